@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.16)
+project(auger VERSION 0.1.0 LANGUAGES C)
+
+option(AUGER_UNIT_TESTS "Build only the unit tests, under ASan and UBSan" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE AUGER_VERSION="${PROJECT_VERSION}")
+add_compile_options(-g -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
+                    -Wno-missing-field-initializers -Wno-unused-result)
+include_directories(src include)
+if(AUGER_UNIT_TESTS)
+  add_compile_options(-O0 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O2)
+endif()
+
+include(cmake/libraries.cmake)
+
+# Everything but the agent and main(), so that the unit tests link what the command runs.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(agent/.*|cli/main)\\.c$")
+add_library(auger_core STATIC ${core_sources})
+target_link_libraries(auger_core PUBLIC auger_libraries)
+
+if(AUGER_UNIT_TESTS)
+  enable_testing()
+  include(cmake/unit_tests.cmake)
+  return()
+endif()
+
+add_executable(auger src/cli/main.c)
+target_link_libraries(auger PRIVATE auger_core)
+install(TARGETS auger DESTINATION bin)

@@ -1,0 +1,40 @@
+# A thin front for CMake. `make`, `make demo`, `make test`, `make lint`, `make install PREFIX=DIR`.
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+# Debian's pytest belongs to the system's Python, which pyenv or conda may hide.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+MAKEFLAGS += --no-print-directory
+
+all: build/CMakeCache.txt
+	@cmake --build build -j $(JOBS)
+
+build/CMakeCache.txt:
+	@scripts/install-packages.sh build
+	@cmake -S . -B build --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF || { rm -f $@; exit 1; }
+
+build/unit/CMakeCache.txt:
+	@scripts/install-packages.sh build test
+	@cmake -S . -B build/unit --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
+	    -DAUGER_UNIT_TESTS=ON || { rm -f $@; exit 1; }
+
+install: all
+	@cmake --install build --prefix "$(PREFIX)"
+
+test: unit-test e2e-test
+
+unit-test: build/unit/CMakeCache.txt
+	@cmake --build build/unit -j $(JOBS)
+	@cd build/unit && ctest -j $(JOBS) --output-on-failure
+
+e2e-test: all
+	@scripts/install-packages.sh test
+	$(PYTHON) -B -m pytest -n $(JOBS) $(TESTS)
+
+lint: build/CMakeCache.txt
+	@scripts/install-packages.sh lint
+	@scripts/lint.sh $(FILES)
+
+clean:
+	rm -rf build
+
+.PHONY: all install test unit-test e2e-test lint clean

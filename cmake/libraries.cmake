@@ -1,0 +1,36 @@
+# The libraries of the `auger` command, as the target auger_libraries.
+#
+# conda and CVMFS put their own libsqlite3, libz and libzstd on LD_LIBRARY_PATH. So each library is
+# linked statically where the system has an archive, and otherwise pinned by DT_RPATH, which the
+# loader searches first.
+add_library(auger_libraries INTERFACE)
+set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
+
+function(use_library name header)
+  find_library(${name}_LIBRARY ${name})
+  find_path(${name}_INCLUDE ${header})
+  if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE)
+    message(FATAL_ERROR "lib${name} or its header ${header} is missing: install its development "
+                        "package, or name its prefix in CMAKE_PREFIX_PATH")
+  endif()
+  target_link_libraries(auger_libraries INTERFACE ${${name}_LIBRARY})
+  target_include_directories(auger_libraries SYSTEM INTERFACE ${${name}_INCLUDE})
+  if(NOT ${name}_LIBRARY MATCHES "\\.a$")
+    get_filename_component(folder ${${name}_LIBRARY} DIRECTORY)
+    target_link_options(auger_libraries INTERFACE "LINKER:--disable-new-dtags,-rpath,${folder}")
+  endif()
+endfunction()
+
+# A library stands before those that it needs.
+use_library(dw elfutils/libdw.h)
+use_library(elf libelf.h)
+use_library(iberty libiberty/demangle.h)
+use_library(sqlite3 sqlite3.h)
+use_library(zstd zstd.h)
+use_library(lzma lzma.h)
+use_library(bz2 bzlib.h)
+use_library(z zlib.h)
+use_library(xxhash xxhash.h)
+
+find_package(Threads REQUIRED)
+target_link_libraries(auger_libraries INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})

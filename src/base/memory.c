@@ -1,0 +1,45 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *allocation) {
+    if (!allocation) {
+        fputs("auger: out of memory: free some, or raise the limit (ulimit -v)\n", stderr);
+        exit(1);
+    }
+    return allocation;
+}
+
+void *allocate_array(size_t count, size_t item_size) {
+    return checked(calloc(MAX(count, 1), item_size));
+}
+
+void *reallocate_array(void *items, size_t count, size_t item_size) {
+    return checked(reallocarray(items, MAX(count, 1), item_size));
+}
+
+char *string_copy(const char *text) {
+    return checked(strdup(text));
+}
+
+char *string_copy_bytes(const char *text, size_t length) {
+    char *copy = allocate_array(length + 1, 1);
+    if (length)
+        memcpy(copy, text, length);
+    return copy;
+}
+
+char *string_vformat(const char *format, va_list arguments) {
+    char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *string_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = string_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}

@@ -1,0 +1,10 @@
+// Work shared among the cores that this process may use.
+#pragma once
+
+#include <stddef.h>
+
+size_t usable_cpu_count(void);
+
+// Calls job(index, context) once for each index below `count`, starting them in rising order, and
+// returns when all are done. Where no thread can be started, the caller does them all.
+void parallel_for(size_t count, void (*job)(size_t index, void *context), void *context);

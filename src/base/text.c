@@ -1,0 +1,98 @@
+#include "base/text.h"
+
+#include "base/vector.h"
+
+void text_deinit(struct text *text) {
+    free(text->bytes);
+    *text = (struct text){0};
+}
+
+char *text_reserve(struct text *text, size_t size) {
+    text->bytes = vector_grow_(text->bytes, &text->capacity, text->length + size + 1, 1);
+    text->bytes[text->length] = '\0';
+    return text->bytes + text->length;
+}
+
+void text_truncate(struct text *text, size_t length) {
+    text->length = length;
+    if (text->bytes)
+        text->bytes[length] = '\0';
+}
+
+void text_append_bytes(struct text *text, const void *bytes, size_t size) {
+    char *end = text_reserve(text, size);
+    if (size)
+        memcpy(end, bytes, size);
+    text_truncate(text, text->length + size);
+}
+
+void text_append(struct text *text, const char *string) {
+    text_append_bytes(text, string, strlen(string));
+}
+
+void text_printf(struct text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED_FREE char *formatted = string_vformat(format, arguments);
+    va_end(arguments);
+    text_append(text, formatted);
+}
+
+static bool is_control(uint32_t code_point) {
+    bool reorders_text = (code_point >= 0x202a && code_point <= 0x202e) ||
+                         (code_point >= 0x2066 && code_point <= 0x2069);
+    return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) || reorders_text;
+}
+
+void text_append_printable(struct text *text, const char *string) {
+    while (*string) {
+        uint32_t code_point;
+        size_t size = utf8_decode(string, &code_point);
+        if (size && !is_control(code_point)) {
+            text_append_bytes(text, string, size);
+            string += size;
+        } else {
+            text_printf(text, "\\x%02x", (unsigned char)*string++);
+        }
+    }
+}
+
+char *text_take(struct text *text) {
+    text_reserve(text, 0);
+    char *string = text->bytes;
+    *text = (struct text){0};
+    return string;
+}
+
+size_t utf8_decode(const char *string, uint32_t *code_point) {
+    static const uint32_t smallest_of_size[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)string;
+    *code_point = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+    size_t size = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    uint32_t value = bytes[0] & (0x7f >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < smallest_of_size[size] || value > 0x10ffff || (value >= 0xd800 && value < 0xe000))
+        return 0;
+    *code_point = value;
+    return size;
+}
+
+void text_append_utf8(struct text *text, uint32_t code_point) {
+    static const uint8_t lead_of_size[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    if (code_point > 0x10ffff || (code_point >= 0xd800 && code_point < 0xe000))
+        code_point = 0xfffd;
+    size_t size = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
+    uint8_t bytes[4];
+    for (size_t i = size - 1; i > 0; i--, code_point >>= 6)
+        bytes[i] = 0x80 | (code_point & 0x3f);
+    bytes[0] = lead_of_size[size] | code_point;
+    text_append_bytes(text, bytes, size);
+}

@@ -1,0 +1,36 @@
+// Facts about a whole run. Any of them may be absent.
+#pragma once
+
+#include "profile/profile.h"
+
+// Text.
+#define FACT_ORIGIN "origin"   // "recording", or the name of an imported format
+#define FACT_COMMAND "command" // as a shell would take it
+#define FACT_WORKING_FOLDER "working_folder"
+#define FACT_CLOCK "clock" // "perf" (with the timer for kernel time), "timer", "ptrace"
+#define FACT_CLOCK_REASON "clock_reason" // why the timer ran alone, as a clause
+#define FACT_ENDING "ending"             // "exited", "signalled", "running", "detached", "unknown"
+#define FACT_PYTHON_VERSION "python_version"
+
+// Numbers.
+#define FACT_EXIT_STATUS "exit_status" // with the ending "exited"
+#define FACT_EXIT_SIGNAL "exit_signal" // with the ending "signalled"
+#define FACT_ELAPSED_SECONDS "elapsed_seconds"
+#define FACT_PAUSED_SECONDS "paused_seconds" // of the elapsed time, with sampling off
+#define FACT_USER_SECONDS "user_seconds"     // the kernel's count, for the command and its children
+#define FACT_SYSTEM_SECONDS "system_seconds"
+#define FACT_PEAK_MEMORY_BYTES "peak_memory_bytes" // resident, of the largest process
+#define FACT_RATE_HZ "rate_hz"                     // at the start
+#define FACT_TICK_HZ "tick_hz"                     // the kernel's, which limits the timer
+#define FACT_HANDLER_SECONDS "handler_seconds"     // what taking the samples cost the program
+#define FACT_QUEUED_SECONDS "queued_seconds"       // runnable, but waiting for a CPU
+#define FACT_CPU_COUNT "cpu_count"                 // that the program could use
+#define FACT_MACHINE_CPU_COUNT "machine_cpu_count"
+#define FACT_MACHINE_BUSY_SECONDS "machine_busy_seconds" // CPU time of all programs, meanwhile
+
+void profile_set_fact_text(struct profile *profile, const char *key, const char *text);
+void profile_set_fact_number(struct profile *profile, const char *key, double number);
+// NULL if absent.
+const char *profile_fact_text(const struct profile *profile, const char *key);
+// NAN if absent.
+double profile_fact_number(const struct profile *profile, const char *key);

@@ -1,0 +1,63 @@
+// From addresses in one binary to functions, inlined frames and lines.
+//
+// Gather all of a module's addresses first and resolve them in one call: the module is indexed
+// once, and each compile unit is visited once. Separate calls may run on separate threads.
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+
+// Which build of a binary ran. A file that does not match is never used for names.
+struct binary_identity {
+    const char *path;
+    const char *build_id; // in hexadecimal, or ""
+    int64_t size_bytes;   // these two decide where there is no build id; 0 if unknown
+    int64_t mtime_ns;
+};
+
+struct symbol_request {
+    struct binary_identity binary;
+    int held_fd;       // the file, opened while the program ran and left open here; or -1
+    const void *image; // the whole ELF image where there is no file (the vDSO); or NULL
+    size_t image_size;
+    const char *const *debug_folders; // searched before /usr/lib/debug
+    size_t debug_folder_count;
+    // ELF virtual addresses (less the load bias), rising and distinct. Each lies inside an
+    // instruction: the caller has taken 1 from return addresses.
+    const uint64_t *addresses;
+    size_t address_count;
+};
+
+// No string is NULL; an unknown one is "" and an unknown line is 0.
+struct symbol_frame {
+    const char *name;      // readable, without parameters, return type or clone suffix (.cold)
+    const char *signature; // the whole demangled name
+    const char *definition_file;
+    const char *file; // of `line`
+    uint32_t definition_line;
+    uint32_t line;       // executing; in an outer frame, the line of the inlined call
+    bool is_unnamed;     // no symbol covers it: `name` is module+0xSTART
+    bool is_unoptimized; // its compile unit was built at -O0
+};
+
+enum binary_status {
+    BINARY_FOUND,
+    BINARY_MISSING,
+    BINARY_CHANGED,   // rebuilt since the run
+    BINARY_UNREADABLE // no permission, or not ELF
+};
+
+struct symbol_result {
+    enum binary_status status; // unless found, every address is unnamed
+    // Address i has frames[first_frame[i]] up to frames[first_frame[i + 1]], at least one: the real
+    // function, then what was inlined into it, outermost first.
+    VECTOR(struct symbol_frame) frames;
+    VECTOR(uint32_t) first_frame;
+    struct arena strings;
+};
+
+void symbols_resolve(const struct symbol_request *request, struct symbol_result *result);
+void symbol_result_deinit(struct symbol_result *result);
+
+// Whether the open file is that build.
+bool binary_matches(const struct binary_identity *binary, int fd);
