@@ -1,0 +1,122 @@
+#include "cli/help.h"
+
+#include "base/suggest.h"
+#include "report/terminal.h"
+
+enum { MEANING_COLUMN = 24, COMMAND_COLUMN = 14, WIDEST_HELP = 100 };
+
+static size_t help_width(FILE *out) {
+    return MIN(terminal_of(out).width, (size_t)WIDEST_HELP);
+}
+
+static void print_paragraph(FILE *out, const char *lead, size_t indent, const char *words) {
+    SCOPED_TEXT text = {0};
+    text_append(&text, lead);
+    text_append_wrapped(&text, words, indent, help_width(out));
+    fprintf(out, "%s\n", text_string(&text));
+}
+
+static void print_entry(FILE *out, const char *term, const char *meaning, size_t column) {
+    bool shares_line = strlen(term) + 4 <= column;
+    if (!shares_line)
+        fprintf(out, "  %s\n", term);
+    SCOPED_FREE char *lead = string_format("  %-*s", (int)column - 2, shares_line ? term : "");
+    print_paragraph(out, lead, column, meaning);
+}
+
+void print_help_entry(FILE *out, const char *term, const char *meaning) {
+    print_entry(out, term, meaning, MEANING_COLUMN);
+}
+
+static void print_option(FILE *out, const struct command_option *option) {
+    SCOPED_TEXT term = {0};
+    if (option->letter)
+        text_printf(&term, "-%c, ", option->letter);
+    if (option->alias)
+        text_printf(&term, "%s, ", option->alias);
+    text_printf(&term, "--%s", option->name);
+    if (option->value_name)
+        text_printf(&term, " %s", option->value_name);
+    SCOPED_FREE char *meaning =
+        string_format("%s%s", option->help, option->repeatable ? " (repeatable)" : "");
+    print_help_entry(out, text_string(&term), meaning);
+}
+
+void print_command_help(const struct command *command, FILE *out) {
+    fprintf(out, "Usage: auger %s%s%s%s\n\n", command->name,
+            command->option_groups[0].options ? " [OPTIONS]" : "", command->operands ? " " : "",
+            command->operands ? command->operands : "");
+    SCOPED_FREE char *paragraphs =
+        string_copy(command->description ? command->description : command->summary);
+    for (char *rest = paragraphs, *paragraph; (paragraph = strsep(&rest, "\n"));) {
+        print_paragraph(out, "", 0, paragraph);
+        fputc('\n', out);
+    }
+    if (command->print_more_help) {
+        command->print_more_help(out);
+        fputc('\n', out);
+    }
+    fputs(command->examples[1].line ? "Examples:\n" : "Example:\n", out);
+    for (size_t i = 0; i < MAX_EXAMPLES && command->examples[i].line; i++) {
+        fprintf(out, "  %s\n", command->examples[i].line);
+        if (command->examples[i].meaning)
+            print_paragraph(out, "      ", 6, command->examples[i].meaning);
+    }
+    for (size_t i = 0; i < MAX_OPTION_GROUPS && command->option_groups[i].options; i++) {
+        const struct option_group *group = &command->option_groups[i];
+        if (group->title) // a group without one continues the last
+            fprintf(out, "\n%s:\n", group->title);
+        for (const struct command_option *option = group->options; option->name; option++)
+            print_option(out, option);
+    }
+}
+
+void print_overview(FILE *out) {
+    print_paragraph(out, "", 0,
+                    "auger shows where a program's time goes, from the Python line down to the "
+                    "C++ loop.");
+    fputs("\nUsage: auger PROGRAM [ARGUMENTS...]\n"
+          "       auger COMMAND [OPTIONS] [PROFILE]\n\nExample:\n",
+          out);
+    print_entry(out, "auger python model.py", "run the program, then say what was slow", 26);
+    print_entry(out, "auger top", "list the functions of that run", 26);
+    fputs("\nCommands:\n", out);
+    for (const struct command *const *command = commands; *command; command++)
+        print_entry(out, (*command)->name, (*command)->summary, COMMAND_COLUMN);
+    fputc('\n', out);
+    print_paragraph(out, "", 0,
+                    "A PROFILE is a result folder, a .db file, another profiler's file, or - for "
+                    "standard input. Without one, the newest result in this folder is used. "
+                    "`auger help COMMAND` has more, and `auger --version` the versions.");
+}
+
+const char *suggest_command(const char *word) {
+    struct suggestion nearest = {.word = word};
+    for (const struct command *const *command = commands; *command; command++)
+        suggestion_offer(&nearest, (*command)->name);
+    return nearest.best;
+}
+
+static struct error *run(struct invocation *call) {
+    const char *name = operand_at(call, 0);
+    if (!name)
+        print_overview(stdout);
+    else if (command_find(name))
+        print_command_help(command_find(name), stdout);
+    else if (suggest_command(name))
+        return error_usage("there is no command '%s': did you mean %s?", name,
+                           suggest_command(name));
+    else
+        return error_usage("there is no command '%s': `auger help` lists them", name);
+    return NULL;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .summary = "describe a command",
+    .operands = "[COMMAND]",
+    .description = "Lists the commands, or describes one.",
+    .max_operands = 1,
+    .examples = {{"auger help top", "the same as auger top --help"}},
+    .run = run,
+};
