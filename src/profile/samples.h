@@ -29,12 +29,29 @@ struct track_sum {
     struct amount amount;
 };
 
+static inline void amount_add(struct amount *amount, struct amount more) {
+    amount->weight += more.weight;
+    amount->weight_squares += more.weight_squares;
+    amount->samples += more.samples;
+}
+
+static inline struct amount sample_amount(const struct sample *sample) {
+    double weight = (double)sample->weight;
+    if (sample->is_remainder)
+        return (struct amount){.weight = weight};
+    return (struct amount){.weight = weight, .weight_squares = weight * weight, .samples = 1};
+}
+
 // Keeps the sample, compressed, and adds it to the sums. Tracks may come interleaved.
 void profile_add_sample(struct profile *profile, const struct sample *sample);
 // For data without times. It adds to the sums alone.
 void profile_add_sum(struct profile *profile, const struct track_sum *sum);
 // Keeps the span, adds `self_ns` to its node's sums, and returns its index.
 uint32_t profile_add_span(struct profile *profile, const struct span *span, int64_t self_ns);
+// Optional: says that a track gets nothing more, which frees its buffers.
+void profile_finish_track(struct profile *profile, track_id track);
+// Optional: past `budget_bytes`, compressed blocks go to a temporary file in `folder`.
+void profile_limit_memory(struct profile *profile, size_t budget_bytes, const char *folder);
 // Call once after the last addition, before anything below.
 void profile_finish(struct profile *profile);
 
