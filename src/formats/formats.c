@@ -1,0 +1,112 @@
+#include "formats/formats.h"
+
+#include "formats/input/head.h"
+#include "formats/input/source.h"
+#include "profile/facts.h"
+#include "profile/samples.h"
+
+#include <errno.h>
+
+// Formats with a signature come first; folded stacks, which have none, come last.
+#define EACH_FORMAT(X) X(folded)
+
+#define DECLARE(name) extern const struct format name##_format;
+#define ADDRESS(name) &name##_format,
+EACH_FORMAT(DECLARE)
+const struct format *const FORMATS[] = {EACH_FORMAT(ADDRESS)};
+const size_t FORMAT_COUNT = ARRAY_COUNT(FORMATS);
+
+static bool serves(const struct format *format, enum format_use use) {
+    return use == FORMAT_READING ? format->read != NULL : format->write != NULL;
+}
+
+void format_list_names(enum format_use use, struct text *names) {
+    const char *separator = "";
+    for (size_t i = 0; i < FORMAT_COUNT; i++) {
+        if (serves(FORMATS[i], use)) {
+            text_printf(names, "%s%s", separator, FORMATS[i]->name);
+            separator = ", ";
+        }
+    }
+}
+
+struct error *format_find(const char *name, enum format_use use, const struct format **format) {
+    for (size_t i = 0; i < FORMAT_COUNT; i++) {
+        if (string_equals(FORMATS[i]->name, name) && serves(FORMATS[i], use)) {
+            *format = FORMATS[i];
+            return NULL;
+        }
+    }
+    SCOPED_TEXT names = {0};
+    format_list_names(use, &names);
+    return error_usage("there is no format '%s' to %s: choose one of %s", name,
+                       use == FORMAT_READING ? "read" : "write", text_string(&names));
+}
+
+static struct error *detect(struct source *source, const struct format **format) {
+    SCOPED(file_head_deinit) struct file_head head = {0};
+    file_head_read(source, &head);
+    TRY(source_take_error(source));
+    if (!head.size)
+        return error_create("%s is empty: check that the profiler ran to its end", source->name);
+    for (size_t i = 0; i < FORMAT_COUNT; i++) {
+        if (FORMATS[i]->detect && FORMATS[i]->detect(&head)) {
+            *format = FORMATS[i];
+            return NULL;
+        }
+    }
+    SCOPED_TEXT names = {0};
+    format_list_names(FORMAT_READING, &names);
+    return error_create("%s is in no format that auger knows: give a result folder, or one of %s",
+                        source->name, text_string(&names));
+}
+
+static struct error *read_source(struct source *source, const struct format *format,
+                                 struct profile **result) {
+    if (!format)
+        TRY(detect(source, &format));
+    SCOPED_PROFILE *profile = profile_create();
+    profile_set_fact_text(profile, FACT_ORIGIN, format->name);
+    SCOPED_ERROR struct error *error = format->read(source, profile);
+    TRY(source_take_error(source)); // the cause of whatever the reader made of it
+    if (error)
+        return TAKE(error);
+    if (!profile->metrics.count)
+        return error_create("%s holds no measurements in the format %s: check that the profiler "
+                            "ran to its end, and that the whole file was copied",
+                            source->name, format->name);
+    if (source->is_cut)
+        profile_add_note(profile, NOTE_CUT_FILE,
+                         "%s is cut short, so only its first part was read: copy it again",
+                         source->name);
+    profile_finish(profile);
+    *result = TAKE(profile);
+    return NULL;
+}
+
+struct error *format_read_path(const char *path, const struct format *format,
+                               struct profile **profile) {
+    SCOPED(source_deinit) struct source source = {0};
+    TRY(source_open(&source, path));
+    return read_source(&source, format, profile);
+}
+
+struct error *format_read_bytes(const char *name, const void *bytes, size_t size,
+                                const struct format *format, struct profile **profile) {
+    SCOPED(source_deinit) struct source source = {0};
+    source_open_bytes(&source, name, bytes, size);
+    return read_source(&source, format, profile);
+}
+
+struct error *format_write(const struct format *format, struct profile *profile, metric_id metric,
+                           FILE *out) {
+    if (format->needs_stacks && !profile->has_stacks)
+        return error_create("this profile knows callers and callees but no whole stacks, which %s "
+                            "needs: export callgrind, pstats or gprof-cc",
+                            format->name);
+    TRY(format->write(profile, metric, out));
+    if (fflush(out) != 0 || ferror(out))
+        return error_create("cannot write the %s output (%s): check the free space", format->name,
+                            strerror(errno));
+    return NULL;
+}

@@ -1,0 +1,12 @@
+// What a file may ask of the readers. docs/formats.md states these.
+#pragma once
+
+enum {
+    MAX_LINE_BYTES = 64 << 20,
+    MAX_WHOLE_FILE_BYTES = 1 << 30, // of a format that must be held in memory
+    MAX_STACK_FRAMES = 100000,
+    MAX_NESTING = 200,
+    // Past EXPANSION_FREE_BYTES, a compressed file may hold this many times its own size.
+    MAX_EXPANSION = 500,
+    EXPANSION_FREE_BYTES = 256 << 20,
+};
