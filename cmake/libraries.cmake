@@ -30,6 +30,7 @@ use_library(zstd zstd.h)
 use_library(lzma lzma.h)
 use_library(bz2 bzlib.h)
 use_library(z zlib.h)
+use_library(deflate libdeflate.h)
 use_library(xxhash xxhash.h)
 
 find_package(Threads REQUIRED)

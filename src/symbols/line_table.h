@@ -1,0 +1,45 @@
+// One unit's line table, DWARF 2 to 5.
+//
+// libdw builds and sorts every row of a table, even to name one file. A profile wants a few rows of
+// each, so the table's program is run here once, past the sorted addresses, and nothing is stored.
+#pragma once
+
+#include "base/vector.h"
+#include "symbols/dwarf_file.h"
+
+struct line_file {
+    const char *name;
+    uint64_t folder;
+    const char *whole_path; // for the caller to remember; starts as NULL
+};
+
+struct line_table {
+    const char *unit_folder;
+    VECTOR(const char *) folders;
+    VECTOR(struct line_file) files; // by DWARF's own numbers
+    struct cursor program;
+    const uint8_t *operand_counts;
+    uint8_t instruction_size;
+    int8_t line_base;
+    uint8_t line_range;
+    uint8_t opcode_base;
+};
+
+struct line_row {
+    uint32_t file;
+    uint32_t line;
+    bool is_found;
+};
+
+// A damaged table comes out empty.
+void line_table_init(struct line_table *table, const struct dwarf_file *dwarf, uint64_t offset,
+                     const char *unit_folder);
+void line_table_deinit(struct line_table *table);
+
+// Sets rows[i] for each of the rising addresses that the table covers. Sequences that start below
+// `code_start` are of code that the linker dropped.
+void line_table_find(const struct line_table *table, uint64_t code_start, const uint64_t *addresses,
+                     size_t count, struct line_row *rows);
+
+// Normalised, and absolute unless the compiler was told to hide its folder. The caller frees it.
+char *line_table_path(const struct line_table *table, const struct line_file *file);

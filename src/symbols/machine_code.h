@@ -1,0 +1,17 @@
+// The little that naming reads from instructions. Each answers 0 or false for another architecture.
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct plt_stub {
+    uint64_t slot;             // the address of the GOT entry that it jumps through, or 0
+    uint32_t relocation_index; // in .rela.plt, where there is no slot
+};
+
+// Decodes the stub around an address of that section.
+bool machine_code_plt_stub(const struct elf_file *binary, const struct elf_section *section,
+                           uint64_t address, struct plt_stub *stub);
+// Where the function jumps, if it does nothing else.
+uint64_t machine_code_sole_jump(const struct elf_file *binary, uint64_t start, uint64_t end);
+// Whether the function begins by setting up a frame pointer, as all unoptimized code does.
+bool machine_code_sets_frame_pointer(const struct elf_file *binary, uint64_t start);
