@@ -23,15 +23,16 @@ struct data_source {
     void (*destroy)(struct data_source *source);
 };
 
+struct tally_entry {
+    struct amount amount;
+    uint32_t next_plus_one;
+    uint8_t metric;
+    uint8_t state;
+};
+
 // Adds up one track's sums. Those of one node form a list.
 struct tally {
-    VECTOR(struct tally_entry {
-        struct amount amount;
-        uint32_t next_plus_one;
-        uint8_t metric;
-        uint8_t state;
-    })
-    entries;
+    VECTOR(struct tally_entry) entries;
     VECTOR(uint32_t) first_plus_one; // by node
     VECTOR(node_id) nodes;           // those with an entry
 };
@@ -61,7 +62,3 @@ MUST_CHECK struct error *data_read_block(struct profile_data *data, const struct
 
 // The one wording of every kind of damage.
 MUST_CHECK struct error *error_damaged(const char *name, const char *what);
-
-static inline bool profile_stores_metric(const struct profile *profile, uint64_t metric) {
-    return metric < profile->metrics.count && (profile->metrics.items[metric].parts >> metric & 1);
-}

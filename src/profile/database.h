@@ -19,3 +19,10 @@ MUST_CHECK struct error *database_save(struct profile *profile, const char *path
 // Never writes to the file or beside it. `fault` may be NULL.
 MUST_CHECK struct error *database_open(const char *path, enum database_fault *fault,
                                        struct profile **profile);
+// The same for a file that is open and can seek, such as a memfd. Takes the descriptor over.
+MUST_CHECK struct error *database_open_descriptor(int fd, const char *name,
+                                                  enum database_fault *fault,
+                                                  struct profile **profile);
+
+// Whether a file that starts with these bytes (100 are enough) is a profile.db.
+bool database_is_ours(const void *start, size_t size);

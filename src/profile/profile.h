@@ -153,7 +153,7 @@ struct span {
     int64_t correlation; // equal in a device task and the host call that launched it; or 0
     track_id track;
     node_id node;    // its stack; the node's function is its name
-    uint32_t parent; // the span around it, or NO_SPAN
+    uint32_t parent; // the span around it, which was added before; or NO_SPAN
     metric_id metric;
 };
 
