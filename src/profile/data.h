@@ -10,6 +10,7 @@ struct track_data {
     struct series sums;
     struct sample_coder sample_coder;
     struct sum_coder sum_coder;
+    int64_t shift_ns; // added to the times in the blocks, so that a merge need not rewrite them
     bool samples_are_in_sums; // as in a track copied from another profile
     bool is_finished;
 };

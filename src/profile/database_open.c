@@ -147,6 +147,7 @@ static void adopt_measurements(struct profile *profile, const struct measurement
     vector_for_each (blocks, &rows->track_blocks)
         vector_push(&data->tracks, (struct track_data){.sums = stored_series(blocks->sums),
                                                        .samples = stored_series(blocks->samples),
+                                                       .shift_ns = blocks->shift_ns,
                                                        .is_finished = true});
 }
 

@@ -55,6 +55,7 @@ static struct error *write_track_blocks(struct saver *saver) {
         TRY(write_series(saver, &tracks[i].sums, &rows[i].sums));
     for (size_t i = 0; i < count; i++) {
         progress_step("writing the database", i, count);
+        rows[i].shift_ns = tracks[i].shift_ns;
         TRY(write_series(saver, &tracks[i].samples, &rows[i].samples));
     }
     return NULL;

@@ -28,6 +28,13 @@
 #define FACT_MACHINE_CPU_COUNT "machine_cpu_count"
 #define FACT_MACHINE_BUSY_SECONDS "machine_busy_seconds" // CPU time of all programs, meanwhile
 
+// Under a launcher such as mpirun or srun, and after merging.
+#define FACT_JOB "job"                       // text that all ranks of one launch share
+#define FACT_RANK "rank"                     // of a result that is one rank's
+#define FACT_RANK_COUNT "rank_count"         // that the launcher started
+#define FACT_RECORDED_RANKS "recorded_ranks" // text: the value of --ranks
+#define FACT_MERGED_COUNT "merged_count"     // how many runs or ranks were added up
+
 void profile_set_fact_text(struct profile *profile, const char *key, const char *text);
 void profile_set_fact_number(struct profile *profile, const char *key, double number);
 // NULL if absent.

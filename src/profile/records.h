@@ -35,6 +35,10 @@ static inline int64_t wrapped_difference(uint64_t a, uint64_t b) {
     return (int64_t)(a - b);
 }
 
+static inline int64_t wrapped_sum(uint64_t a, uint64_t b) {
+    return (int64_t)(a + b);
+}
+
 static inline uint8_t *put_sample(uint8_t *out, struct sample_coder *coder,
                                   const struct sample *sample) {
     const struct sample *last = &coder->last;
@@ -72,7 +76,7 @@ static inline void cursor_sample(struct cursor *cursor, struct sample_coder *cod
     struct sample *sample = &coder->last;
     uint8_t flags = cursor_u8(cursor);
     coder->interval_ns += (uint64_t)cursor_zigzag(cursor);
-    sample->time_ns = (int64_t)((uint64_t)sample->time_ns + coder->interval_ns);
+    sample->time_ns = wrapped_sum(sample->time_ns, coder->interval_ns);
     if (flags & SAMPLE_NEW_NODE)
         sample->node = cursor_varint(cursor);
     if (flags & SAMPLE_NEW_WEIGHT)
@@ -84,7 +88,7 @@ static inline void cursor_sample(struct cursor *cursor, struct sample_coder *cod
     if (flags & SAMPLE_NEW_REGION)
         sample->region = cursor_varint(cursor);
     if (flags & SAMPLE_NEW_EVENT)
-        sample->event = (int64_t)((uint64_t)sample->event + (uint64_t)cursor_zigzag(cursor));
+        sample->event = wrapped_sum(sample->event, cursor_zigzag(cursor));
     sample->is_remainder = flags & SAMPLE_IS_REMAINDER;
 }
 

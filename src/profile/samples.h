@@ -78,3 +78,6 @@ MUST_CHECK struct error *profile_visit_samples(struct profile *profile, track_id
 // The array lasts as long as the profile.
 MUST_CHECK struct error *profile_read_spans(struct profile *profile, const struct span **spans,
                                             size_t *count);
+
+// Checks now what an opened profile would check when its finer levels are first read.
+MUST_CHECK struct error *profile_verify(struct profile *profile);

@@ -93,6 +93,7 @@ static bool decode_sums(const struct visit *visit, struct cursor records) {
 
 static bool decode_samples(const struct visit *visit, struct cursor records) {
     struct sample_coder coder = {.last = {.event = NO_EVENT, .track = visit->track}};
+    coder.last.time_ns = visit->profile->data->tracks.items[visit->track].shift_ns;
     const struct sample *sample = &coder.last;
     while (cursor_left(&records)) {
         cursor_sample(&records, &coder);
@@ -127,4 +128,17 @@ struct error *profile_read_spans(struct profile *profile, const struct span **sp
     *spans = data->spans.items;
     *count = data->spans.count;
     return NULL;
+}
+
+struct error *profile_verify(struct profile *profile) {
+    SCOPED_TEXT compressed = {0};
+    vector_for_each (track, &profile->data->tracks) {
+        for (int64_t i = 0; i < track->sums.stored_count; i++)
+            TRY(data_read_block(profile->data, &track->sums, i, &compressed));
+        for (int64_t i = 0; i < track->samples.stored_count; i++)
+            TRY(data_read_block(profile->data, &track->samples, i, &compressed));
+    }
+    const struct span *spans;
+    size_t count;
+    return profile_read_spans(profile, &spans, &count);
 }

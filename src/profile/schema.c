@@ -145,6 +145,7 @@ static const struct column track_blocks_columns[] = {
     NAMED_COLUMN("sum_block_count", track_blocks_row, sums.count, BOUND_NONE),
     NAMED_COLUMN("first_sample_block", track_blocks_row, samples.first, BOUND_NONE),
     NAMED_COLUMN("sample_block_count", track_blocks_row, samples.count, BOUND_NONE),
+    COLUMN(track_blocks_row, shift_ns, BOUND_NONE),
     {0},
 };
 

@@ -23,6 +23,7 @@ struct node_sum_row {
 struct track_blocks_row {
     struct block_range sums;
     struct block_range samples;
+    int64_t shift_ns;
 };
 
 // The parts of a profile that are not vectors in `struct profile`, as rows.
