@@ -180,7 +180,7 @@ static bool is_special_file(const char *first, const char *second, const char *n
 }
 
 // With -gsplit-dwarf, the functions are in a .dwo file, which libdw finds and checks by its id.
-static void follow_split_unit(const struct dwarf_module *module, Dwarf_Die *unit) {
+static void follow_split_unit(struct dwarf_module *module, Dwarf_Die *unit) {
     uint8_t type;
     if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton)
@@ -194,8 +194,10 @@ static void follow_split_unit(const struct dwarf_module *module, Dwarf_Die *unit
         is_special_file(*folder == '/' ? "" : home, folder, name))
         return;
     Dwarf_Die split;
-    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.cu)
-        *unit = split;
+    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 || !split.cu)
+        return;
+    dwarf_module_link_split_unit(module, unit->cu, split.cu);
+    *unit = split;
 }
 
 static void resolve_unit(struct dwarf_module *module, const struct unit_map *map,

@@ -23,22 +23,14 @@ static const char *keep(struct dwarf_module *module, const char *string) {
     return string_pool_get(module->strings, string_pool_intern(module->strings, string));
 }
 
-// The unit's own entry; for a split unit, that of its skeleton in the binary.
-static bool find_entry_with_lines(Dwarf_CU *unit, Dwarf_Die *entry) {
-    uint8_t type;
-    if (dwarf_cu_info(unit, NULL, &type, entry, NULL, NULL, NULL, NULL) != 0)
-        return false;
-    return type != DW_UT_split_compile ||
-           (dwarf_cu_info(unit, NULL, NULL, NULL, entry, NULL, NULL, NULL) == 0 && entry->cu);
-}
-
 struct line_table *dwarf_module_line_table(struct dwarf_module *module, Dwarf_CU *unit) {
     uint32_t id;
     if (id_map_get(&module->table_of_unit, (uintptr_t)unit, &id))
         return module->tables.items[id];
     struct line_table *table = NEW(struct line_table);
     Dwarf_Die entry;
-    if (find_entry_with_lines(unit, &entry) && dwarf_hasattr(&entry, DW_AT_stmt_list)) {
+    if (dwarf_cu_info(unit, NULL, NULL, &entry, NULL, NULL, NULL, NULL) == 0 &&
+        dwarf_hasattr(&entry, DW_AT_stmt_list)) {
         Dwarf *home = dwarf_cu_getdwarf(entry.cu);
         if (home == module->main.dwarf || home == module->shared.dwarf)
             line_table_init(table, home == module->main.dwarf ? &module->main : &module->shared,
@@ -48,6 +40,14 @@ struct line_table *dwarf_module_line_table(struct dwarf_module *module, Dwarf_CU
     id_map_set(&module->table_of_unit, (uintptr_t)unit, module->tables.count);
     vector_push(&module->tables, table);
     return table;
+}
+
+void dwarf_module_link_split_unit(struct dwarf_module *module, Dwarf_CU *skeleton,
+                                  Dwarf_CU *split) {
+    uint32_t id;
+    dwarf_module_line_table(module, skeleton);
+    if (id_map_get(&module->table_of_unit, (uintptr_t)skeleton, &id))
+        id_map_set(&module->table_of_unit, (uintptr_t)split, id);
 }
 
 const char *dwarf_module_file(struct dwarf_module *module, Dwarf_CU *unit, uint64_t number) {

@@ -30,6 +30,8 @@ void dwarf_module_deinit(struct dwarf_module *module);
 
 // Never NULL; empty if the unit has none.
 struct line_table *dwarf_module_line_table(struct dwarf_module *module, Dwarf_CU *unit);
+// A split unit's file numbers are those of its skeleton in the binary.
+void dwarf_module_link_split_unit(struct dwarf_module *module, Dwarf_CU *skeleton, Dwarf_CU *split);
 // "" if unknown.
 const char *dwarf_module_file(struct dwarf_module *module, Dwarf_CU *unit, uint64_t number);
 // The same for each inlined or compiled copy of a function.

@@ -308,6 +308,5 @@ static void append_parameter_list(struct namer *namer, Dwarf_Die *function) {
 }
 
 void dwarf_append_parameters(struct scope_index *index, Dwarf_Die *function, struct text *name) {
-    Dwarf_Die declaration = declaration_of(function);
-    append_parameter_list(&(struct namer){index, name, MAX_STEPS_PER_NAME}, &declaration);
+    append_parameter_list(&(struct namer){index, name, MAX_STEPS_PER_NAME}, function);
 }
