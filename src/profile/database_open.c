@@ -100,7 +100,7 @@ static struct error *check_header(int fd, const char *name, int *version,
     return NULL;
 }
 
-static struct error *read_tables(struct open_database *database, const struct table *tables,
+static struct error *read_tables(struct open_database *database, const struct stored_table *tables,
                                  void *holder) {
     for (; tables->name; tables++)
         if (!table_read(&database->reader, tables, holder))

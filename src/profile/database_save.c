@@ -78,7 +78,7 @@ static void collect_measurements(const struct profile *profile, struct measureme
     }
 }
 
-static bool write_tables(struct table_writer *writer, const struct table *tables,
+static bool write_tables(struct table_writer *writer, const struct stored_table *tables,
                          const void *holder) {
     for (; tables->name; tables++)
         if (!table_write(writer, tables, holder))

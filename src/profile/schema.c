@@ -1,6 +1,6 @@
 #include "profile/schema.h"
 
-static const struct column module_columns[] = {
+static const struct stored_column module_columns[] = {
     COLUMN(module, path, BOUND_STRING),
     COLUMN(module, build_id, BOUND_STRING),
     COLUMN(module, size_bytes, BOUND_NONE),
@@ -8,14 +8,14 @@ static const struct column module_columns[] = {
     {0},
 };
 
-static const struct column function_columns[] = {
+static const struct stored_column function_columns[] = {
     COLUMN(function, name, BOUND_STRING),   COLUMN(function, signature, BOUND_STRING),
     COLUMN(function, module, BOUND_MODULE), COLUMN(function, file, BOUND_STRING),
     COLUMN(function, line, BOUND_NONE),     COLUMN(function, language, BOUND_LANGUAGE),
     COLUMN(function, flags, BOUND_NONE),    {0},
 };
 
-static const struct column frame_columns[] = {
+static const struct stored_column frame_columns[] = {
     COLUMN(frame, address, BOUND_NONE),
     COLUMN(frame, function, BOUND_FUNCTION),
     COLUMN(frame, file, BOUND_STRING),
@@ -25,13 +25,13 @@ static const struct column frame_columns[] = {
     {0},
 };
 
-static const struct column node_columns[] = {
+static const struct stored_column node_columns[] = {
     COLUMN(node, parent, BOUND_PARENT),
     COLUMN(node, frame, BOUND_FRAME),
     {0},
 };
 
-static const struct column process_columns[] = {
+static const struct stored_column process_columns[] = {
     COLUMN(process, pid, BOUND_NONE),
     COLUMN(process, parent_pid, BOUND_NONE),
     COLUMN(process, rank, BOUND_NONE),
@@ -43,14 +43,14 @@ static const struct column process_columns[] = {
     {0},
 };
 
-static const struct column track_columns[] = {
+static const struct stored_column track_columns[] = {
     COLUMN(track, process, BOUND_PROCESS), COLUMN(track, tid, BOUND_NONE),
     COLUMN(track, name, BOUND_STRING),     COLUMN(track, kind, BOUND_TRACK_KIND),
     COLUMN(track, start_ns, BOUND_NONE),   COLUMN(track, end_ns, BOUND_NONE),
     COLUMN(track, cpu_ns, BOUND_NONE),     {0},
 };
 
-static const struct column metric_columns[] = {
+static const struct stored_column metric_columns[] = {
     COLUMN(metric, name, BOUND_STRING),
     COLUMN(metric, unit, BOUND_STRING),
     COLUMN(metric, sample_counts_known, BOUND_BOOL),
@@ -58,52 +58,52 @@ static const struct column metric_columns[] = {
     {0},
 };
 
-static const struct column region_columns[] = {
+static const struct stored_column region_columns[] = {
     COLUMN(region, parent, BOUND_PARENT),
     COLUMN(region, name, BOUND_STRING),
     COLUMN(region, entries, BOUND_NONE),
     {0},
 };
 
-static const struct column edge_columns[] = {
+static const struct stored_column edge_columns[] = {
     COLUMN(edge, caller, BOUND_FUNCTION), COLUMN(edge, callee, BOUND_FUNCTION),
     COLUMN(edge, metric, BOUND_METRIC),   COLUMN(edge, calls, BOUND_NONE),
     COLUMN(edge, cost, BOUND_NONE),       {0},
 };
 
-static const struct column function_cost_columns[] = {
+static const struct stored_column function_cost_columns[] = {
     COLUMN(function_cost, function, BOUND_FUNCTION), COLUMN(function_cost, metric, BOUND_METRIC),
     COLUMN(function_cost, calls, BOUND_NONE),        COLUMN(function_cost, self, BOUND_NONE),
     COLUMN(function_cost, total, BOUND_NONE),        {0},
 };
 
-static const struct column fact_columns[] = {
+static const struct stored_column fact_columns[] = {
     NAMED_COLUMN("name", fact, key, BOUND_STRING),
     COLUMN(fact, text, BOUND_STRING),
     COLUMN(fact, number, BOUND_NONE),
     {0},
 };
 
-static const struct column note_columns[] = {
+static const struct stored_column note_columns[] = {
     COLUMN(note, kind, BOUND_STRING),
     COLUMN(note, message, BOUND_STRING),
     {0},
 };
 
-static const struct column input_columns[] = {
+static const struct stored_column input_columns[] = {
     COLUMN(input, name, BOUND_STRING),
     COLUMN(input, length_bytes, BOUND_NONE),
     COLUMN(input, fingerprint, BOUND_NONE),
     {0},
 };
 
-static const struct column source_file_columns[] = {
+static const struct stored_column source_file_columns[] = {
     COLUMN(source_file, path, BOUND_STRING),
     COLUMN(source_file, text, BOUND_STRING),
     {0},
 };
 
-const struct table profile_tables[] = {
+const struct stored_table profile_tables[] = {
     TABLE(profile, modules, module_columns, .bound = BOUND_MODULE),
     TABLE(profile, functions, function_columns, .bound = BOUND_FUNCTION),
     TABLE(profile, frames, frame_columns, .bound = BOUND_FRAME, .is_packed = true),
@@ -121,7 +121,7 @@ const struct table profile_tables[] = {
     {0},
 };
 
-static const struct column run_columns[] = {
+static const struct stored_column run_columns[] = {
     COLUMN(run_row, default_metric, BOUND_NONE),
     COLUMN(run_row, start_realtime_ns, BOUND_NONE),
     COLUMN(run_row, end_ns, BOUND_NONE),
@@ -131,7 +131,7 @@ static const struct column run_columns[] = {
     {0},
 };
 
-static const struct column node_sum_columns[] = {
+static const struct stored_column node_sum_columns[] = {
     COLUMN(node_sum_row, metric, BOUND_METRIC),
     COLUMN(node_sum_row, node, BOUND_NODE),
     NAMED_COLUMN("weight", node_sum_row, amount.weight, BOUND_NONE),
@@ -140,7 +140,7 @@ static const struct column node_sum_columns[] = {
     {0},
 };
 
-static const struct column track_blocks_columns[] = {
+static const struct stored_column track_blocks_columns[] = {
     NAMED_COLUMN("first_sum_block", track_blocks_row, sums.first, BOUND_NONE),
     NAMED_COLUMN("sum_block_count", track_blocks_row, sums.count, BOUND_NONE),
     NAMED_COLUMN("first_sample_block", track_blocks_row, samples.first, BOUND_NONE),
@@ -149,14 +149,14 @@ static const struct column track_blocks_columns[] = {
     {0},
 };
 
-const struct table measurement_tables[] = {
+const struct stored_table measurement_tables[] = {
     TABLE(measurements, run, run_columns),
     TABLE(measurements, node_sums, node_sum_columns, .is_packed = true),
     TABLE(measurements, track_blocks, track_blocks_columns, .is_packed = true),
     {0},
 };
 
-static const struct column span_columns[] = {
+static const struct stored_column span_columns[] = {
     COLUMN(span, start_ns, BOUND_NONE),
     COLUMN(span, duration_ns, BOUND_NONE),
     COLUMN(span, correlation, BOUND_NONE),
@@ -164,11 +164,11 @@ static const struct column span_columns[] = {
     COLUMN(span, node, BOUND_NODE),
     COLUMN(span, parent, BOUND_SPAN_PARENT),
     COLUMN(span, metric, BOUND_METRIC),
-    {"function", offsetof(struct span, node), COLUMN_FUNCTION_OF_NODE},
+    {"function", offsetof(struct span, node), FIELD_FUNCTION_OF_NODE},
     {0},
 };
 
-const struct table span_table = TABLE(profile_data, spans, span_columns);
+const struct stored_table span_table = TABLE(profile_data, spans, span_columns);
 
 void measurements_deinit(struct measurements *measurements) {
     vector_deinit(&measurements->run);

@@ -36,6 +36,6 @@ struct measurements {
 void measurements_deinit(struct measurements *measurements);
 
 // Each list ends with a table without a name, and a table follows those that it refers to.
-extern const struct table profile_tables[];     // held by struct profile
-extern const struct table measurement_tables[]; // held by struct measurements
-extern const struct table span_table;           // held by struct profile_data
+extern const struct stored_table profile_tables[];     // held by struct profile
+extern const struct stored_table measurement_tables[]; // held by struct measurements
+extern const struct stored_table span_table;           // held by struct profile_data

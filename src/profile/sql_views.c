@@ -1,30 +1,30 @@
 #include "profile/sql_views.h"
 
-static const struct column metric_total_columns[] = {
+static const struct stored_column metric_total_columns[] = {
     COLUMN(metric_total, total, BOUND_NONE),
     COLUMN(metric_total, samples, BOUND_NONE),
     {0},
 };
 
-static const struct column function_total_columns[] = {
+static const struct stored_column function_total_columns[] = {
     COLUMN(function_total, metric, BOUND_METRIC), COLUMN(function_total, function, BOUND_FUNCTION),
     COLUMN(function_total, self, BOUND_NONE),     COLUMN(function_total, total, BOUND_NONE),
     COLUMN(function_total, calls, BOUND_NONE),    {0},
 };
 
-static const struct column line_total_columns[] = {
+static const struct stored_column line_total_columns[] = {
     COLUMN(line_total, metric, BOUND_METRIC), COLUMN(line_total, file, BOUND_STRING),
     COLUMN(line_total, line, BOUND_NONE),     COLUMN(line_total, self, BOUND_NONE),
     COLUMN(line_total, total, BOUND_NONE),    {0},
 };
 
-static const struct column call_total_columns[] = {
+static const struct stored_column call_total_columns[] = {
     COLUMN(call_total, metric, BOUND_METRIC),   COLUMN(call_total, caller, BOUND_FUNCTION),
     COLUMN(call_total, callee, BOUND_FUNCTION), COLUMN(call_total, total, BOUND_NONE),
     COLUMN(call_total, calls, BOUND_NONE),      {0},
 };
 
-static const struct column track_total_columns[] = {
+static const struct stored_column track_total_columns[] = {
     COLUMN(track_total, metric, BOUND_METRIC),
     COLUMN(track_total, track, BOUND_TRACK),
     COLUMN(track_total, total, BOUND_NONE),
@@ -32,7 +32,7 @@ static const struct column track_total_columns[] = {
     {0},
 };
 
-static const struct table total_tables[] = {
+static const struct stored_table total_tables[] = {
     TABLE(totals, metric_totals, metric_total_columns),
     TABLE(totals, function_totals, function_total_columns),
     TABLE(totals, line_totals, line_total_columns),

@@ -6,14 +6,14 @@
 
 enum { MAX_COLUMNS = 16 };
 
-enum column_type {
-    COLUMN_U8,
-    COLUMN_U16,
-    COLUMN_U32,
-    COLUMN_I32,
-    COLUMN_I64,
-    COLUMN_DOUBLE,
-    COLUMN_FUNCTION_OF_NODE, // for SQL's users alone: never read back
+enum field_type {
+    FIELD_U8,
+    FIELD_U16,
+    FIELD_U32,
+    FIELD_I32,
+    FIELD_I64,
+    FIELD_DOUBLE,
+    FIELD_FUNCTION_OF_NODE, // for SQL's users alone: never read back
 };
 
 // What a value is, and so what it must be below.
@@ -35,27 +35,27 @@ enum bound {
     BOUND_COUNT
 };
 
-struct column {
+struct stored_column {
     const char *name; // NULL ends a list
     size_t offset;
-    enum column_type type;
+    enum field_type type;
     enum bound bound;
     int added_in_version; // a file of an earlier version lacks it, and it reads as zero
 };
 
 // clang-format off
-#define COLUMN_TYPE_OF(value) \
-    _Generic((value), bool: COLUMN_U8, uint8_t: COLUMN_U8, uint16_t: COLUMN_U16, \
-             uint32_t: COLUMN_U32, int32_t: COLUMN_I32, int64_t: COLUMN_I64, \
-             uint64_t: COLUMN_I64, double: COLUMN_DOUBLE)
+#define FIELD_TYPE_OF(value) \
+    _Generic((value), bool: FIELD_U8, uint8_t: FIELD_U8, uint16_t: FIELD_U16, \
+             uint32_t: FIELD_U32, int32_t: FIELD_I32, int64_t: FIELD_I64, \
+             uint64_t: FIELD_I64, double: FIELD_DOUBLE)
 // clang-format on
 #define NAMED_COLUMN(name, type, field, bound)                                                     \
-    { name, offsetof(struct type, field), COLUMN_TYPE_OF(((struct type *)0)->field), bound }
+    { name, offsetof(struct type, field), FIELD_TYPE_OF(((struct type *)0)->field), bound }
 #define COLUMN(type, field, bound) NAMED_COLUMN(#field, type, field, bound)
 
-struct table {
+struct stored_table {
     const char *name;
-    const struct column *columns;
+    const struct stored_column *columns;
     size_t row_bytes;
     size_t vector_offset; // of its VECTOR, in the struct that holds it
     enum bound bound;     // what its ids are called in other tables
@@ -114,19 +114,19 @@ static inline double double_of_bits(uint64_t bits) {
     return value;
 }
 
-static inline bool column_is_read(const struct column *column, int file_version) {
-    return column->type != COLUMN_FUNCTION_OF_NODE && column->added_in_version <= file_version;
+static inline bool column_is_read(const struct stored_column *column, int file_version) {
+    return column->type != FIELD_FUNCTION_OF_NODE && column->added_in_version <= file_version;
 }
 
 // Any VECTOR, seen without its type.
-struct rows {
+struct stored_rows {
     char *items;
     size_t count;
     size_t capacity;
 };
 
-static inline struct rows table_rows(const struct table *table, const void *holder) {
-    struct rows rows;
+static inline struct stored_rows table_rows(const struct stored_table *table, const void *holder) {
+    struct stored_rows rows;
     memcpy(&rows, (const char *)holder + table->vector_offset, sizeof rows);
     return rows;
 }
@@ -146,7 +146,7 @@ bool table_writer_init(struct table_writer *writer, sqlite3 *database,
 void table_writer_deinit(struct table_writer *writer);
 // Its id is the block_count before the call.
 bool table_write_block(struct table_writer *writer, const void *bytes, size_t size);
-bool table_write(struct table_writer *writer, const struct table *table, const void *holder);
+bool table_write(struct table_writer *writer, const struct stored_table *table, const void *holder);
 bool table_write_strings(struct table_writer *writer, const struct string_pool *strings);
 
 // Reading. Each returns false if anything is not as it was written, or is out of bounds.
@@ -163,5 +163,5 @@ bool table_reader_init(struct table_reader *reader, sqlite3 *database, int versi
 void table_reader_deinit(struct table_reader *reader);
 bool table_read_block(struct table_reader *reader, int64_t id, struct text *compressed);
 // Replaces the rows in `holder`.
-bool table_read(struct table_reader *reader, const struct table *table, void *holder);
+bool table_read(struct table_reader *reader, const struct stored_table *table, void *holder);
 bool table_read_strings(struct table_reader *reader, struct string_pool *strings);

@@ -66,16 +66,16 @@ static inline bool is_in_bounds(const struct table_reader *reader, enum bound bo
 }
 
 // False if the value does not fit.
-static inline bool store_field(const struct column *column, uint64_t value, char *row) {
+static inline bool store_field(const struct stored_column *column, uint64_t value, char *row) {
     void *field = row + column->offset;
     switch (column->type) {
-    case COLUMN_U8:
+    case FIELD_U8:
         return !__builtin_add_overflow(value, 0, (uint8_t *)field);
-    case COLUMN_U16:
+    case FIELD_U16:
         return !__builtin_add_overflow(value, 0, (uint16_t *)field);
-    case COLUMN_U32:
+    case FIELD_U32:
         return !__builtin_add_overflow(value, 0, (uint32_t *)field);
-    case COLUMN_I32:
+    case FIELD_I32:
         return !__builtin_add_overflow((int64_t)value, 0, (int32_t *)field);
     default:
         memcpy(field, &value, sizeof value);
@@ -85,14 +85,14 @@ static inline bool store_field(const struct column *column, uint64_t value, char
 
 // The columns that one file has.
 struct layout {
-    const struct column *columns[MAX_COLUMNS];
+    const struct stored_column *columns[MAX_COLUMNS];
     size_t count;
     size_t row_bytes;
 };
 
 // Rows are added as they are read, so that a false count cannot make us allocate.
 static inline bool add_row(const struct table_reader *reader, const struct layout *layout,
-                           const uint64_t *values, struct rows *rows) {
+                           const uint64_t *values, struct stored_rows *rows) {
     size_t id = rows->count;
     if (id == rows->capacity)
         rows->items = vector_grow_(rows->items, &rows->capacity, id + 1, layout->row_bytes);
@@ -104,8 +104,9 @@ static inline bool add_row(const struct table_reader *reader, const struct layou
     return true;
 }
 
-static uint64_t column_value(sqlite3_stmt *statement, int position, const struct column *column) {
-    if (column->type != COLUMN_DOUBLE)
+static uint64_t column_value(sqlite3_stmt *statement, int position,
+                             const struct stored_column *column) {
+    if (column->type != FIELD_DOUBLE)
         return sqlite3_column_int64(statement, position);
     bool is_null = sqlite3_column_type(statement, position) == SQLITE_NULL;
     return bits_of_double(is_null ? NAN : sqlite3_column_double(statement, position));
@@ -113,7 +114,7 @@ static uint64_t column_value(sqlite3_stmt *statement, int position, const struct
 
 static bool read_from_sql(struct table_reader *reader, const char *name,
                           const struct layout *layout, struct table_entry entry,
-                          struct rows *rows) {
+                          struct stored_rows *rows) {
     SCOPED_TEXT query = {0};
     for (size_t i = 0; i < layout->count; i++)
         text_printf(&query, "%s%s", i ? "," : "SELECT ", layout->columns[i]->name);
@@ -132,7 +133,7 @@ static bool read_from_sql(struct table_reader *reader, const char *name,
 }
 
 static bool read_packed(struct table_reader *reader, const struct layout *layout,
-                        struct table_entry entry, struct rows *rows) {
+                        struct table_entry entry, struct stored_rows *rows) {
     SCOPED_TEXT compressed = {0};
     SCOPED_TEXT plain = {0};
     uint64_t values[MAX_COLUMNS] = {0};
@@ -142,7 +143,7 @@ static bool read_packed(struct table_reader *reader, const struct layout *layout
             return false;
         for (struct cursor cursor = cursor_over(plain.bytes, plain.length); cursor_left(&cursor);) {
             for (size_t i = 0; i < layout->count; i++)
-                values[i] = layout->columns[i]->type == COLUMN_DOUBLE
+                values[i] = layout->columns[i]->type == FIELD_DOUBLE
                                 ? __builtin_bswap64(cursor_varint(&cursor))
                                 : values[i] + (uint64_t)cursor_zigzag(&cursor);
             if (cursor.failed || rows->count == entry.row_count ||
@@ -153,17 +154,17 @@ static bool read_packed(struct table_reader *reader, const struct layout *layout
     return true;
 }
 
-bool table_read(struct table_reader *reader, const struct table *table, void *holder) {
+bool table_read(struct table_reader *reader, const struct stored_table *table, void *holder) {
     if (table->added_in_version > reader->version)
         return true;
     struct table_entry entry;
     if (!read_entry(reader, table->name, &entry))
         return false;
     struct layout layout = {.row_bytes = table->row_bytes};
-    for (const struct column *column = table->columns; column->name; column++)
+    for (const struct stored_column *column = table->columns; column->name; column++)
         if (column_is_read(column, reader->version))
             layout.columns[layout.count++] = column;
-    struct rows rows = table_rows(table, holder);
+    struct stored_rows rows = table_rows(table, holder);
     rows.count = 0;
     bool sound = table->is_packed ? read_packed(reader, &layout, entry, &rows)
                                   : read_from_sql(reader, table->name, &layout, entry, &rows);

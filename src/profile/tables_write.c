@@ -50,36 +50,36 @@ static bool write_entry(struct table_writer *writer, const char *name, struct ta
 }
 
 // A field as 64 bits: an integer sign-extended, a double as its bits.
-static inline uint64_t load_field(const struct profile *profile, const struct column *column,
+static inline uint64_t load_field(const struct profile *profile, const struct stored_column *column,
                                   const char *row) {
     const void *field = row + column->offset;
     switch (column->type) {
-    case COLUMN_U8:
+    case FIELD_U8:
         return *(const uint8_t *)field;
-    case COLUMN_U16:
+    case FIELD_U16:
         return *(const uint16_t *)field;
-    case COLUMN_U32:
+    case FIELD_U32:
         return *(const uint32_t *)field;
-    case COLUMN_I32:
+    case FIELD_I32:
         return (uint64_t)(*(const int32_t *)field);
-    case COLUMN_I64:
+    case FIELD_I64:
         return *(const uint64_t *)field;
-    case COLUMN_DOUBLE:
+    case FIELD_DOUBLE:
         return bits_of_double(*(const double *)field);
-    case COLUMN_FUNCTION_OF_NODE:
+    case FIELD_FUNCTION_OF_NODE:
         return profile_node_frame(profile, *(const node_id *)field)->function;
     }
     return 0;
 }
 
-static sqlite3_stmt *create_table(struct table_writer *writer, const struct table *table) {
+static sqlite3_stmt *create_table(struct table_writer *writer, const struct stored_table *table) {
     SCOPED_TEXT create = {0};
     SCOPED_TEXT insertion = {0};
     text_printf(&create, "CREATE TABLE auger_%s(id INTEGER PRIMARY KEY", table->name);
     text_printf(&insertion, "INSERT INTO auger_%s VALUES(?", table->name);
-    for (const struct column *column = table->columns; column->name; column++) {
+    for (const struct stored_column *column = table->columns; column->name; column++) {
         text_printf(&create, ", %s %s", column->name,
-                    column->type == COLUMN_DOUBLE ? "REAL" : "INTEGER");
+                    column->type == FIELD_DOUBLE ? "REAL" : "INTEGER");
         text_append(&insertion, ",?");
     }
     text_append(&create, ")");
@@ -87,16 +87,16 @@ static sqlite3_stmt *create_table(struct table_writer *writer, const struct tabl
     return execute(writer, create.bytes) ? sqlite_prepare(writer->database, insertion.bytes) : NULL;
 }
 
-static bool write_as_sql(struct table_writer *writer, const struct table *table, struct rows rows,
-                         struct table_entry *entry) {
+static bool write_as_sql(struct table_writer *writer, const struct stored_table *table,
+                         struct stored_rows rows, struct table_entry *entry) {
     SCOPED_STATEMENT *statement = create_table(writer, table);
     for (size_t id = 0; statement && id < rows.count; id++) {
         int position = 1;
         sqlite3_bind_int64(statement, position++, (int64_t)id);
-        for (const struct column *column = table->columns; column->name; column++) {
+        for (const struct stored_column *column = table->columns; column->name; column++) {
             uint64_t value =
                 load_field(writer->profile, column, rows.items + id * table->row_bytes);
-            if (column->type == COLUMN_DOUBLE)
+            if (column->type == FIELD_DOUBLE)
                 sqlite3_bind_double(statement, position++, double_of_bits(value));
             else
                 sqlite3_bind_int64(statement, position++, (int64_t)value);
@@ -109,8 +109,8 @@ static bool write_as_sql(struct table_writer *writer, const struct table *table,
     return statement != NULL;
 }
 
-static void pack_rows(const struct profile *profile, const struct table *table, struct rows rows,
-                      struct block_store *store, struct series *series) {
+static void pack_rows(const struct profile *profile, const struct stored_table *table,
+                      struct stored_rows rows, struct block_store *store, struct series *series) {
     uint64_t previous[MAX_COLUMNS] = {0};
     vector_reserve(&series->open, BLOCK_PLAIN_BYTES);
     for (size_t id = 0; id < rows.count; id++) {
@@ -118,10 +118,10 @@ static void pack_rows(const struct profile *profile, const struct table *table, 
             series_seal(store, series);
         uint8_t *out = series->open.items + series->open.count;
         for (size_t i = 0; table->columns[i].name; i++) {
-            const struct column *column = &table->columns[i];
+            const struct stored_column *column = &table->columns[i];
             uint64_t value = load_field(profile, column, rows.items + id * table->row_bytes);
             // A round number ends in zero bits, which a varint saves only at the other end.
-            out = column->type == COLUMN_DOUBLE
+            out = column->type == FIELD_DOUBLE
                       ? put_varint(out, __builtin_bswap64(value))
                       : put_zigzag(out, wrapped_difference(value, previous[i]));
             previous[i] = value;
@@ -131,8 +131,8 @@ static void pack_rows(const struct profile *profile, const struct table *table, 
     series_close(store, series);
 }
 
-static bool write_packed(struct table_writer *writer, const struct table *table, struct rows rows,
-                         struct table_entry *entry) {
+static bool write_packed(struct table_writer *writer, const struct stored_table *table,
+                         struct stored_rows rows, struct table_entry *entry) {
     SCOPED(block_store_deinit) struct block_store store = {0};
     struct series series = {0};
     pack_rows(writer->profile, table, rows, &store, &series);
@@ -144,8 +144,9 @@ static bool write_packed(struct table_writer *writer, const struct table *table,
     return written;
 }
 
-bool table_write(struct table_writer *writer, const struct table *table, const void *holder) {
-    struct rows rows = table_rows(table, holder);
+bool table_write(struct table_writer *writer, const struct stored_table *table,
+                 const void *holder) {
+    struct stored_rows rows = table_rows(table, holder);
     struct table_entry entry = {.row_count = rows.count};
     return (table->is_packed ? write_packed : write_as_sql)(writer, table, rows, &entry) &&
            write_entry(writer, table->name, entry);

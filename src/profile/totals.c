@@ -7,21 +7,21 @@
 #define NO_GROUP UINT32_MAX
 
 // Puts nodes into groups: by function, by line, or by caller and callee.
-struct grouping {
+struct node_groups {
     struct id_map by_key;
     VECTOR(uint64_t) keys;     // by group
     VECTOR(uint32_t) of_node;  // or NO_GROUP
     VECTOR(bool) is_outermost; // by node: no caller of it is in the same group
 };
 
-static void grouping_deinit(struct grouping *grouping) {
+static void grouping_deinit(struct node_groups *grouping) {
     id_map_deinit(&grouping->by_key);
     vector_deinit(&grouping->keys);
     vector_deinit(&grouping->of_node);
     vector_deinit(&grouping->is_outermost);
 }
 
-static void grouping_add(struct grouping *grouping, bool belongs, uint64_t key) {
+static void grouping_add(struct node_groups *grouping, bool belongs, uint64_t key) {
     uint32_t group = NO_GROUP;
     if (belongs && !id_map_get(&grouping->by_key, key, &group)) {
         group = grouping->keys.count;
@@ -36,7 +36,7 @@ struct tree {
     const struct node *nodes;
     node_id *shown_as; // the node that takes this one's self time
     node_id *preorder;
-    struct grouping functions, lines, calls;
+    struct node_groups functions, lines, calls;
 };
 
 static void tree_deinit(struct tree *tree) {
@@ -70,7 +70,7 @@ static void order_depth_first(struct tree *tree) {
     }
 }
 
-static void mark_outermost(const struct tree *tree, struct grouping *grouping) {
+static void mark_outermost(const struct tree *tree, struct node_groups *grouping) {
     SCOPED_FREE uint32_t *on_stack = NEW_ARRAY(uint32_t, grouping->keys.count);
     const uint32_t *group_of = grouping->of_node.items;
     vector_resize(&grouping->is_outermost, tree->count);
@@ -107,7 +107,7 @@ struct cost {
     double self, total;
 };
 
-static struct cost *costs_by_group(const struct grouping *grouping, const struct cost *by_node) {
+static struct cost *costs_by_group(const struct node_groups *grouping, const struct cost *by_node) {
     struct cost *costs = NEW_ARRAY(struct cost, grouping->keys.count);
     for (size_t node = 0; node < grouping->of_node.count; node++) {
         uint32_t group = grouping->of_node.items[node];
@@ -119,7 +119,7 @@ static struct cost *costs_by_group(const struct grouping *grouping, const struct
     return costs;
 }
 
-static void add_function_totals(const struct profile *profile, const struct grouping *functions,
+static void add_function_totals(const struct profile *profile, const struct node_groups *functions,
                                 const struct cost *by_node, metric_id metric,
                                 struct totals *totals) {
     SCOPED_FREE struct cost *costs = costs_by_group(functions, by_node);

@@ -206,13 +206,13 @@ static void a_later_version_reads_this_one(UNUSED void **state) {
     struct later_profile {
         VECTOR(struct later_note) notes;
     } later = {0};
-    static const struct column columns[] = {
+    static const struct stored_column columns[] = {
         COLUMN(later_note, kind, BOUND_NONE),
-        {"added", offsetof(struct later_note, added), COLUMN_U32, .added_in_version = 2},
+        {"added", offsetof(struct later_note, added), FIELD_U32, .added_in_version = 2},
         COLUMN(later_note, message, BOUND_NONE),
         {0},
     };
-    const struct table table = TABLE(later_profile, notes, columns);
+    const struct stored_table table = TABLE(later_profile, notes, columns);
     SCOPED_PROFILE *profile = random_profile(7, 10);
     assert_no_error(database_save(profile, path));
     SCOPED_FD int fd = open(path, O_RDONLY);
