@@ -9,6 +9,10 @@
 
 // clang-format off
 #define EVERY_COMMAND(X) \
+    X(top) \
+    X(tree) \
+    X(callers) \
+    X(export) \
     X(help)
 // clang-format on
 

@@ -27,6 +27,7 @@
 #define FACT_CPU_COUNT "cpu_count"                 // that the program could use
 #define FACT_MACHINE_CPU_COUNT "machine_cpu_count"
 #define FACT_MACHINE_BUSY_SECONDS "machine_busy_seconds" // CPU time of all programs, meanwhile
+#define FACT_SAMPLE_COUNT "sample_count" // behind the costs of a profile without stacks
 
 // Under a launcher such as mpirun or srun, and after merging.
 #define FACT_JOB "job"                       // text that all ranks of one launch share

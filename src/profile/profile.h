@@ -166,7 +166,8 @@ struct edge {
     double cost;   // the callee's total under this caller, or NAN
 };
 
-// A profile with stacks may have these too, only for their `calls`.
+// A profile with stacks may have these too, only for their `calls`. In one without, the `total` of
+// function 0 is the whole run's, for a listing whose rows do not add up to it.
 struct function_cost {
     function_id function;
     metric_id metric;

@@ -1,0 +1,104 @@
+#include "analysis/filters.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+
+void filters_deinit(struct filters *filters) {
+    vector_deinit(&filters->focus);
+    vector_deinit(&filters->ignore);
+    vector_deinit(&filters->threads);
+    vector_deinit(&filters->processes);
+    vector_deinit(&filters->regions);
+    vector_deinit(&filters->ranks);
+}
+
+bool filters_narrow(const struct filters *filters) {
+    return filters->focus.count || filters->ignore.count || filters->threads.count ||
+           filters->processes.count || filters->regions.count || filters->ranks.count ||
+           filters->events.is_set || filters->time_ns.is_set || filters->states;
+}
+
+static bool parse_event(const char *text, int64_t *event) {
+    char *end;
+    errno = 0;
+    *event = strtoll(text, &end, 10);
+    return end != text && !*end && !errno && *event < INT64_MAX;
+}
+
+static bool parse_time_ns(const char *text, int64_t *time_ns) {
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"min", 60e9}, {"h", 3600e9}};
+    char *unit;
+    double number = strtod(text, &unit);
+    for (size_t i = 0; unit != text && number >= 0 && i < ARRAY_COUNT(units); i++) {
+        if (string_equals(unit, units[i].name)) {
+            *time_ns = llround(MIN(number * units[i].ns, 9e18));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_range(const char *text, bool (*parse)(const char *, int64_t *),
+                        struct range *range) {
+    SCOPED_FREE char *first = string_copy(text);
+    char *end = strchr(first, ':');
+    if (!end)
+        return false;
+    *end++ = '\0';
+    *range = (struct range){.is_set = true, .first = INT64_MIN, .end = INT64_MAX};
+    return (!*first || parse(first, &range->first)) && (!*end || parse(end, &range->end));
+}
+
+struct error *filters_parse_events(struct filters *filters, const char *text) {
+    int64_t only;
+    if (parse_event(text, &only))
+        filters->events = (struct range){.is_set = true, .first = only, .end = only + 1};
+    else if (!parse_range(text, parse_event, &filters->events))
+        return error_usage("--events cannot be '%s': write A:B, as in 5:15 for events 5 to 14",
+                           text);
+    if (filters->events.first >= filters->events.end)
+        return error_usage("--events %s is empty: in A:B, event A is in and event B is out", text);
+    return NULL;
+}
+
+struct error *filters_parse_time(struct filters *filters, const char *text) {
+    if (!parse_range(text, parse_time_ns, &filters->time_ns))
+        return error_usage("--time cannot be '%s': write A:B in seconds since the start, as in "
+                           "1.5:4, or 2: for all after 2 s",
+                           text);
+    if (filters->time_ns.first >= filters->time_ns.end)
+        return error_usage("--time %s is empty: put the earlier time first", text);
+    return NULL;
+}
+
+static bool parse_rank(char **text, int32_t *rank) {
+    if (!isdigit((unsigned char)**text))
+        return false;
+    long long number = strtoll(*text, text, 10);
+    *rank = number;
+    return number <= INT32_MAX;
+}
+
+struct error *filters_parse_ranks(struct filters *filters, const char *text) {
+    SCOPED_FREE char *copy = string_copy(text);
+    for (char *rest = copy, *part; (part = strsep(&rest, ","));) {
+        struct rank_range range = {0};
+        bool is_sound = parse_rank(&part, &range.first);
+        range.last = range.first;
+        if (is_sound && *part == '-') {
+            part++;
+            is_sound = parse_rank(&part, &range.last);
+        }
+        if (!is_sound || *part || range.last < range.first)
+            return error_usage("--rank cannot be '%s': write numbers and ranges, as in 0,8-15",
+                               text);
+        vector_push(&filters->ranks, range);
+    }
+    return NULL;
+}

@@ -1,0 +1,30 @@
+// Finding functions by what a user types.
+#pragma once
+
+#include "profile/profile.h"
+
+// Refuses, as wrong usage, what match_functions() could not take as a regular expression.
+MUST_CHECK struct error *check_pattern(const char *pattern);
+
+// Sets matches[function] for each function that `pattern` matches, and leaves the rest alone.
+//
+// A pattern is a POSIX extended regular expression, searched for in the function's name. One that
+// is a whole name in the profile ("operator()", "[kernel]") is taken literally. The name of a
+// Python package matches all its functions. What matches no name is tried on signatures, and on
+// the names of files and modules.
+MUST_CHECK struct error *match_functions(const struct profile *profile, const char *pattern,
+                                         bool *matches, size_t *match_count);
+
+// The same for a NAME, which is meant as one function. The closest kind of match wins: the whole
+// name or signature; the name without its class or namespace; any part of it; a pattern. NAME@FILE
+// keeps those of one file or module. Only functions with is_eligible[function] can match.
+MUST_CHECK struct error *find_functions(const struct profile *profile, const char *name,
+                                        const bool *is_eligible, bool *matches);
+
+// Suggests a near name, if there is one.
+MUST_CHECK struct error *error_no_such_function(const struct profile *profile, const char *name);
+
+// "evaluate" of "IMP::Restraint::evaluate" or "Restraint.evaluate".
+const char *name_without_scope(const char *name);
+// Whether `ending` is the whole path, or its last components.
+bool path_ends_with(const char *path, const char *ending);

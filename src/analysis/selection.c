@@ -1,0 +1,198 @@
+#include "analysis/selection_parts.h"
+
+#include "base/text.h"
+#include "profile/facts.h"
+
+#include <math.h>
+
+view_id selection_add_node(struct selection *selection, view_id parent, frame_id frame) {
+    vector_push(&selection->nodes, (struct view_node){.parent = parent, .frame = frame});
+    return selection->nodes.count - 1;
+}
+
+// Where a stack stands in the view, while its frames are read from the root down.
+struct position {
+    view_id node;
+    // While all its frames so far are hidden: the frame to show if no real one follows. Else 0.
+    frame_id stand_in;
+    bool is_at_top; // no frame but markers has been shown
+};
+
+struct folding {
+    struct selection *selection;
+    struct id_map children;
+    frame_id interpreter;
+};
+
+static view_id child_of(struct folding *folding, view_id parent, frame_id frame) {
+    view_id child;
+    if (!id_map_get(&folding->children, key_of_pair(parent, frame), &child)) {
+        child = selection_add_node(folding->selection, parent, frame);
+        id_map_set(&folding->children, key_of_pair(parent, frame), child);
+    }
+    return child;
+}
+
+static view_id settle(struct folding *folding, struct position at) {
+    return at.stand_in ? child_of(folding, at.node, at.stand_in) : at.node;
+}
+
+static struct position descend(struct folding *folding, struct position at, frame_id frame) {
+    struct selection *selection = folding->selection;
+    const struct profile *profile = selection->profile;
+    const struct function *function =
+        &profile->functions.items[profile->frames.items[frame].function];
+    uint8_t flags = selection->filters->all_frames ? 0 : function->flags;
+    bool is_plumbing = flags & FUNCTION_PLUMBING;
+    if (is_plumbing || (at.is_at_top && flags & FUNCTION_STARTUP)) {
+        selection->hides_frames = true;
+        if (at.is_at_top && at.stand_in != folding->interpreter)
+            at.stand_in = is_plumbing ? folding->interpreter : frame;
+        return at;
+    }
+    // A marker needs something to stand under, and native code that the interpreter called on its
+    // own behalf is the interpreter's.
+    bool is_marker = function->language == LANGUAGE_MARKER;
+    if (is_marker || (at.stand_in == folding->interpreter && function->language != LANGUAGE_PYTHON))
+        at.node = settle(folding, at);
+    return (struct position){.node = child_of(folding, at.node, frame),
+                             .is_at_top = is_marker && at.is_at_top && !at.stand_in};
+}
+
+static void fold_stacks(struct selection *selection, frame_id interpreter, const double *waiting) {
+    const struct node *nodes = selection->profile->nodes.items;
+    size_t count = selection->profile_node_count;
+    SCOPED_FREE bool *is_used = NEW_ARRAY(bool, count);
+    for (node_id id = count - 1; id > 0; id--) {
+        is_used[id] |= !amount_is_empty(selection->profile_node_self[id]);
+        is_used[nodes[id].parent] |= is_used[id];
+    }
+    struct folding folding = {.selection = selection, .interpreter = interpreter};
+    SCOPED_FREE struct position *positions = NEW_ARRAY(struct position, count);
+    positions[ROOT_NODE].is_at_top = true;
+    for (node_id id = 0; id < count; id++) {
+        if (id != ROOT_NODE && !is_used[id]) {
+            selection->view_of_node[id] = NOT_IN_VIEW;
+            continue;
+        }
+        if (id != ROOT_NODE)
+            positions[id] = descend(&folding, positions[nodes[id].parent], nodes[id].frame);
+        struct amount self = selection->profile_node_self[id];
+        view_id node = amount_is_empty(self) ? positions[id].node : settle(&folding, positions[id]);
+        selection->view_of_node[id] = node;
+        amount_add(&selection->nodes.items[node].self, self);
+        selection->nodes.items[node].self_waiting += waiting[id];
+    }
+    id_map_deinit(&folding.children);
+}
+
+static void link_and_add_up(struct selection *selection) {
+    struct view_node *nodes = selection->nodes.items;
+    for (view_id id = selection->nodes.count; id-- > 0;) {
+        amount_add(&nodes[id].total, nodes[id].self);
+        if (nodes[id].self.samples == 0)
+            selection->unsampled += nodes[id].self.weight;
+        if (id == VIEW_ROOT)
+            break;
+        struct view_node *parent = &nodes[nodes[id].parent];
+        amount_add(&parent->total, nodes[id].total);
+        nodes[id].next_sibling = parent->first_child;
+        parent->first_child = id;
+        if (nodes[id].parent == VIEW_ROOT &&
+            string_equals(selection_string(selection, view_function(selection, id)->name),
+                          MARKER_INCOMPLETE))
+            amount_add(&selection->incomplete, nodes[id].total);
+    }
+    selection->total = nodes[VIEW_ROOT].total;
+    if (!selection->sample_counts_known || selection->is_estimated)
+        selection->unsampled = 0;
+}
+
+// The file's own numbers are free of the estimate's rounding.
+static void take_total_from_file(struct selection *selection) {
+    double weight = selection->total.weight = selection->unfiltered_total;
+    double samples = profile_fact_number(selection->profile, FACT_SAMPLE_COUNT);
+    selection->sample_counts_known = samples >= 1 && samples < 1e18;
+    if (selection->sample_counts_known)
+        selection->total = (struct amount){weight, weight * weight / samples, samples};
+}
+
+static bool has_plumbing(const struct profile *profile) {
+    vector_for_each (function, &profile->functions)
+        if (function->flags & FUNCTION_PLUMBING)
+            return true;
+    return false;
+}
+
+struct error *selection_create(struct profile *profile, const struct filters *filters,
+                               struct selection **selection) {
+    static const struct filters no_filters;
+    if (profile->metrics.count == 0)
+        return error_create("the profile measures nothing: record or import it again");
+    frame_id interpreter =
+        has_plumbing(profile) ? profile_intern_marker(profile, MARKER_INTERPRETER) : UINT32_MAX;
+    size_t count = profile->nodes.count;
+    SCOPED_SELECTION *made = NEW(struct selection);
+    *made = (struct selection){.profile = profile,
+                               .filters = filters ? filters : &no_filters,
+                               .is_estimated = !profile->has_stacks,
+                               .profile_node_count = count,
+                               .profile_node_self = NEW_ARRAY(struct amount, count),
+                               .view_of_node = NEW_ARRAY(view_id, count),
+                               .layers = layers_of_functions(profile)};
+    TRY(selection_match_filters(made));
+    made->sample_counts_known = profile->metrics.items[made->metric].sample_counts_known;
+    selection_add_node(made, VIEW_ROOT, 0);
+    if (made->is_estimated) {
+        selection_estimate_view(made);
+    } else {
+        SCOPED_FREE double *waiting = NEW_ARRAY(double, count);
+        TRY(selection_gather(made, waiting));
+        fold_stacks(made, interpreter, waiting);
+    }
+    link_and_add_up(made);
+    if (made->is_estimated)
+        take_total_from_file(made);
+    else if (!filters_narrow(made->filters))
+        made->unfiltered_total = made->total.weight;
+    *selection = TAKE(made);
+    return NULL;
+}
+
+void selection_destroy(struct selection *selection) {
+    if (!selection)
+        return;
+    vector_deinit(&selection->nodes);
+    free(selection->profile_node_self);
+    free(selection->view_of_node);
+    free(selection->layers);
+    free(selection->keeps_track);
+    free(selection->keeps_region);
+    free(selection->keeps_stack);
+    span_shares_destroy(selection->spans);
+    free(selection);
+}
+
+const char *selection_metric_name(const struct selection *selection) {
+    return selection_string(selection, selection->profile->metrics.items[selection->metric].name);
+}
+
+const char *selection_unit(const struct selection *selection) {
+    return selection_string(selection, selection->profile->metrics.items[selection->metric].unit);
+}
+
+bool selection_is_time(const struct selection *selection) {
+    return string_equals(selection_unit(selection), UNIT_SECONDS);
+}
+
+double selection_value(const struct selection *selection, double weight) {
+    return selection_is_time(selection) ? weight / NS_PER_SECOND : weight;
+}
+
+double selection_complete_pct(const struct selection *selection) {
+    if (selection->is_estimated || selection->total.samples == 0)
+        return NAN;
+    if (selection->sample_counts_known)
+        return 100 - 100.0 * selection->incomplete.samples / selection->total.samples;
+    return 100 - 100 * selection->incomplete.weight / selection->total.weight;
+}

@@ -1,0 +1,60 @@
+#include "cli/export.h"
+
+#include "analysis/extract.h"
+#include "cli/help.h"
+#include "cli/output_file.h"
+#include "cli/reading.h"
+
+static const struct command_option options[] = {
+    {"output", 'o', "FILE", "write here (default: standard output)"},
+    {0},
+};
+
+struct error *export_selection(struct selection *selection, const struct format *format,
+                               const char *path) {
+    bool needs_estimate = selection->is_estimated && format->needs_stacks;
+    SCOPED_PROFILE *extracted = NULL;
+    if (needs_estimate || !selection_is_whole_profile(selection))
+        TRY(selection_extract(selection, &extracted));
+    SCOPED_OUTPUT_FILE output = {0};
+    TRY(output_file_open(path, &output));
+    if (format->is_binary && isatty(fileno(output.file)))
+        return error_usage("%s is not text: name a file with -o profile%s", format->name,
+                           format->extension ? format->extension : "");
+    TRY(format_write(format, extracted ? extracted : selection->profile,
+                     extracted ? extracted->default_metric : selection->metric, output.file));
+    TRY(output_file_commit(&output));
+    if (needs_estimate)
+        print_message("this profile has only callers and callees, so these stacks are estimated: "
+                      "only each function's self is exact");
+    return NULL;
+}
+
+static struct error *run(struct invocation *call) {
+    const struct format *format;
+    TRY(format_find(operand_at(call, 0), FORMAT_WRITING, &format));
+    SCOPED_READING reading = {0};
+    TRY(reading_open(call, operand_at(call, 1), &reading));
+    return export_selection(reading.selection, format, option_value(call, "output"));
+}
+
+static void print_formats(FILE *out) {
+    fputs("Formats:\n", out);
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (FORMATS[i]->write)
+            print_help_entry(out, FORMATS[i]->name, FORMATS[i]->description);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a profile in another tool's format",
+    .operands = "FORMAT [PROFILE]",
+    .description = "Writes a profile for another tool to read. The filters apply, and the "
+                   "interpreter's own functions are folded away as in every report.",
+    .min_operands = 1,
+    .max_operands = 2,
+    .examples = {{"auger export folded -o stacks.txt", "one line a stack, in microseconds"}},
+    .option_groups = {{"Options", options}, READING_GROUPS},
+    .print_more_help = print_formats,
+    .run = run,
+};

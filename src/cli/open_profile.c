@@ -1,0 +1,95 @@
+// Telling what a PROFILE is, and finding the results in the current folder.
+#include "cli/reading.h"
+
+#include "base/file.h"
+#include "formats/formats.h"
+#include "profile/database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+// Only a regular file is looked into: what is read from a pipe cannot be put back.
+static bool is_sqlite_file(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char head[sizeof magic];
+    return pread(fd, head, sizeof head, 0) == sizeof head && memcmp(head, magic, sizeof head) == 0;
+}
+
+// Another program's database may be a format that can be imported.
+static struct error *open_file(const char *path, struct profile **profile) {
+    const char *file = string_equals(path, "-") ? "/dev/stdin" : path;
+    if (!is_sqlite_file(file) && !(string_ends_with(path, ".db") && access(path, F_OK) == 0))
+        return format_read_path(path, NULL, profile);
+    enum database_fault fault;
+    SCOPED_ERROR struct error *error = database_open(file, &fault, profile);
+    if (!error || (fault != DATABASE_FOREIGN && is_sqlite_file(file)))
+        return TAKE(error);
+    SCOPED_ERROR struct error *import_error = format_read_path(path, NULL, profile);
+    return !import_error ? NULL : fault == DATABASE_FOREIGN ? TAKE(import_error) : TAKE(error);
+}
+
+static struct error *open_folder(UNUSED const struct invocation *call, const char *folder,
+                                 struct profile **profile) {
+    SCOPED_FREE char *database = path_join(folder, "profile.db");
+    if (access(database, F_OK) == 0)
+        return database_open(database, NULL, profile);
+    return format_read_path(folder, NULL, profile);
+}
+
+struct error *open_profile(const struct invocation *call, const char *path,
+                           struct profile **profile) {
+    const struct format *format = NULL;
+    if (option_given(call, "from"))
+        TRY(format_find(option_value(call, "from"), FORMAT_READING, &format));
+    if (string_equals(path, "-") && isatty(STDIN_FILENO))
+        print_message("reading standard input: paste the profile, then press Ctrl-D");
+    if (format)
+        return format_read_path(path, format, profile);
+    return is_folder(path) ? open_folder(call, path, profile) : open_file(path, profile);
+}
+
+struct dated_result {
+    char *name;
+    struct timespec time;
+};
+
+// Reading a result may write its database, so its age is that of its raw data where it has any.
+static bool date_result(const char *folder, struct timespec *time) {
+    static const char *const signs[] = {"raw", "rank-0/raw", "run-1/raw", "profile.db"};
+    for (size_t i = 0; i < ARRAY_COUNT(signs); i++) {
+        SCOPED_FREE char *path = path_join(folder, signs[i]);
+        struct stat status;
+        if (stat(path, &status) == 0) {
+            *time = status.st_mtim;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int compare_newest_first(const void *left, const void *right) {
+    const struct dated_result *a = left, *b = right;
+    int order = COMPARE(b->time.tv_sec, a->time.tv_sec);
+    order = order ? order : COMPARE(b->time.tv_nsec, a->time.tv_nsec);
+    return order ? order : strverscmp(b->name, a->name);
+}
+
+char *find_recent_result(size_t newer_count) {
+    SCOPED_DIR DIR *folder = opendir(".");
+    SCOPED_VECTOR(struct dated_result) results = {0};
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        struct timespec time;
+        if (entry->d_name[0] != '.' && entry->d_type != DT_REG && date_result(entry->d_name, &time))
+            vector_push(&results, (struct dated_result){string_copy(entry->d_name), time});
+    }
+    vector_sort(&results, compare_newest_first);
+    char *found = newer_count < results.count ? TAKE(results.items[newer_count].name) : NULL;
+    vector_for_each (result, &results)
+        free(result->name);
+    return found;
+}

@@ -1,0 +1,68 @@
+#include "report/output.h"
+
+#include "analysis/statistics.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+struct output output_to(FILE *file, enum output_format format) {
+    return (struct output){.format = format, .terminal = terminal_of(file), .json.file = file};
+}
+
+void output_begin(struct output *out, const struct selection *selection) {
+    if (out->format != OUTPUT_JSON)
+        return;
+    struct json *json = &out->json;
+    json_begin_object(json, NULL);
+    if (!selection)
+        return;
+    json_string(json, "metric", selection_metric_name(selection));
+    json_string(json, "unit", selection_unit(selection));
+    json_number(json, "total", selection_value(selection, selection->total.weight));
+    json_number(json, "unfiltered_total", selection_value(selection, selection->unfiltered_total));
+    json_number(json, "samples",
+                selection->sample_counts_known ? (double)selection->total.samples : NAN);
+    json_number(json, "complete_pct", selection_complete_pct(selection));
+}
+
+void output_end(struct output *out) {
+    if (out->format == OUTPUT_JSON)
+        json_end_object(&out->json);
+}
+
+void output_line(struct output *out, enum style style, const char *format, ...) {
+    if (out->format != OUTPUT_TEXT)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED_FREE char *words = string_vformat(format, arguments);
+    va_end(arguments);
+    SCOPED_TEXT printable = {0};
+    SCOPED_TEXT wrapped = {0};
+    SCOPED_TEXT styled = {0};
+    text_append_printable(&printable, words);
+    size_t indent = MIN(strspn(words, " "), out->terminal.width / 2);
+    text_append_blanks(&wrapped, indent);
+    text_append_wrapped(&wrapped, text_string(&printable) + strspn(words, " "), indent,
+                        out->terminal.width);
+    text_append_styled(&styled, &out->terminal, style, text_string(&wrapped));
+    fprintf(out->terminal.file, "%s\n", text_string(&styled));
+}
+
+void output_blank_line(struct output *out) {
+    if (out->format == OUTPUT_TEXT)
+        fputc('\n', out->terminal.file);
+}
+
+void output_heading(struct output *out, const struct selection *selection) {
+    SCOPED_TEXT line = {0};
+    double total = selection->total.weight, whole = selection->unfiltered_total;
+    text_printf(&line, "%s: %s", metric_title(selection), words_for_total(selection, total).text);
+    if (selection->sample_counts_known && !string_equals(selection_unit(selection), "samples"))
+        text_printf(&line, " in %s", words_for_count_of(selection->total.samples, "sample").text);
+    if (filters_narrow(selection->filters) && whole != 0)
+        text_printf(&line, " (the filters keep %s of %s)", words_for_pct(100 * total / whole).text,
+                    words_for_total(selection, whole).text);
+    output_line(out, STYLE_BOLD, "%s", text_string(&line));
+    output_blank_line(out);
+}

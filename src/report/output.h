@@ -1,0 +1,33 @@
+// Where a report goes, and in which format. A report makes the same calls whatever the format:
+//
+//     output_begin(out, selection);
+//     output_line(out, STYLE_PLAIN, "...");   // text alone
+//     ... a table (table.h) ...               // all three
+//     output_end(out);
+#pragma once
+
+#include "analysis/selection.h"
+#include "report/json.h"
+#include "report/terminal.h"
+
+enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
+
+struct output {
+    enum output_format format;
+    struct terminal terminal;
+    struct json json;
+    bool full_names; // in text, names are neither shortened nor cut
+};
+
+struct output output_to(FILE *file, enum output_format format);
+
+// In JSON, opens the outermost object, with the selection's metric, unit and totals if one is
+// given.
+void output_begin(struct output *out, const struct selection *selection);
+void output_end(struct output *out);
+
+// In text, one wrapped paragraph, made printable. Leading blanks also indent its later lines.
+void output_line(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
+void output_blank_line(struct output *out);
+// In text: "CPU time: 3.20 s in 3,200 samples", and what the filters left out.
+void output_heading(struct output *out, const struct selection *selection);

@@ -1,0 +1,194 @@
+#include "report/top.h"
+
+#include "profile/facts.h"
+#include "report/table.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+// clang-format off
+#define AMOUNT_COLUMNS(self_drop, total_drop) \
+    {NULL, "#", COLUMN_ID}, \
+    {"self", "Self", COLUMN_WEIGHT, self_drop}, {"self_pct", "Self %", COLUMN_SHARE, (self_drop) == 6 ? 0 : 7}, \
+    {"total", "Total", COLUMN_WEIGHT, total_drop}, {"total_pct", "Total %", COLUMN_SHARE, (total_drop) == 6 ? 0 : 7}, \
+    {"calls", "Calls", COLUMN_COUNT, 2}
+#define NO_FUNCTION_COLUMNS \
+    {"function", NULL, COLUMN_NAME}, {"signature", NULL, COLUMN_TEXT}, \
+    {"module", NULL, COLUMN_TEXT}, {"file", NULL, COLUMN_PATH}, {"line", NULL, COLUMN_ID}
+// clang-format on
+
+static void add_amounts(struct table *table, const struct row *row, size_t place, bool has_total) {
+    const struct selection *selection = table->selection;
+    bool shows_total = has_total || table->out->format != OUTPUT_TEXT;
+    struct amount total = shows_total ? row->total : (struct amount){.weight = NAN};
+    table_style(table, STYLE_DIM);
+    table_number(table, place);
+    table_number(table, row->self.weight);
+    table_share(table, share_of(selection, row->self));
+    table_number(table, total.weight);
+    table_share(table, share_of(selection, total));
+    table_count(table, row->calls);
+}
+
+static void add_no_function(struct table *table, const struct row *row, bool names_module) {
+    const struct profile *profile = table->selection->profile;
+    table_text(table, NULL);
+    table_text(table, NULL);
+    table_text(table, names_module || row->module ? row->name : NULL);
+    table_text(table, profile_string(profile, row->file));
+    table_number(table, NAN);
+}
+
+static void add_container(struct table *table, const struct row *row, enum grouping grouping) {
+    SCOPED_TEXT place = {0};
+    if (row->file && table->out->format == OUTPUT_TEXT && !table->out->full_names)
+        text_append_place(&place, table->selection->profile, row->file, 0, 0);
+    table_style(table, row->layer == LAYER_OWN ? STYLE_OWN_CODE : STYLE_PLAIN);
+    table_text(table, place.length ? text_string(&place) : row->name);
+    add_no_function(table, row, grouping == BY_MODULE);
+    table_text(table, layer_key(row->layer));
+    table_style(table, STYLE_DIM);
+    table_text(table, row->layer == LAYER_OTHER ? NULL : layer_title(row->layer));
+}
+
+static void add_track(struct table *table, const struct row *row, enum grouping grouping) {
+    const struct profile *profile = table->selection->profile;
+    const struct track *track = grouping == BY_THREAD ? &profile->tracks.items[row->id] : NULL;
+    const struct process *process = &profile->processes.items[track ? track->process : row->id];
+    bool is_nameless = !*row->name && table->out->format == OUTPUT_TEXT;
+    table_text(table, is_nameless ? "[no name]" : row->name);
+    add_no_function(table, row, false);
+    table_number(table, track && track->tid ? (double)track->tid : NAN);
+    table_number(table, process->pid ? (double)process->pid : NAN);
+    table_number(table, process->rank == NO_RANK ? NAN : (double)process->rank);
+    bool shows_host = process->rank != NO_RANK || table->out->format != OUTPUT_TEXT;
+    table_text(table, shows_host ? profile_string(profile, process->host) : NULL);
+    table_style(table, STYLE_DIM);
+    table_text(table, profile_string(profile, track ? process->name : process->command));
+}
+
+void print_top_table(struct output *out, const struct selection *selection, const char *key,
+                     const struct rows *rows, struct top_options options) {
+    // What the rows are sorted by stays longest in a narrow terminal.
+    int self_drop = options.order == ORDER_SELF ? 6 : 1, total_drop = 7 - self_drop;
+    enum grouping by = options.grouping;
+    const struct column of_code[] = {
+        AMOUNT_COLUMNS(self_drop, total_drop), FUNCTION_COLUMNS("Function"), {0}};
+    const struct column of_containers[] = {AMOUNT_COLUMNS(self_drop, total_drop),
+                                           {"name", by == BY_FILE ? "File" : "Module", COLUMN_PATH},
+                                           NO_FUNCTION_COLUMNS,
+                                           {"layer", NULL, COLUMN_WORD},
+                                           {NULL, "Kind", COLUMN_WORD, 3},
+                                           {0}};
+    const struct column of_tracks[] = {
+        AMOUNT_COLUMNS(6, 1),
+        {"name", by == BY_THREAD ? "Thread" : "Process", COLUMN_TEXT},
+        NO_FUNCTION_COLUMNS,
+        {"tid", "TID", COLUMN_ID},
+        {"pid", "PID", COLUMN_ID, by == BY_THREAD ? 4 : 0},
+        {"rank", "Rank", COLUMN_ID},
+        {"host", "Host", COLUMN_TEXT, 3},
+        {by == BY_THREAD ? "process" : "command", by == BY_THREAD ? "Process" : "Command",
+         COLUMN_TEXT, 2},
+        {0}};
+    bool is_code = by == BY_FUNCTION || by == BY_LINE, is_track = by >= BY_THREAD;
+    struct table table = table_begin(out, selection, key,
+                                     is_code    ? of_code
+                                     : is_track ? of_tracks
+                                                : of_containers);
+    for (size_t i = 0; i < rows->list.count && (!options.limit || i < options.limit); i++) {
+        const struct row *row = &rows->list.items[i];
+        add_amounts(&table, row, i + 1, !is_track);
+        if (is_code)
+            table_function(&table, selection, row->function, row->file, row->line);
+        else
+            (is_track ? add_track : add_container)(&table, row, by);
+    }
+    table_end(&table);
+}
+
+void text_append_close_ranks(struct text *text, const char *plural_noun, struct close_ranks close) {
+    enum { LONGEST_WORTH_ASKING = 100 };
+    text_printf(text, "%s %zu %s %zu are too close to rank", plural_noun, close.first,
+                close.last == close.first + 1 ? "and" : "to", close.last);
+    double factor = close.run_factor;
+    if (factor <= LONGEST_WORTH_ASKING)
+        text_printf(text, "; a run %.0f times longer should settle that.",
+                    factor <= 10 ? ceil(factor) : 10 * ceil(factor / 10));
+    else
+        text_append(text, ": treat them as equal.");
+}
+
+void print_why_empty(struct output *out, const struct selection *selection) {
+    const struct profile *profile = selection->profile;
+    double elapsed = profile_fact_number(profile, FACT_ELAPSED_SECONDS);
+    double paused = profile_fact_number(profile, FACT_PAUSED_SECONDS);
+    double cpu = profile_fact_number(profile, FACT_USER_SECONDS) +
+                 profile_fact_number(profile, FACT_SYSTEM_SECONDS);
+    const double few_ticks = 0.05;
+    if (selection->unfiltered_total != 0 && filters_narrow(selection->filters))
+        output_line(out, STYLE_PLAIN,
+                    "No samples pass these filters: loosen one, or leave it out.");
+    else if (paused > 0.9 * elapsed)
+        output_line(out, STYLE_PLAIN,
+                    "No samples: sampling was paused throughout. Call auger_resume() in the "
+                    "program, or record without --start-paused.");
+    else if (cpu < few_ticks && elapsed > 2 * few_ticks + 4 * cpu)
+        output_line(out, STYLE_PLAIN,
+                    "No samples: the program only waited, and used %s of CPU time in %s. To see "
+                    "what it waited for, use `auger record --wall`.",
+                    words_for_seconds(cpu).text, words_for_seconds(elapsed).text);
+    else if (cpu < few_ticks)
+        output_line(out, STYLE_PLAIN,
+                    "No samples: the run was too short, with %s of CPU time. Give the program "
+                    "more work, or repeat it in a loop; a second is enough.",
+                    words_for_seconds(cpu).text);
+    else if (cpu >= few_ticks)
+        output_line(out, STYLE_PLAIN,
+                    "No samples, though %s of CPU time was used: the work was done where auger "
+                    "could not follow, such as in a static or set-uid program, or in many very "
+                    "short processes.",
+                    words_for_seconds(cpu).text);
+    else
+        output_line(out, STYLE_PLAIN, "No samples: the profile holds none of this metric.");
+}
+
+static void print_footer(struct output *out, const struct selection *selection,
+                         const struct rows *rows, struct top_options options) {
+    enum { PLACES_WORTH_RANKING = 10 };
+    size_t shown = options.limit ? MIN(options.limit, rows->list.count) : rows->list.count;
+    struct amount amounts[PLACES_WORTH_RANKING];
+    size_t ranked = options.order == ORDER_SELF ? MIN(shown, PLACES_WORTH_RANKING) : 0;
+    for (size_t i = 0; i < ranked; i++)
+        amounts[i] = rows->list.items[i].self;
+    struct close_ranks close = find_close_ranks(selection, amounts, ranked);
+    SCOPED_TEXT words = {0};
+    if (options.grouping < BY_THREAD)
+        text_append(&words, "Self: in that code itself. Total: with all that it calls. ");
+    if (selection->sample_counts_known)
+        text_append(&words, "±: sampling error, at 95 %. ");
+    if (close.first) {
+        text_append_close_ranks(&words, "Rows", close);
+        text_append(&words, " ");
+    }
+    if (shown < rows->list.count)
+        text_printf(&words, "--limit 0 shows all %s. ",
+                    words_for_count_of(rows->list.count, "row").text);
+    if (!words.length)
+        return;
+    output_blank_line(out);
+    output_line(out, STYLE_DIM, "%.*s", (int)words.length - 1, words.bytes);
+}
+
+void print_top(struct output *out, const struct selection *selection, const struct rows *rows,
+               struct top_options options) {
+    output_begin(out, selection);
+    if (rows->list.count)
+        output_heading(out, selection);
+    print_top_table(out, selection, "rows", rows, options);
+    if (rows->list.count)
+        print_footer(out, selection, rows, options);
+    else
+        print_why_empty(out, selection);
+    output_end(out);
+}
