@@ -16,7 +16,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
 RESOLVER = PROJECT / "build/tools/resolve_addresses"
-ADDRESSES, ROUNDS, COPIES = 100_000, 3, 110
+ADDRESSES, ROUNDS, COPIES = 100_000, 3, 220
 
 Place = tuple[str, int]
 
@@ -53,7 +53,7 @@ def generate() -> Path:
     if not binary.exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "unit.cc").write_text(UNIT)
-        output_of("g++", "-O2", "-g", "-c", folder / "unit.cc", "-o", unit)
+        output_of("g++", "-O2", "-g", "-fno-gnu-unique", "-c", folder / "unit.cc", "-o", unit)
         output_of("objcopy", "--remove-section=.group", "--keep-global-symbol=none", unit)
         output_of("g++", *[unit] * COPIES, "-xc", "-", "-o", binary, text="int main(void) {}")
     return binary
