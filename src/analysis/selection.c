@@ -190,9 +190,9 @@ double selection_value(const struct selection *selection, double weight) {
 }
 
 double selection_complete_pct(const struct selection *selection) {
-    if (selection->is_estimated || selection->total.samples == 0)
+    if (selection->is_estimated || amount_is_empty(selection->total))
         return NAN;
-    if (selection->sample_counts_known)
+    if (selection->sample_counts_known && selection->total.samples)
         return 100 - 100.0 * selection->incomplete.samples / selection->total.samples;
     return 100 - 100 * selection->incomplete.weight / selection->total.weight;
 }

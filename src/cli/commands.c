@@ -9,6 +9,7 @@
 
 // clang-format off
 #define EVERY_COMMAND(X) \
+    X(report) \
     X(top) \
     X(tree) \
     X(callers) \

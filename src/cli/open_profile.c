@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "formats/formats.h"
 #include "profile/database.h"
+#include "profile/facts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,11 +21,22 @@ static bool is_sqlite_file(const char *path) {
     return pread(fd, head, sizeof head, 0) == sizeof head && memcmp(head, magic, sizeof head) == 0;
 }
 
+// The file's date tells later which source files have been edited since.
+static struct error *import_file(const char *path, const struct format *format,
+                                 struct profile **profile) {
+    TRY(format_read_path(path, format, profile));
+    struct stat status;
+    if (!string_equals(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        profile_set_fact_number(*profile, FACT_FILE_MTIME_SECONDS,
+                                status.st_mtim.tv_sec + status.st_mtim.tv_nsec / 1e9);
+    return NULL;
+}
+
 // Another program's database may be a format that can be imported.
 static struct error *open_file(const char *path, struct profile **profile) {
     const char *file = string_equals(path, "-") ? "/dev/stdin" : path;
     if (!is_sqlite_file(file) && !(string_ends_with(path, ".db") && access(path, F_OK) == 0))
-        return format_read_path(path, NULL, profile);
+        return import_file(path, NULL, profile);
     enum database_fault fault;
     SCOPED_ERROR struct error *error = database_open(file, &fault, profile);
     if (!error || (fault != DATABASE_FOREIGN && is_sqlite_file(file)))
@@ -49,7 +61,7 @@ struct error *open_profile(const struct invocation *call, const char *path,
     if (string_equals(path, "-") && isatty(STDIN_FILENO))
         print_message("reading standard input: paste the profile, then press Ctrl-D");
     if (format)
-        return format_read_path(path, format, profile);
+        return import_file(path, format, profile);
     return is_folder(path) ? open_folder(call, path, profile) : open_file(path, profile);
 }
 

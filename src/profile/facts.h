@@ -30,11 +30,13 @@
 #define FACT_SAMPLE_COUNT "sample_count" // behind the costs of a profile without stacks
 
 // Under a launcher such as mpirun or srun, and after merging.
-#define FACT_JOB "job"                       // text that all ranks of one launch share
-#define FACT_RANK "rank"                     // of a result that is one rank's
-#define FACT_RANK_COUNT "rank_count"         // that the launcher started
-#define FACT_RECORDED_RANKS "recorded_ranks" // text: the value of --ranks
-#define FACT_MERGED_COUNT "merged_count"     // how many runs or ranks were added up
+#define FACT_JOB "job"                               // text that all ranks of one launch share
+#define FACT_RANK "rank"                             // of a result that is one rank's
+#define FACT_RANK_COUNT "rank_count"                 // that the launcher started
+#define FACT_RECORDED_RANKS "recorded_ranks"         // text: the value of --ranks
+#define FACT_MERGED_COUNT "merged_count"             // how many runs or ranks were added up
+#define FACT_RUN_COUNT "run_count"                   // that were added up, from `record --repeat`
+#define FACT_FILE_MTIME_SECONDS "file_mtime_seconds" // of an imported file, since 1970
 
 void profile_set_fact_text(struct profile *profile, const char *key, const char *text);
 void profile_set_fact_number(struct profile *profile, const char *key, double number);

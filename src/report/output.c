@@ -56,13 +56,7 @@ void output_blank_line(struct output *out) {
 
 void output_heading(struct output *out, const struct selection *selection) {
     SCOPED_TEXT line = {0};
-    double total = selection->total.weight, whole = selection->unfiltered_total;
-    text_printf(&line, "%s: %s", metric_title(selection), words_for_total(selection, total).text);
-    if (selection->sample_counts_known && !string_equals(selection_unit(selection), "samples"))
-        text_printf(&line, " in %s", words_for_count_of(selection->total.samples, "sample").text);
-    if (filters_narrow(selection->filters) && whole != 0)
-        text_printf(&line, " (the filters keep %s of %s)", words_for_pct(100 * total / whole).text,
-                    words_for_total(selection, whole).text);
+    text_append_total(&line, selection);
     output_line(out, STYLE_BOLD, "%s", text_string(&line));
     output_blank_line(out);
 }

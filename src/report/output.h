@@ -29,5 +29,5 @@ void output_end(struct output *out);
 // In text, one wrapped paragraph, made printable. Leading blanks also indent its later lines.
 void output_line(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
 void output_blank_line(struct output *out);
-// In text: "CPU time: 3.20 s in 3,200 samples", and what the filters left out.
+// In text, the total that the shares are of.
 void output_heading(struct output *out, const struct selection *selection);

@@ -18,6 +18,7 @@ enum column_kind {
     COLUMN_END,
     COLUMN_WORD,   // text that is never cut
     COLUMN_TEXT,   // cut at its end
+    COLUMN_CODE,   // the same, but it is given more room
     COLUMN_NAME,   // a function's: templates are shortened, and it is cut in the middle
     COLUMN_PATH,   // cut at its start
     COLUMN_FIGURE, // text that is aligned as a number is

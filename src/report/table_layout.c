@@ -17,8 +17,7 @@ struct layout {
 };
 
 static bool can_be_cut(const struct column *column) {
-    return column->kind == COLUMN_TEXT || column->kind == COLUMN_NAME ||
-           column->kind == COLUMN_PATH;
+    return column->kind >= COLUMN_TEXT && column->kind <= COLUMN_PATH;
 }
 
 // What a column should have before another is dropped for its sake.
@@ -64,11 +63,12 @@ static bool drop_a_column(struct layout *layout) {
     return first != NULL;
 }
 
-// Gives a column to, or takes one from, each that can be cut. Names count twice.
+// Gives a column to, or takes one from, each that can be cut. Names and code count twice.
 static bool adjust_widths(struct layout *layout, size_t room) {
     bool has_changed = false;
     for (struct shown_column *shown = layout->columns; shown->column; shown++) {
-        int turns = shown->column->kind == COLUMN_NAME ? 2 : can_be_cut(shown->column);
+        enum column_kind kind = shown->column->kind;
+        int turns = kind == COLUMN_NAME || kind == COLUMN_CODE ? 2 : can_be_cut(shown->column);
         for (; turns > 0; turns--) {
             size_t before = shown->width;
             if (total_width(layout) < room && shown->width < shown->natural_width)

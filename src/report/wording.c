@@ -92,6 +92,26 @@ const char *metric_title(const struct selection *selection) {
     return string_equals(name, selection_unit(selection)) ? "Total" : name;
 }
 
+void text_append_total(struct text *text, const struct selection *selection) {
+    double total = selection->total.weight, whole = selection->unfiltered_total;
+    text_printf(text, "%s: %s", metric_title(selection), words_for_total(selection, total).text);
+    if (selection->sample_counts_known && !string_equals(selection_unit(selection), "samples"))
+        text_printf(text, " in %s", words_for_count_of(selection->total.samples, "sample").text);
+    if (filters_narrow(selection->filters) && whole != 0)
+        text_printf(text, " (the filters keep %s of %s)", words_for_pct(100 * total / whole).text,
+                    words_for_total(selection, whole).text);
+}
+
+void text_append_shell_word(struct text *text, const char *word) {
+    bool is_plain = *word;
+    for (const char *at = word; *at; at++)
+        is_plain &= isalnum((unsigned char)*at) || strchr("_-./:@+=,", *at) || *at & 0x80;
+    text_append(text, is_plain ? "" : "'");
+    for (; *word; word++)
+        text_append_bytes(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    text_append(text, is_plain ? "" : "'");
+}
+
 static bool is_name_character(char c) {
     return isalnum((unsigned char)c) || c == '_';
 }

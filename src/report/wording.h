@@ -25,6 +25,10 @@ struct words words_for_weight(const struct selection *selection, double weight);
 struct words words_for_total(const struct selection *selection, double weight);
 // "CPU time", "Wall-clock time", or the metric's own name.
 const char *metric_title(const struct selection *selection);
+// "CPU time: 3.20 s in 3,200 samples", and what the filters left out.
+void text_append_total(struct text *text, const struct selection *selection);
+// Quoted, if a shell would otherwise take it apart.
+void text_append_shell_word(struct text *text, const char *word);
 
 // Long template arguments become <…>, the innermost first. Python's <module> and operator< stay.
 void text_append_short_name(struct text *text, const char *name);

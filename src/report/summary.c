@@ -1,0 +1,205 @@
+#include "report/summary.h"
+
+#include "analysis/names.h"
+#include "analysis/source_text.h"
+#include "profile/facts.h"
+#include "report/run.h"
+#include "report/table.h"
+#include "report/top.h"
+#include "report/trust.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+enum { TOP_COUNT = 5 };
+#define SMALLEST_LINE_PCT 1.0
+
+struct summary {
+    struct output *out;
+    struct selection *selection;
+    struct rows lines, functions; // sorted, and cut to what is shown
+    struct source_text sources;
+    struct trust trust;
+};
+
+static void summary_deinit(struct summary *summary) {
+    rows_deinit(&summary->lines);
+    rows_deinit(&summary->functions);
+    source_text_deinit(&summary->sources);
+    trust_deinit(&summary->trust);
+}
+
+static void keep_top(const struct selection *selection, struct rows *rows, size_t most,
+                     double smallest_pct) {
+    rows_sort(rows, ORDER_SELF);
+    size_t count = 0;
+    while (count < MIN(rows->list.count, most) && rows->list.items[count].self.weight != 0 &&
+           fabs(share_of(selection, rows->list.items[count].self).pct) >= smallest_pct)
+        count++;
+    rows->list.count = count;
+}
+
+static struct table begin_section(struct summary *summary, const char *key, const char *title,
+                                  const struct column *columns) {
+    if (title) {
+        output_blank_line(summary->out);
+        output_line(summary->out, STYLE_BOLD, "%s", title);
+    }
+    struct table table = table_begin(summary->out, summary->selection, key, columns);
+    table.omits_titles = true;
+    table.indent = 1;
+    return table;
+}
+
+static void note_missing_source(struct summary *summary) {
+    vector_for_each (row, &summary->lines.list) {
+        enum source_state state = source_lines_of(&summary->sources, row->file).state;
+        const char *path = selection_string(summary->selection, row->file);
+        if (row->line && *path != '<' && source_trouble(state)) {
+            output_line(summary->out, STYLE_DIM, " %s %s.", path_base_name(path),
+                        source_trouble(state));
+            return;
+        }
+    }
+    if (summary->lines.list.count && !summary->lines.list.items[0].file)
+        output_line(summary->out, STYLE_DIM, " Compile with -g to see the lines.");
+}
+
+static void print_own_lines(struct summary *summary) {
+    bool has_text = false;
+    vector_for_each (row, &summary->lines.list)
+        has_text |= source_line(&summary->sources, row->file, row->line) != NULL;
+    const struct column columns[] = {{"self_pct", "", COLUMN_SHARE},
+                                     {"self", "", COLUMN_WEIGHT, 2},
+                                     {"function", "", COLUMN_NAME, has_text},
+                                     {"file", NULL, COLUMN_PATH},
+                                     {"line", NULL, COLUMN_ID},
+                                     {NULL, "", COLUMN_PATH},
+                                     {"source", "", COLUMN_CODE},
+                                     {0}};
+    const struct selection *selection = summary->selection;
+    const char *title = "Your slowest lines, with the library code that they call:";
+    struct table table =
+        begin_section(summary, "own_lines", summary->lines.list.count ? title : NULL, columns);
+    vector_for_each (row, &summary->lines.list) {
+        SCOPED_TEXT place = {0};
+        text_append_place(&place, selection->profile, row->file, row->line, row->module);
+        table_share(&table, share_of(selection, row->self));
+        table_number(&table, row->self.weight);
+        bool is_brief =
+            has_text && summary->out->format == OUTPUT_TEXT && !summary->out->full_names;
+        table_style(&table, STYLE_OWN_CODE);
+        table_text(&table, is_brief ? name_without_scope(row->name) : row->name);
+        table_text(&table, selection_string(selection, row->file));
+        table_number(&table, row->line ? (double)row->line : NAN);
+        table_style(&table, STYLE_DIM);
+        table_text(&table, text_string(&place));
+        table_text(&table, source_line(&summary->sources, row->file, row->line));
+    }
+    table_end(&table);
+    note_missing_source(summary);
+}
+
+static void print_functions(struct summary *summary) {
+    static const struct column columns[] = {{"self_pct", "", COLUMN_SHARE},
+                                            {"self", "", COLUMN_WEIGHT, 2},
+                                            {"total_pct", NULL, COLUMN_SHARE},
+                                            {"total", NULL, COLUMN_WEIGHT},
+                                            FUNCTION_COLUMNS(""),
+                                            {0}};
+    const struct selection *selection = summary->selection;
+    const char *title = "Busiest functions, not counting what they call:";
+    struct table table =
+        begin_section(summary, "functions", summary->functions.list.count ? title : NULL, columns);
+    vector_for_each (row, &summary->functions.list) {
+        table_share(&table, share_of(selection, row->self));
+        table_number(&table, row->self.weight);
+        table_share(&table, share_of(selection, row->total));
+        table_number(&table, row->total.weight);
+        table_function(&table, selection, row->function, row->file, row->line);
+    }
+    table_end(&table);
+}
+
+static void print_verdict(struct summary *summary) {
+    bool ranks_lines = summary->lines.list.count > 1;
+    const struct rows *rows = ranks_lines ? &summary->lines : &summary->functions;
+    struct amount amounts[TOP_COUNT];
+    for (size_t i = 0; i < rows->list.count; i++)
+        amounts[i] = rows->list.items[i].self;
+    struct close_ranks close = find_close_ranks(summary->selection, amounts, rows->list.count);
+    SCOPED_TEXT remark = {0};
+    if (close.first && summary->trust.verdict != VERDICT_NO)
+        text_append_close_ranks(&remark, ranks_lines ? "Of your lines, places" : "Functions",
+                                close);
+    output_blank_line(summary->out);
+    print_trust(summary->out, summary->selection, &summary->trust, text_string(&remark));
+}
+
+static void print_notes(struct output *out, const struct profile *profile) {
+    static const struct column columns[] = {
+        {"kind", NULL, COLUMN_WORD}, {"message", NULL, COLUMN_TEXT}, {0}};
+    struct table table = table_begin(out, NULL, "notes", columns);
+    vector_for_each (note, &profile->notes) {
+        table_text(&table, profile_string(profile, note->kind));
+        table_text(&table, profile_string(profile, note->message));
+    }
+    table_end(&table);
+}
+
+static void append_command(struct text *text, const char *command, const char *name,
+                           const char *profile_name) {
+    text_printf(text, "%sauger %s", text->length ? "  |  " : "", command);
+    const char *words[] = {name, profile_name};
+    for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
+        text_append(text, words[i] ? " " : "");
+        if (words[i])
+            text_append_shell_word(text, words[i]);
+    }
+}
+
+static void print_next_steps(struct summary *summary, const char *profile_name) {
+    enum { LONGEST_NAME_TO_TYPE = 40 };
+    const struct row *line = summary->lines.list.count ? summary->lines.list.items : NULL;
+    const struct row *function = summary->functions.list.count ? summary->functions.list.items : 0;
+    SCOPED_TEXT steps = {0};
+    if (line && line->line) {
+        const char *file = path_base_name(selection_string(summary->selection, line->file));
+        bool has_handy_name =
+            strlen(line->name) <= LONGEST_NAME_TO_TYPE && !strchr(line->name, '<');
+        append_command(&steps, "source", has_handy_name ? line->name : file, profile_name);
+    } else if (function && strlen(function->name) <= LONGEST_NAME_TO_TYPE) {
+        append_command(&steps, "callers", function->name, profile_name);
+    }
+    append_command(&steps, "tree", NULL, profile_name);
+    append_command(&steps, "diff (after your change)", NULL, NULL);
+    output_line(summary->out, STYLE_PLAIN, "Next: %s", text_string(&steps));
+}
+
+struct error *print_summary(struct output *out, struct selection *selection,
+                            struct summary_options options) {
+    SCOPED(summary_deinit)
+    struct summary summary = {.out = out, .selection = selection, .sources = {selection->profile}};
+    TRY(trust_assess(selection, options.wanted_points ? options.wanted_points : 1, &summary.trust));
+    rows_of_own_lines(selection, &summary.lines);
+    rows_of_functions(selection, &summary.functions);
+    keep_top(selection, &summary.lines, TOP_COUNT, SMALLEST_LINE_PCT);
+    keep_top(selection, &summary.functions, TOP_COUNT, 0);
+    if (out->format == OUTPUT_CSV) { // it can hold only one table
+        print_functions(&summary);
+        return NULL;
+    }
+    output_begin(out, selection);
+    print_run(out, selection);
+    if (out->format == OUTPUT_TEXT && amount_is_empty(selection->total)) {
+        print_why_empty(out, selection);
+        return NULL;
+    }
+    print_own_lines(&summary);
+    print_functions(&summary);
+    print_verdict(&summary);
+    print_notes(out, selection->profile);
+    print_next_steps(&summary, options.profile_name);
+    output_end(out);
+    return NULL;
+}
