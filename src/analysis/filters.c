@@ -77,28 +77,8 @@ struct error *filters_parse_time(struct filters *filters, const char *text) {
     return NULL;
 }
 
-static bool parse_rank(char **text, int32_t *rank) {
-    if (!isdigit((unsigned char)**text))
-        return false;
-    long long number = strtoll(*text, text, 10);
-    *rank = number;
-    return number <= INT32_MAX;
-}
-
 struct error *filters_parse_ranks(struct filters *filters, const char *text) {
-    SCOPED_FREE char *copy = string_copy(text);
-    for (char *rest = copy, *part; (part = strsep(&rest, ","));) {
-        struct rank_range range = {0};
-        bool is_sound = parse_rank(&part, &range.first);
-        range.last = range.first;
-        if (is_sound && *part == '-') {
-            part++;
-            is_sound = parse_rank(&part, &range.last);
-        }
-        if (!is_sound || *part || range.last < range.first)
-            return error_usage("--rank cannot be '%s': write numbers and ranges, as in 0,8-15",
-                               text);
-        vector_push(&filters->ranks, range);
-    }
+    if (!rank_list_parse(text, &filters->ranks))
+        return error_usage("--rank cannot be '%s': write numbers and ranges, as in 0,8-15", text);
     return NULL;
 }

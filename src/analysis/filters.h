@@ -1,6 +1,7 @@
 // What to keep of a profile. Zeroed filters keep everything, in the default view.
 #pragma once
 
+#include "base/rank_list.h"
 #include "profile/samples.h"
 
 typedef VECTOR(const char *) word_list; // the strings belong to the caller
@@ -11,10 +12,6 @@ struct range {
     int64_t first, end;
 };
 
-struct rank_range {
-    int32_t first, last;
-};
-
 // A sample must pass every kind of filter, and within one kind any of the words.
 struct filters {
     word_list focus;     // patterns: keep the stacks that hold a matching function
@@ -22,7 +19,7 @@ struct filters {
     word_list threads;   // names (with * and ?), ids, or "main"
     word_list processes; // names or ids
     word_list regions;   // exact names; a region includes those inside it
-    VECTOR(struct rank_range) ranks;
+    rank_list ranks;
     struct range events;
     struct range time_ns;
     uint32_t states;    // a bit for each enum thread_state to keep; 0 keeps all

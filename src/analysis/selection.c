@@ -10,53 +10,8 @@ view_id selection_add_node(struct selection *selection, view_id parent, frame_id
     return selection->nodes.count - 1;
 }
 
-// Where a stack stands in the view, while its frames are read from the root down.
-struct position {
-    view_id node;
-    // While all its frames so far are hidden: the frame to show if no real one follows. Else 0.
-    frame_id stand_in;
-    bool is_at_top; // no frame but markers has been shown
-};
-
-struct folding {
-    struct selection *selection;
-    struct id_map children;
-    frame_id interpreter;
-};
-
-static view_id child_of(struct folding *folding, view_id parent, frame_id frame) {
-    view_id child;
-    if (!id_map_get(&folding->children, key_of_pair(parent, frame), &child)) {
-        child = selection_add_node(folding->selection, parent, frame);
-        id_map_set(&folding->children, key_of_pair(parent, frame), child);
-    }
-    return child;
-}
-
-static view_id settle(struct folding *folding, struct position at) {
-    return at.stand_in ? child_of(folding, at.node, at.stand_in) : at.node;
-}
-
-static struct position descend(struct folding *folding, struct position at, frame_id frame) {
-    struct selection *selection = folding->selection;
-    const struct profile *profile = selection->profile;
-    const struct function *function =
-        &profile->functions.items[profile->frames.items[frame].function];
-    uint8_t flags = selection->filters->all_frames ? 0 : function->flags;
-    bool is_plumbing = flags & FUNCTION_PLUMBING;
-    if (is_plumbing || (at.is_at_top && flags & FUNCTION_STARTUP)) {
-        selection->hides_frames = true;
-        if (at.is_at_top && at.stand_in != folding->interpreter)
-            at.stand_in = is_plumbing ? folding->interpreter : frame;
-        return at;
-    }
-    // A marker needs something to stand under, and native code that the interpreter called on its
-    // own behalf is the interpreter's.
-    bool is_marker = function->language == LANGUAGE_MARKER;
-    if (is_marker || (at.stand_in == folding->interpreter && function->language != LANGUAGE_PYTHON))
-        at.node = settle(folding, at);
-    return (struct position){.node = child_of(folding, at.node, frame),
-                             .is_at_top = is_marker && at.is_at_top && !at.stand_in};
+static view_id add_folded_node(void *selection, view_id parent, frame_id frame) {
+    return selection_add_node(selection, parent, frame);
 }
 
 static void fold_stacks(struct selection *selection, frame_id interpreter, const double *waiting) {
@@ -67,23 +22,29 @@ static void fold_stacks(struct selection *selection, frame_id interpreter, const
         is_used[id] |= !amount_is_empty(selection->profile_node_self[id]);
         is_used[nodes[id].parent] |= is_used[id];
     }
-    struct folding folding = {.selection = selection, .interpreter = interpreter};
-    SCOPED_FREE struct position *positions = NEW_ARRAY(struct position, count);
-    positions[ROOT_NODE].is_at_top = true;
+    SCOPED(folding_deinit)
+    struct folding folding = {.profile = selection->profile,
+                              .interpreter = interpreter,
+                              .keeps_all_frames = selection->filters->all_frames,
+                              .add_node = add_folded_node,
+                              .tree = selection};
+    SCOPED_FREE struct fold_position *positions = NEW_ARRAY(struct fold_position, count);
+    positions[ROOT_NODE] = FOLD_ROOT;
     for (node_id id = 0; id < count; id++) {
         if (id != ROOT_NODE && !is_used[id]) {
             selection->view_of_node[id] = NOT_IN_VIEW;
             continue;
         }
         if (id != ROOT_NODE)
-            positions[id] = descend(&folding, positions[nodes[id].parent], nodes[id].frame);
+            positions[id] = folding_descend(&folding, positions[nodes[id].parent], nodes[id].frame);
         struct amount self = selection->profile_node_self[id];
-        view_id node = amount_is_empty(self) ? positions[id].node : settle(&folding, positions[id]);
+        view_id node =
+            amount_is_empty(self) ? positions[id].node : folding_settle(&folding, positions[id]);
         selection->view_of_node[id] = node;
         amount_add(&selection->nodes.items[node].self, self);
         selection->nodes.items[node].self_waiting += waiting[id];
     }
-    id_map_deinit(&folding.children);
+    selection->hides_frames |= folding.hid_frames;
 }
 
 static void link_and_add_up(struct selection *selection) {
@@ -117,20 +78,12 @@ static void take_total_from_file(struct selection *selection) {
         selection->total = (struct amount){weight, weight * weight / samples, samples};
 }
 
-static bool has_plumbing(const struct profile *profile) {
-    vector_for_each (function, &profile->functions)
-        if (function->flags & FUNCTION_PLUMBING)
-            return true;
-    return false;
-}
-
 struct error *selection_create(struct profile *profile, const struct filters *filters,
                                struct selection **selection) {
     static const struct filters no_filters;
     if (profile->metrics.count == 0)
         return error_create("the profile measures nothing: record or import it again");
-    frame_id interpreter =
-        has_plumbing(profile) ? profile_intern_marker(profile, MARKER_INTERPRETER) : UINT32_MAX;
+    frame_id interpreter = folding_interpreter_frame(profile);
     size_t count = profile->nodes.count;
     SCOPED_SELECTION *made = NEW(struct selection);
     *made = (struct selection){.profile = profile,

@@ -1,9 +1,7 @@
 // A selection is a profile seen through filters: the one thing that every report is made from.
 //
-// Its view is a call tree that holds only the stacks kept. Unless all frames are asked for:
-// - the interpreter's plumbing is folded into the nearest caller that is kept;
-// - what stands above main (_start, clone) is hidden, where anything remains below it;
-// - plumbing with no caller to fold into is shown as MARKER_INTERPRETER.
+// Its view is a call tree that holds only the stacks kept. Unless all frames are asked for, it is
+// folded as profile/folding.h says.
 //
 // A parent's id is below its children's, so a loop over ids works downwards and a reversed loop
 // upwards. Never recurse over a view: stacks may be 65,536 deep. Use a view_walk.
@@ -11,8 +9,7 @@
 
 #include "analysis/filters.h"
 #include "analysis/layers.h"
-
-#define MARKER_INTERPRETER "[Python interpreter]"
+#include "profile/folding.h"
 
 typedef uint32_t view_id; // 0: the root, which stands for the empty stack
 enum { VIEW_ROOT = 0 };

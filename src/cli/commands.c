@@ -13,6 +13,7 @@
     X(top) \
     X(tree) \
     X(callers) \
+    X(ranks) \
     X(export) \
     X(help)
 // clang-format on

@@ -1,5 +1,6 @@
 #include "profile/totals.h"
 
+#include "profile/folding.h"
 #include "profile/samples.h"
 
 #include <math.h>
@@ -31,15 +32,18 @@ static void grouping_add(struct node_groups *grouping, bool belongs, uint64_t ke
     vector_push(&grouping->of_node, group);
 }
 
+// The folded call tree.
 struct tree {
+    VECTOR(struct node) folded;
     size_t count;
     const struct node *nodes;
-    node_id *shown_as; // the node that takes this one's self time
+    node_id *shown_as; // by the profile's node_id
     node_id *preorder;
     struct node_groups functions, lines, calls;
 };
 
 static void tree_deinit(struct tree *tree) {
+    vector_deinit(&tree->folded);
     free(tree->shown_as);
     free(tree->preorder);
     grouping_deinit(&tree->functions);
@@ -47,13 +51,30 @@ static void tree_deinit(struct tree *tree) {
     grouping_deinit(&tree->calls);
 }
 
-// As in the reports, the interpreter's own frames give their time to the frame that they serve.
-static void fold_plumbing(const struct profile *profile, struct tree *tree) {
-    tree->shown_as = NEW_ARRAY(node_id, tree->count);
-    for (node_id node = 1; node < tree->count; node++) {
-        bool folded = profile_node_function(profile, node)->flags & FUNCTION_PLUMBING;
-        tree->shown_as[node] = folded ? tree->shown_as[tree->nodes[node].parent] : node;
+static node_id add_folded_node(void *context, node_id parent, frame_id frame) {
+    struct tree *tree = context;
+    vector_push(&tree->folded, (struct node){parent, frame});
+    return tree->folded.count - 1;
+}
+
+static void fold_stacks(struct profile *profile, struct tree *tree) {
+    SCOPED(folding_deinit)
+    struct folding folding = {.profile = profile,
+                              .interpreter = folding_interpreter_frame(profile),
+                              .add_node = add_folded_node,
+                              .tree = tree};
+    SCOPED_FREE struct fold_position *positions =
+        NEW_ARRAY(struct fold_position, profile->nodes.count);
+    tree->shown_as = NEW_ARRAY(node_id, profile->nodes.count);
+    positions[ROOT_NODE] = FOLD_ROOT;
+    add_folded_node(tree, ROOT_NODE, 0);
+    for (node_id id = 1; id < profile->nodes.count; id++) {
+        struct node node = profile->nodes.items[id];
+        positions[id] = folding_descend(&folding, positions[node.parent], node.frame);
+        tree->shown_as[id] = folding_settle(&folding, positions[id]);
     }
+    tree->nodes = tree->folded.items;
+    tree->count = tree->folded.count;
 }
 
 static void order_depth_first(struct tree *tree) {
@@ -85,18 +106,17 @@ static void mark_outermost(const struct tree *tree, struct node_groups *grouping
     }
 }
 
-static void tree_init(struct tree *tree, const struct profile *profile) {
-    *tree = (struct tree){.count = profile->nodes.count, .nodes = profile->nodes.items};
-    fold_plumbing(profile, tree);
+static void tree_init(struct tree *tree, struct profile *profile) {
+    *tree = (struct tree){0};
+    fold_stacks(profile, tree);
     order_depth_first(tree);
     for (node_id node = 0; node < tree->count; node++) {
-        const struct frame *frame = profile_node_frame(profile, node);
-        bool shown = node != ROOT_NODE && tree->shown_as[node] == node;
-        node_id caller = tree->shown_as[tree->nodes[node].parent];
-        grouping_add(&tree->functions, shown, frame->function);
-        grouping_add(&tree->lines, shown && frame->line, key_of_pair(frame->file, frame->line));
-        grouping_add(&tree->calls, shown && caller != ROOT_NODE,
-                     key_of_pair(profile_node_frame(profile, caller)->function, frame->function));
+        const struct frame *frame = &profile->frames.items[tree->nodes[node].frame];
+        node_id caller = tree->nodes[node].parent;
+        function_id calling = profile->frames.items[tree->nodes[caller].frame].function;
+        grouping_add(&tree->functions, node != ROOT_NODE, frame->function);
+        grouping_add(&tree->lines, frame->line != 0, key_of_pair(frame->file, frame->line));
+        grouping_add(&tree->calls, caller != ROOT_NODE, key_of_pair(calling, frame->function));
     }
     mark_outermost(tree, &tree->functions);
     mark_outermost(tree, &tree->lines);
@@ -157,14 +177,16 @@ static void add_line_and_call_totals(const struct tree *tree, const struct cost 
 
 static struct error *add_totals_from_stacks(struct profile *profile, const struct tree *tree,
                                             metric_id metric, struct totals *totals) {
-    SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, tree->count);
+    SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, profile->nodes.count);
     SCOPED_FREE struct cost *by_node = NEW_ARRAY(struct cost, tree->count);
     TRY(profile_read_node_sums(profile, metric, amounts));
-    struct amount whole = amounts[ROOT_NODE];
-    for (node_id node = tree->count - 1; node > 0; node--) {
+    struct amount whole = {0};
+    for (node_id node = 0; node < profile->nodes.count; node++) {
         amount_add(&whole, amounts[node]);
         by_node[tree->shown_as[node]].self += amounts[node].weight;
-        by_node[node].total += amounts[node].weight;
+    }
+    for (node_id node = tree->count - 1; node > 0; node--) {
+        by_node[node].total += by_node[node].self;
         by_node[tree->nodes[node].parent].total += by_node[node].total;
     }
     vector_push(&totals->metric_totals, (struct metric_total){whole.weight, whole.samples});
