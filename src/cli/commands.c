@@ -14,6 +14,7 @@
     X(tree) \
     X(callers) \
     X(ranks) \
+    X(merge) \
     X(export) \
     X(help)
 // clang-format on

@@ -6,7 +6,8 @@
 #include "cli/reading.h"
 
 static const struct command_option options[] = {
-    {"output", 'o', "FILE", "write here (default: standard output)"},
+    {"output", 'o', "FILE", "write here (default: standard output; for db, auger_TIMESTAMP.db)"},
+    {"collection-dir", 0, "DIR", "the PROFILE, as msprof spells it", .alias = "-dir"},
     {0},
 };
 
@@ -31,15 +32,22 @@ struct error *export_selection(struct selection *selection, const struct format 
 }
 
 static struct error *run(struct invocation *call) {
-    const struct format *format;
-    TRY(format_find(operand_at(call, 0), FORMAT_WRITING, &format));
+    const struct format *format = NULL;
+    if (!string_equals(operand_at(call, 0), "db"))
+        TRY(format_find(operand_at(call, 0), FORMAT_WRITING, &format));
+    const char *folder = option_value(call, "collection-dir");
+    if (folder && operand_at(call, 1))
+        return error_usage("both -dir and a PROFILE are given: keep one");
     SCOPED_READING reading = {0};
-    TRY(reading_open(call, operand_at(call, 1), &reading));
+    TRY(reading_open(call, folder ? folder : operand_at(call, 1), &reading));
+    if (!format)
+        return export_database(&reading, option_value(call, "output"));
     return export_selection(reading.selection, format, option_value(call, "output"));
 }
 
 static void print_formats(FILE *out) {
     fputs("Formats:\n", out);
+    print_help_entry(out, "db", "one SQLite database that stands alone, with views for SQL");
     for (size_t i = 0; i < FORMAT_COUNT; i++)
         if (FORMATS[i]->write)
             print_help_entry(out, FORMATS[i]->name, FORMATS[i]->description);

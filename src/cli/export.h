@@ -2,8 +2,12 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "cli/reading.h"
 #include "formats/formats.h"
 
 // A NULL `path` is standard output.
 MUST_CHECK struct error *export_selection(struct selection *selection, const struct format *format,
                                           const char *path);
+
+// With a NULL `output` it chooses a name, and prints it.
+MUST_CHECK struct error *export_database(const struct reading *reading, const char *output);

@@ -26,6 +26,11 @@ void merger_destroy(struct merger *merger) {
     free(merger);
 }
 
+void merger_drop_samples(struct merger *merger) {
+    merger->drops_samples = true;
+    merger->sum->data->has_untimed_sums = true;
+}
+
 // Gives each of the part's metrics its id in the sum, new ones after the last. Returns the count.
 static size_t match_metrics(const struct profile *sum, const struct profile *part, metric_id *ids) {
     size_t count = sum->metrics.count;
@@ -202,11 +207,12 @@ static void copy_sample(const struct sample *original, void *translation) {
     profile_add_sample(to->sum, &sample);
 }
 
-static struct error *add_samples(struct translation *to) {
+static struct error *add_samples(const struct merger *merger, struct translation *to) {
     to->sum->data->has_untimed_sums |= to->part->data->has_untimed_sums;
     for (track_id track = 0; track < to->part->tracks.count; track++) {
         TRY(profile_visit_track_sums(to->part, track, copy_sum, to));
-        TRY(profile_visit_samples(to->part, track, copy_sample, to));
+        if (!merger->drops_samples)
+            TRY(profile_visit_samples(to->part, track, copy_sample, to));
         to->sum->data->tracks.items[to->first_track + track].samples_are_in_sums = true;
         profile_finish_track(to->sum, to->first_track + track);
     }
@@ -267,8 +273,9 @@ struct error *merger_add(struct merger *merger, struct profile *part, const char
     add_regions_and_sources(merger, &to);
     add_tracks(&to, rank);
     add_edges(merger, &to);
-    TRY(add_samples(&to));
-    TRY(add_spans(merger, &to));
+    TRY(add_samples(merger, &to));
+    if (!merger->drops_samples)
+        TRY(add_spans(merger, &to));
     merge_facts(merger, part);
     merge_notes(merger, part, name);
     vector_push(&merger->parts, (struct merged_part){.start_realtime_ns = part->start_realtime_ns,

@@ -16,6 +16,9 @@ void merger_destroy(struct merger *merger);
 DEFINE_SCOPED_POINTER(struct merger, merger_destroy)
 #define SCOPED_MERGER SCOPED_POINTER(merger_destroy) struct merger
 
+// Keeps the sums of each track, but no samples or spans. Call it before the first part.
+void merger_drop_samples(struct merger *merger);
+
 // Whether the part can be added: it is undamaged, and its metrics agree with those so far.
 MUST_CHECK struct error *merger_check(const struct merger *merger, struct profile *part,
                                       const char *name);

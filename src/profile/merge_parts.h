@@ -23,6 +23,7 @@ struct merger {
     VECTOR(struct merged_part) parts;
     size_t parts_with_metric[MAX_METRICS];
     size_t parts_with_stacks;
+    bool drops_samples;
     bool calls_are_partial;
     uint64_t last_correlation;
     struct id_map modules;        // by path, build id and size

@@ -1,0 +1,18 @@
+// What mpirun, srun or torchrun tells a process about its place in a job.
+#pragma once
+
+#include "base/safe/common.h"
+
+struct launch {
+    const char *launcher; // NULL if there is none
+    int32_t rank;
+    int32_t rank_count; // 0 if unknown
+    char job[96];       // the same in every rank, and fit for a file's name; "" if unknown
+};
+
+// NULL if the variable is not set.
+typedef const char *variable_reader(const char *name, void *context);
+
+struct launch launch_from_variables(variable_reader *read, void *context);
+// From the environment, and from what only a live process can find out.
+struct launch launch_of_this_process(void);

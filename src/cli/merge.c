@@ -1,0 +1,102 @@
+#include "profile/merge.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "cli/reading.h"
+#include "profile/database.h"
+#include "report/wording.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static const struct command_option options[] = {
+    {"output", 'o', "DIR", "the new result: a folder that is missing or empty, or a FILE.db"},
+    {"no-samples", 0, NULL,
+     "keep only the sums of each thread: far smaller, but --time, --region and --events no "
+     "longer work"},
+    {0},
+};
+
+static bool is_empty_folder(const char *path) {
+    SCOPED_DIR DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (!string_equals(entry->d_name, ".") && !string_equals(entry->d_name, ".."))
+            return false;
+    return folder != NULL;
+}
+
+// Adding one profile twice is more likely a slip of a wildcard than a wish.
+static void warn_of_repeats(const struct invocation *call) {
+    SCOPED(id_map_deinit) struct id_map seen = {0};
+    for (uint32_t i = 0, earlier; i < call->operands.count; i++) {
+        struct stat status;
+        if (stat(operand_at(call, i), &status) != 0)
+            continue;
+        uint64_t key = hash_combine(hash_u64(status.st_dev), status.st_ino);
+        if (id_map_get(&seen, key, &earlier))
+            print_message("%s is given more than once, and is added each time",
+                          operand_at(call, earlier));
+        id_map_set(&seen, key, i);
+    }
+}
+
+static struct error *merge_into(const struct invocation *call, const char *database) {
+    SCOPED_FREE char *folder =
+        string_format("%.*s.", (int)(path_base_name(database) - database), database);
+    SCOPED_MERGER *merger = merger_create(folder);
+    if (option_given(call, "no-samples"))
+        merger_drop_samples(merger);
+    for (size_t i = 0; i < call->operands.count; i++) {
+        const char *path = operand_at(call, i);
+        progress_step("merging", i, call->operands.count);
+        SCOPED_PROFILE *part = NULL;
+        TRY(open_profile(call, path, &part));
+        TRY(merger_check(merger, part, path));
+        TRY(merger_add(merger, part, path, NO_RANK));
+    }
+    SCOPED_PROFILE *merged = NULL;
+    TRY(merger_finish(merger, &merged));
+    TRY(database_save(merged, database));
+    progress_end();
+    print_profile_notes(merged);
+    return NULL;
+}
+
+static struct error *run(struct invocation *call) {
+    const char *output = option_value(call, "output");
+    if (!output || !*output)
+        return error_usage("merge needs a place for its result: add -o DIR");
+    bool is_file = string_ends_with(output, ".db") && !is_folder(output);
+    bool existed = access(output, F_OK) == 0;
+    if (existed && !is_empty_folder(output))
+        return error_create("%s exists already: name a new folder with -o, or remove it", output);
+    if (!is_file && !existed && mkdir(output, 0777) != 0)
+        return error_create("cannot make %s (%s): name another folder with -o", output,
+                            strerror(errno));
+    warn_of_repeats(call);
+    SCOPED_FREE char *database = is_file ? string_copy(output) : path_join(output, "profile.db");
+    progress_begin();
+    struct error *error = merge_into(call, database);
+    progress_end();
+    if (error && !is_file && !existed)
+        rmdir(output);
+    TRY(error);
+    print_message("merged %s into %s",
+                  words_for_count_of((double)call->operands.count, "profile").text, output);
+    return NULL;
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .summary = "add profiles together into one result",
+    .operands = "PROFILE... -o DIR",
+    .description = "Adds up any profiles: results, databases and other profilers' files. Threads, "
+                   "processes and ranks stay apart, and clocks are aligned by real time. Different "
+                   "metrics are never added to each other; choose among them with --metric.",
+    .min_operands = 1,
+    .max_operands = ANY_COUNT,
+    .examples = {{"auger merge auger.000 auger.001 -o both", "two runs as one profile"},
+                 {"auger merge job/rank-1??? --no-samples -o part-1.db",
+                  "one stage of merging a very large job"}},
+    .option_groups = {{"Options", options}, {"Input", input_options}},
+    .run = run,
+};
