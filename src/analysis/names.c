@@ -211,3 +211,14 @@ struct error *error_no_such_function(const struct profile *profile, const char *
         return error_create("no function matches '%s': did you mean %s?", name, nearest.best);
     return error_create("no function matches '%s': `auger top --limit 0` lists them", name);
 }
+
+const char *path_for_people(const char *path) {
+    size_t length;
+    const char *package = path_python_package(path, &length), *name = path_base_name(path);
+    if (package)
+        return package;
+    if (name > path && string_starts_with(name, "__"))
+        for (name--; name > path && name[-1] != '/';)
+            name--;
+    return name;
+}

@@ -28,3 +28,6 @@ MUST_CHECK struct error *error_no_such_function(const struct profile *profile, c
 const char *name_without_scope(const char *name);
 // Whether `ending` is the whole path, or its last components.
 bool path_ends_with(const char *path, const char *ending);
+// The end of the path: its file's name, or from a Python package on, which says more than
+// "__init__.py" does.
+const char *path_for_people(const char *path);

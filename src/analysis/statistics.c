@@ -17,15 +17,14 @@ double effective_sample_count(const struct selection *selection) {
     return sampled * sampled / selection->total.weight_squares;
 }
 
-// A part made of heavier samples than the rest, such as kernel ticks, is less sure than the run's
-// effective count says. This is the count that its own variance amounts to.
-static double count_for_part(struct amount whole, struct amount part, double proportion) {
-    double rest = 1 - proportion,
-           rest_squares = fmax(0, whole.weight_squares - part.weight_squares);
+double effective_count_for_part(struct amount whole, struct amount part) {
+    double count = whole.weight * whole.weight / whole.weight_squares;
+    double proportion = part.weight / whole.weight, rest = 1 - proportion;
+    double rest_squares = fmax(0, whole.weight_squares - part.weight_squares);
     double variance = rest * rest * part.weight_squares + proportion * proportion * rest_squares;
     if (!(variance > 0) || proportion * rest < 1e-9)
-        return INFINITY;
-    return proportion * rest * whole.weight * whole.weight / variance;
+        return count;
+    return fmin(count, proportion * rest * whole.weight * whole.weight / variance);
 }
 
 struct share share_of(const struct selection *selection, struct amount part) {
@@ -39,8 +38,7 @@ struct share share_of(const struct selection *selection, struct amount part) {
     double sampled_fraction = 1 - selection->unsampled / whole.weight;
     whole.weight -= selection->unsampled;
     double proportion = fmin(1, part.weight / whole.weight);
-    struct share wilson =
-        wilson_share(proportion, fmin(count, count_for_part(whole, part, proportion)));
+    struct share wilson = wilson_share(proportion, effective_count_for_part(whole, part));
     share.low = fmin(share.pct, wilson.low * sampled_fraction);
     share.high = fmax(share.pct, wilson.high * sampled_fraction);
     return share;

@@ -19,6 +19,10 @@ double share_margin(struct share share);
 // (Σw)² / Σw² of the samples kept; NAN if the true number of samples is unknown.
 double effective_sample_count(const struct selection *selection);
 
+// The same for one part's share. It is lower if the part is made of heavier samples than the rest,
+// as kernel ticks are.
+double effective_count_for_part(struct amount whole, struct amount part);
+
 // How many times longer a run would have to be for the gap between two parts that share no sample
 // to stand clear of sampling error. At most 1 if it already does; NAN if there are no intervals.
 double run_factor_to_rank(const struct selection *selection, struct amount a, struct amount b);

@@ -52,6 +52,12 @@ bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 char *path_join(const char *folder, const char *name) {
     return string_format("%s%s%s", folder, string_ends_with(folder, "/") ? "" : "/", name);
 }

@@ -14,4 +14,6 @@ bool write_fully(int fd, const void *bytes, size_t size);
 MUST_CHECK struct error *replace_file(const char *path, const void *bytes, size_t size);
 
 bool is_folder(const char *path);
+// Whether both exist, and are one file or folder.
+bool is_same_file(const char *a, const char *b);
 char *path_join(const char *folder, const char *name);

@@ -13,6 +13,8 @@
     X(top) \
     X(tree) \
     X(callers) \
+    X(source) \
+    X(diff) \
     X(ranks) \
     X(merge) \
     X(export) \

@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 
 #include "base/file.h"
+#include "cli/runs.h"
 #include "formats/formats.h"
 #include "profile/database.h"
 #include "profile/facts.h"
@@ -45,8 +46,10 @@ static struct error *open_file(const char *path, struct profile **profile) {
     return !import_error ? NULL : fault == DATABASE_FOREIGN ? TAKE(import_error) : TAKE(error);
 }
 
-static struct error *open_folder(UNUSED const struct invocation *call, const char *folder,
+static struct error *open_folder(const struct invocation *call, const char *folder,
                                  struct profile **profile) {
+    if (count_runs(folder))
+        return open_runs(call, folder, profile);
     SCOPED_FREE char *database = path_join(folder, "profile.db");
     if (access(database, F_OK) == 0)
         return database_open(database, NULL, profile);
@@ -82,6 +85,11 @@ static bool date_result(const char *folder, struct timespec *time) {
         }
     }
     return false;
+}
+
+bool is_result_folder(const char *path) {
+    struct timespec time;
+    return date_result(path, &time);
 }
 
 static int compare_newest_first(const void *left, const void *right) {

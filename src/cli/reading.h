@@ -42,5 +42,6 @@ MUST_CHECK struct error *filters_from_options(const struct invocation *call,
 MUST_CHECK struct error *open_profile(const struct invocation *call, const char *path,
                                       struct profile **profile);
 void print_profile_notes(const struct profile *profile);
+bool is_result_folder(const char *path);
 // The result in the current folder with `newer_count` results newer than it, or NULL.
 char *find_recent_result(size_t newer_count);

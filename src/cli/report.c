@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "base/file.h"
 #include "cli/reading.h"
 #include "report/summary.h"
 
@@ -12,9 +13,7 @@ static const struct command_option options[] = {
 // The newest result here needs no name.
 static const char *name_to_type(const char *path) {
     SCOPED_FREE char *newest = find_recent_result(0);
-    SCOPED_FREE char *newest_path = newest ? realpath(newest, NULL) : NULL;
-    SCOPED_FREE char *real_path = realpath(path, NULL);
-    return newest_path && real_path && string_equals(newest_path, real_path) ? NULL : path;
+    return newest && is_same_file(newest, path) ? NULL : path;
 }
 
 struct error *print_result_summary(struct profile *profile, const char *path, FILE *file) {

@@ -16,15 +16,16 @@
 
 enum column_kind {
     COLUMN_END,
-    COLUMN_WORD,   // text that is never cut
-    COLUMN_TEXT,   // cut at its end
-    COLUMN_CODE,   // the same, but it is given more room
-    COLUMN_NAME,   // a function's: templates are shortened, and it is cut in the middle
-    COLUMN_PATH,   // cut at its start
-    COLUMN_FIGURE, // text that is aligned as a number is
-    COLUMN_ID,     // a number as it is: a line, a pid
-    COLUMN_COUNT,  // in text, with commas
-    COLUMN_WEIGHT, // of the selection's metric
+    COLUMN_WORD,    // text that is never cut
+    COLUMN_TEXT,    // cut at its end
+    COLUMN_CODE,    // the same, but it is given more room
+    COLUMN_LISTING, // the same, and other columns are dropped sooner for its sake
+    COLUMN_NAME,    // a function's: templates are shortened, and it is cut in the middle
+    COLUMN_PATH,    // cut at its start
+    COLUMN_FIGURE,  // text that is aligned as a number is
+    COLUMN_ID,      // a number as it is: a line, a pid
+    COLUMN_COUNT,   // in text, with commas
+    COLUMN_WEIGHT,  // of the selection's metric
     COLUMN_SECONDS,
     COLUMN_PERCENT,
     COLUMN_SHARE, // "32.1% ±1.4"; in JSON and CSV three fields: KEY, KEY_low and KEY_high

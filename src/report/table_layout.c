@@ -22,7 +22,8 @@ static bool can_be_cut(const struct column *column) {
 
 // What a column should have before another is dropped for its sake.
 static size_t useful_width(const struct shown_column *shown) {
-    size_t useful = shown->column->kind == COLUMN_PATH ? 18 : 32;
+    enum column_kind kind = shown->column->kind;
+    size_t useful = kind == COLUMN_PATH ? 18 : kind == COLUMN_LISTING ? 56 : 32;
     return can_be_cut(shown->column) ? MIN(shown->natural_width, useful) : shown->natural_width;
 }
 

@@ -1,6 +1,6 @@
 #include "report/wording.h"
 
-#include "profile/ownership.h"
+#include "analysis/names.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -149,18 +149,6 @@ void text_append_short_name(struct text *text, const char *name) {
     text_append(text, name);
 }
 
-// A library's file keeps its package, which says more than "__init__.py" does.
-static const char *short_path(const char *path) {
-    size_t length;
-    const char *package = path_python_package(path, &length), *name = path_base_name(path);
-    if (package)
-        return package;
-    if (name > path && string_starts_with(name, "__"))
-        for (name--; name > path && name[-1] != '/';)
-            name--;
-    return name;
-}
-
 void text_append_place(struct text *text, const struct profile *profile, string_id file,
                        uint32_t line, module_id module) {
     if (!file) {
@@ -168,7 +156,7 @@ void text_append_place(struct text *text, const struct profile *profile, string_
                     path_base_name(profile_string(profile, profile->modules.items[module].path)));
         return;
     }
-    text_append(text, short_path(profile_string(profile, file)));
+    text_append(text, path_for_people(profile_string(profile, file)));
     if (line)
         text_printf(text, ":%u", line);
 }

@@ -1,0 +1,171 @@
+#include "report/diff.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "cli/reading.h"
+#include "cli/runs.h"
+
+#include <math.h>
+
+enum { DEFAULT_LIMIT = 15 };
+
+static const struct command_option options[] = {
+    {"fail-above", 0, "PCT",
+     "exit with status 1 if a function, or the total of repeated runs, is clearly slower by more "
+     "than PCT % of its old time"},
+    {"limit", 'n', "N", "show N rows; 0 shows all (default: 15 in text, else all)"},
+    {0},
+};
+
+struct comparison {
+    const struct invocation *call;
+    char *paths[2]; // by enum side
+    struct filters filters;
+    struct diff diff;
+    // The first run stays open: the others must measure what it does.
+    struct profile *first;
+    struct selection *first_selection;
+};
+
+static void comparison_deinit(struct comparison *comparison) {
+    selection_destroy(comparison->first_selection);
+    profile_destroy(comparison->first);
+    diff_deinit(&comparison->diff);
+    filters_deinit(&comparison->filters);
+    free(comparison->paths[SIDE_OLD]);
+    free(comparison->paths[SIDE_NEW]);
+}
+
+static struct error *choose_paths(struct comparison *comparison) {
+    const char *old = operand_at(comparison->call, 0), *new = operand_at(comparison->call, 1);
+    char **paths = comparison->paths;
+    paths[SIDE_OLD] = old ? string_copy(old) : find_recent_result(1);
+    paths[SIDE_NEW] = new ? string_copy(new) : find_recent_result(0);
+    if (!paths[SIDE_OLD] || !paths[SIDE_NEW] || (!new &&is_same_file(paths[0], paths[1])))
+        return error_create("there are not two results in this folder to compare: record the "
+                            "program again, or name both, as in `auger diff OLD NEW`");
+    if (string_equals(paths[SIDE_OLD], "-") && string_equals(paths[SIDE_NEW], "-"))
+        return error_usage("standard input holds only one profile: name a file for the other");
+    return NULL;
+}
+
+// Unless the user chose, a run is measured as the first was, if it can be.
+static struct error *select_like_first(struct comparison *comparison, const char *path,
+                                       struct profile *profile, struct filters *filters,
+                                       struct selection **selection) {
+    const struct selection *first = comparison->first_selection;
+    metric_id metric;
+    if (!filters->metric && profile_find_metric(profile, selection_metric_name(first), &metric))
+        filters->metric = selection_metric_name(first);
+    TRY(selection_create(profile, filters, selection));
+    if (!string_equals(selection_unit(first), selection_unit(*selection)))
+        return error_create("%s is in %s but %s is in %s: compare profiles of one kind, or choose "
+                            "a --metric that both have",
+                            comparison->paths[SIDE_OLD], selection_unit(first), path,
+                            selection_unit(*selection));
+    if (!string_equals(selection_metric_name(first), selection_metric_name(*selection)))
+        print_message("comparing '%s' with '%s', which may not measure the same: --metric chooses",
+                      selection_metric_name(first), selection_metric_name(*selection));
+    return NULL;
+}
+
+static struct error *add_run(struct comparison *comparison, enum side side, const char *path) {
+    SCOPED_PROFILE *profile = NULL;
+    progress_begin();
+    struct error *error = open_profile(comparison->call, path, &profile);
+    progress_end();
+    TRY(error);
+    print_profile_notes(profile);
+    if (!comparison->first) {
+        comparison->first = TAKE(profile);
+        TRY(selection_create(comparison->first, &comparison->filters,
+                             &comparison->first_selection));
+        diff_add_run(&comparison->diff, side, comparison->first_selection);
+        return NULL;
+    }
+    struct filters filters = comparison->filters;
+    SCOPED_SELECTION *selection = NULL;
+    TRY(select_like_first(comparison, path, profile, &filters, &selection));
+    diff_add_run(&comparison->diff, side, selection);
+    return NULL;
+}
+
+static struct error *add_side(struct comparison *comparison, enum side side) {
+    size_t count = count_runs(comparison->paths[side]);
+    for (size_t i = 0; i < count; i++) {
+        SCOPED_FREE char *path = run_path(comparison->paths[side], i);
+        TRY(add_run(comparison, side, path));
+    }
+    return count ? NULL : add_run(comparison, side, comparison->paths[side]);
+}
+
+// A function that doubles from nothing to next to nothing must not stop a build.
+static struct error *check_limit(const struct diff *diff, double limit_pct) {
+    const double smallest_part_of_run = 0.01;
+    const struct diff_measure *total = &diff->total;
+    bool has_no_verdicts = diff->lacks_sample_counts && !diff_has_repeats(diff);
+    if ((total->verdict == CHANGE_SLOWER || has_no_verdicts) && diff_change_pct(total) > limit_pct)
+        return error_create("the total grew by %.1f %%: that is above --fail-above %g",
+                            diff_change_pct(total), limit_pct);
+    vector_for_each (row, &diff->rows) {
+        const char *name = string_pool_get(&diff->strings, row->name);
+        double pct = diff_change_pct(&row->self);
+        if (row->self.verdict != CHANGE_SLOWER || !(pct > limit_pct) ||
+            diff_change(&row->self) < smallest_part_of_run * total->mean[SIDE_OLD])
+            continue;
+        // What is new has no old time to be measured against, but for the run's.
+        double pct_of_run = 100 * diff_change(&row->self) / total->mean[SIDE_OLD];
+        if (isfinite(pct))
+            return error_create("%s got %.0f %% slower: that is above --fail-above %g", name, pct,
+                                limit_pct);
+        if (pct_of_run > limit_pct && diff_change_pct(total) > limit_pct)
+            return error_create("%s is new, and adds %.0f %% to the run: that is above "
+                                "--fail-above %g",
+                                name, pct_of_run, limit_pct);
+    }
+    if (!diff_has_repeats(diff) && diff_change_pct(total) > limit_pct)
+        print_message("the total grew by %.1f %%, but one run a side cannot tell that from a busy "
+                      "machine: record with --repeat 5",
+                      diff_change_pct(total));
+    return NULL;
+}
+
+static struct error *run(struct invocation *call) {
+    struct output out = output_for(call);
+    int64_t limit = out.format == OUTPUT_TEXT ? DEFAULT_LIMIT : 0;
+    double limit_pct = NAN;
+    TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
+    TRY(option_number(call, "fail-above", 0, 1e6, &limit_pct));
+    SCOPED(comparison_deinit)
+    struct comparison comparison = {.call = call, .filters.allows_no_match = true};
+    TRY(filters_from_options(call, &comparison.filters));
+    TRY(choose_paths(&comparison));
+    TRY(add_side(&comparison, SIDE_OLD));
+    TRY(add_side(&comparison, SIDE_NEW));
+    struct diff *diff = &comparison.diff;
+    diff_finish(diff);
+    if (diff->rows.count == 0 && filters_narrow(&comparison.filters))
+        return error_create("nothing in either profile passes these filters: check their names "
+                            "with `auger top`");
+    print_diff(
+        &out, comparison.first_selection, diff,
+        (struct diff_options){{comparison.paths[SIDE_OLD], comparison.paths[SIDE_NEW]}, limit});
+    fflush(stdout);
+    return isnan(limit_pct) ? NULL : check_limit(diff, limit_pct);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "compare two runs: what got slower or faster",
+    .operands = "[OLD [NEW]]",
+    .description =
+        "Compares the self time of each function, the largest change first, and says which changes "
+        "are more than chance. Without NEW it takes the newest result in this folder, and without "
+        "OLD the one before.\nResults of `auger record --repeat N` are judged by the spread "
+        "between "
+        "their runs, which also catches everything slowing down together.",
+    .max_operands = 2,
+    .examples = {{"auger diff", "before and after your change"},
+                 {"auger diff baseline candidate --fail-above 10", "a check for CI"}},
+    .option_groups = {{"Options", options}, OUTPUT_GROUP, READING_GROUPS},
+    .run = run,
+};

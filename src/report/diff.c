@@ -1,0 +1,150 @@
+#include "report/diff.h"
+
+#include "report/table.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+static const struct column columns[] = {
+    {"verdict", "Verdict", COLUMN_WORD},
+    {"old", "Old", COLUMN_WEIGHT, 6},
+    {"new", "New", COLUMN_WEIGHT, 7},
+    {"change", NULL, COLUMN_WEIGHT},
+    {"change_low", NULL, COLUMN_WEIGHT},
+    {"change_high", NULL, COLUMN_WEIGHT},
+    {"change_pct", NULL, COLUMN_PERCENT},
+    {NULL, "Change", COLUMN_FIGURE},
+    {NULL, "±", COLUMN_WEIGHT, 3},
+    {NULL, "%", COLUMN_FIGURE, 2},
+    {"function", "Function", COLUMN_NAME},
+    {"signature", NULL, COLUMN_TEXT},
+    {"module", NULL, COLUMN_TEXT},
+    {"file", NULL, COLUMN_PATH},
+    {"line", NULL, COLUMN_ID},
+    {NULL, "Where", COLUMN_PATH, 1},
+    {0},
+};
+
+static enum style style_of(enum change verdict) {
+    return verdict == CHANGE_SLOWER ? STYLE_BAD : verdict == CHANGE_FASTER ? STYLE_GOOD : STYLE_DIM;
+}
+
+static char *describe_pct(const struct diff_measure *measure) {
+    if (measure->mean[SIDE_OLD] == 0 || measure->mean[SIDE_NEW] == 0)
+        return string_copy(measure->mean[SIDE_NEW] != 0 ? "new" : "gone");
+    return string_format("%+.0f%%", diff_change_pct(measure));
+}
+
+static void add_row(struct table *table, const struct diff *diff, const struct diff_row *row) {
+    const struct diff_measure *self = &row->self;
+    const struct string_pool *strings = &diff->strings;
+    double change = diff_change(self);
+    table_style(table, style_of(self->verdict));
+    table_text(table, change_key(self->verdict));
+    table_number(table, self->mean[SIDE_OLD]);
+    table_number(table, self->mean[SIDE_NEW]);
+    table_number(table, change);
+    table_number(table, change - self->margin);
+    table_number(table, change + self->margin);
+    table_number(table, diff_change_pct(self));
+    SCOPED_FREE char *signed_change = string_format(
+        "%s%s", change > 0 ? "+" : "", words_for_weight(table->selection, change).text);
+    SCOPED_FREE char *pct = describe_pct(self);
+    table_text(table, signed_change);
+    table_style(table, STYLE_DIM);
+    table_number(table, self->margin);
+    table_text(table, pct);
+    bool is_whole = table->out->full_names && table->out->format == OUTPUT_TEXT;
+    table_style(table, row->layer == LAYER_OWN ? STYLE_OWN_CODE : STYLE_PLAIN);
+    table_text(table, string_pool_get(strings, is_whole ? row->signature : row->name));
+    table_text(table, string_pool_get(strings, row->signature));
+    table_text(table, string_pool_get(strings, row->module));
+    table_text(table, string_pool_get(strings, row->file));
+    table_number(table, row->line ? (double)row->line : NAN);
+    table_style(table, STYLE_DIM);
+    table_text(table, string_pool_get(strings, row->place ? row->place : row->module));
+}
+
+static void write_json_head(struct json *json, const struct selection *selection,
+                            const struct diff *diff) {
+    json_string(json, "metric", selection_metric_name(selection));
+    json_string(json, "unit", selection_unit(selection));
+    json_number(json, "old_total", selection_value(selection, diff->total.mean[SIDE_OLD]));
+    json_number(json, "new_total", selection_value(selection, diff->total.mean[SIDE_NEW]));
+    json_number(json, "total_change_pct", diff_change_pct(&diff->total));
+    json_string(json, "total_verdict", change_key(diff->total.verdict));
+    json_number(json, "old_runs", diff->run_count[SIDE_OLD]);
+    json_number(json, "new_runs", diff->run_count[SIDE_NEW]);
+}
+
+static void print_totals(struct output *out, const struct selection *selection,
+                         const struct diff *diff, struct diff_options options) {
+    const struct diff_measure *total = &diff->total;
+    SCOPED_TEXT line = {0};
+    text_printf(&line, "%s: ", metric_title(selection));
+    for (enum side side = SIDE_OLD; side <= SIDE_NEW; side++) {
+        text_printf(&line, "%s%s in %s", side == SIDE_NEW ? ", then " : "",
+                    words_for_total(selection, total->mean[side]).text, options.names[side]);
+        if (diff->run_count[side] > 1)
+            text_printf(&line, " (mean of %zu runs)", diff->run_count[side]);
+    }
+    if (total->mean[SIDE_OLD] > 0)
+        text_printf(&line, ": %+.1f %%", diff_change_pct(total));
+    if (diff_has_repeats(diff) && total->mean[SIDE_OLD] > 0)
+        text_printf(&line, " ±%.1f, %s", 100 * total->margin / total->mean[SIDE_OLD],
+                    total->verdict ? change_key(total->verdict) : "within the spread between runs");
+    output_line(out, STYLE_BOLD, "%s.", text_string(&line));
+}
+
+static void print_tally(struct output *out, const struct diff *diff) {
+    size_t counts[3] = {0};
+    vector_for_each (row, &diff->rows)
+        counts[row->self.verdict]++;
+    size_t slower = counts[CHANGE_SLOWER], faster = counts[CHANGE_FASTER];
+    if (diff->lacks_sample_counts && !diff_has_repeats(diff))
+        output_line(
+            out, STYLE_PLAIN,
+            "The number of samples is not known, so chance cannot be ruled out for any row.");
+    else if (slower && faster)
+        output_line(out, STYLE_PLAIN, "%s got slower, and %zu faster.",
+                    words_for_count_of(slower, "function").text, faster);
+    else if (slower || faster)
+        output_line(out, STYLE_PLAIN, "%s got %s.",
+                    words_for_count_of(slower + faster, "function").text,
+                    slower ? "slower" : "faster");
+    else
+        output_line(out, STYLE_PLAIN, "No function clearly changed.");
+    output_blank_line(out);
+}
+
+static void print_footer(struct output *out, const struct diff *diff, size_t shown) {
+    SCOPED_TEXT words = {0};
+    text_append(&words, "Times are self times.");
+    if (diff_has_repeats(diff))
+        text_append(&words, " Verdicts rest on the spread between the runs.");
+    else if (!diff->lacks_sample_counts)
+        text_append(&words, " With one run a side, a verdict needs both a function's time and its "
+                            "share to move; `auger record --repeat 5` also judges the total.");
+    if (shown < diff->rows.count)
+        text_printf(&words, " --limit 0 shows all %s.",
+                    words_for_count_of(diff->rows.count, "row").text);
+    output_blank_line(out);
+    output_line(out, STYLE_DIM, "%s", text_string(&words));
+}
+
+void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
+                struct diff_options options) {
+    output_begin(out, NULL);
+    if (out->format == OUTPUT_JSON)
+        write_json_head(&out->json, selection, diff);
+    print_totals(out, selection, diff, options);
+    print_tally(out, diff);
+    size_t shown = options.limit ? MIN(options.limit, diff->rows.count) : diff->rows.count;
+    struct table table = table_begin(out, selection, "rows", columns);
+    for (size_t i = 0; i < shown; i++)
+        add_row(&table, diff, &diff->rows.items[i]);
+    table_end(&table);
+    if (shown)
+        print_footer(out, diff, shown);
+    output_end(out);
+}

@@ -1,0 +1,14 @@
+// The table of `auger diff`.
+#pragma once
+
+#include "analysis/diff.h"
+#include "report/output.h"
+
+struct diff_options {
+    const char *names[2]; // by enum side
+    size_t limit;         // 0 for all
+};
+
+// `selection` is any run's, and gives the unit.
+void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
+                struct diff_options options);
