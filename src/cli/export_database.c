@@ -24,12 +24,6 @@ static char *default_path(const char *profile_path) {
     }
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 struct error *export_database(const struct reading *reading, const char *output) {
     if (output && string_equals(output, "-"))
         return error_usage("a database cannot go to standard output: name a file with -o");
