@@ -79,7 +79,7 @@ void table_lead(struct table *table, const char *lead);
     {"module", NULL, COLUMN_TEXT}, {"file", NULL, COLUMN_PATH}, {"line", NULL, COLUMN_ID}, \
     {"layer", NULL, COLUMN_WORD}, {NULL, "Where", COLUMN_PATH, 5}
 // clang-format on
-void table_function(struct table *table, const struct selection *selection, function_id function,
+void table_function(struct table *table, const struct selection *selection, function_id id,
                     string_id file, uint32_t line);
 // UNKNOWN_COUNT is unknown.
 void table_count(struct table *table, int64_t count);

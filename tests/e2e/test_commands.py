@@ -121,7 +121,8 @@ def test_callers(profile):
     assert pairs(ask("callers", "fit", profile), "relation", "function", "total") == [
         ("caller", "main", 70), ("function", "fit", 70), ("self", "fit", 20),
         ("callee", "solve", 50)]
-    assert pairs(ask("callers", profile, "solve@core.py"), "line", "total")[:2] == [(3, 50), (11, 5)]
+    solve = ask("callers", profile, "solve@core.py")
+    assert pairs(solve, "line", "total")[:2] == [(3, 50), (11, 5)]
     assert ask("callers", "walk", profile)["calls_itself"]
 
 
