@@ -14,6 +14,13 @@ static view_id add_folded_node(void *selection, view_id parent, frame_id frame) 
     return selection_add_node(selection, parent, frame);
 }
 
+static bool has_frames_to_hide(const struct selection *selection) {
+    vector_for_each (function, &selection->profile->functions)
+        if (function->flags & (FUNCTION_PLUMBING | FUNCTION_STARTUP))
+            return !selection->filters->all_frames;
+    return false;
+}
+
 static void fold_stacks(struct selection *selection, frame_id interpreter, const double *waiting) {
     const struct node *nodes = selection->profile->nodes.items;
     size_t count = selection->profile_node_count;
@@ -25,7 +32,7 @@ static void fold_stacks(struct selection *selection, frame_id interpreter, const
     SCOPED(folding_deinit)
     struct folding folding = {.profile = selection->profile,
                               .interpreter = interpreter,
-                              .keeps_all_frames = selection->filters->all_frames,
+                              .keeps_all_frames = !has_frames_to_hide(selection),
                               .add_node = add_folded_node,
                               .tree = selection};
     SCOPED_FREE struct fold_position *positions = NEW_ARRAY(struct fold_position, count);

@@ -12,6 +12,9 @@ frame_id folding_interpreter_frame(struct profile *profile) {
 }
 
 static uint32_t child_of(struct folding *folding, uint32_t parent, frame_id frame) {
+    // Where no frame is hidden, no two stacks can become one.
+    if (folding->keeps_all_frames)
+        return folding->add_node(folding->tree, parent, frame);
     uint32_t child;
     if (!id_map_get(&folding->children, key_of_pair(parent, frame), &child)) {
         child = folding->add_node(folding->tree, parent, frame);
