@@ -10,6 +10,7 @@
 // clang-format off
 #define EVERY_COMMAND(X) \
     X(report) \
+    X(explain) \
     X(top) \
     X(tree) \
     X(callers) \

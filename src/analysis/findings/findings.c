@@ -1,0 +1,95 @@
+#include "analysis/findings/findings.h"
+
+#include "analysis/findings/patterns.h"
+
+#include <math.h>
+
+// Time goes to the first rule that claims it, so a cause stands before its symptoms: an import
+// before the collections that it sets off, a copy before its allocations.
+// clang-format off
+#define EVERY_RULE(X) \
+    X(imports) \
+    X(pool_overhead) \
+    X(garbage_collection) \
+    X(deep_copy) \
+    X(grow_by_copy) \
+    X(pandas_cell_access) \
+    X(list_search) \
+    X(exceptions) \
+    X(binding_overhead) \
+    X(spin_wait) \
+    X(oversubscribed) \
+    X(allocation) \
+    X(kernel_time) \
+    X(debug_build) \
+    X(start_up) \
+    X(python_loop) \
+    X(unnamed_code) \
+    X(hotspot)
+// clang-format on
+
+#define DECLARE(name) extern const struct rule name##_rule;
+#define ADDRESS(name) &name##_rule,
+EVERY_RULE(DECLARE)
+static const struct rule *const rules[] = {EVERY_RULE(ADDRESS)};
+
+// With more time than this per elapsed second, threads overlapped.
+#define MOST_SERIAL_LOAD 1.3
+
+static bool measures_computing(const struct selection *selection) {
+    return !string_equals(selection_metric_name(selection), "device") &&
+           name_matches(selection_unit(selection),
+                        NAMES("seconds", "samples", "*cycles*", "instructions", "ticks"));
+}
+
+// Time saved is elapsed time saved only where one thing ran at a time.
+static void estimate_gain(const struct inquiry *inquiry, struct finding *finding) {
+    const struct selection *selection = inquiry->selection;
+    double elapsed = selection_is_time(selection) ? inquiry_elapsed_seconds(inquiry) : NAN;
+    double whole = selection_value(selection, selection->unfiltered_total);
+    double part = selection_value(selection, finding->amount.weight);
+    bool is_serial =
+        elapsed > 0 ? whole <= MOST_SERIAL_LOAD * elapsed : inquiry->profile->tracks.count <= 1;
+    if (finding->gain != GAIN_TIME || !isnan(finding->best_speedup))
+        return;
+    if (!isnan(finding->saved_seconds)) {
+        finding->best_speedup = elapsed / fmax(elapsed - finding->saved_seconds, 0);
+    } else if (is_serial) {
+        double fraction = part / fmax(whole, elapsed);
+        finding->best_speedup = 1 / fmax(1 - fraction, 0);
+        if (selection_is_time(selection))
+            finding->saved_seconds = elapsed > 0 ? fraction * elapsed : part;
+    }
+}
+
+static int compare_findings(const void *left, const void *right) {
+    const struct finding *a = left, *b = right;
+    return COMPARE(b->share.pct, a->share.pct) ?: strcmp(a->rule, b->rule)
+                                               ?: COMPARE(a->function, b->function);
+}
+
+struct error *findings_collect(struct selection *selection, struct findings *findings) {
+    if (!(selection->total.weight > 0))
+        return NULL;
+    SCOPED(inquiry_deinit) struct inquiry inquiry;
+    TRY(inquiry_init(&inquiry, selection, findings));
+    for (size_t i = 0; i < ARRAY_COUNT(rules); i++) {
+        const struct rule *rule = inquiry.rule = rules[i];
+        __auto_type judge = selection->is_estimated ? rule->judge_table : rule->judge;
+        if (judge && (rule->takes_any_metric || measures_computing(selection)))
+            TRY(judge(&inquiry));
+    }
+    vector_for_each (finding, &findings->list) {
+        const char *line = source_line(&inquiry.sources, finding->file, finding->line);
+        if (line && !*finding->source)
+            finding->source = inquiry_format(&inquiry, "%s", line);
+        estimate_gain(&inquiry, finding);
+    }
+    vector_sort(&findings->list, compare_findings);
+    return NULL;
+}
+
+void findings_deinit(struct findings *findings) {
+    vector_deinit(&findings->list);
+    arena_deinit(&findings->strings);
+}

@@ -1,0 +1,189 @@
+#include "analysis/findings/rule.h"
+
+#include "analysis/findings/patterns.h"
+#include "analysis/findings/python_source.h"
+#include "profile/facts.h"
+#include "profile/ownership.h"
+
+#include <math.h>
+
+enum { MIN_SAMPLES = 10 };
+
+static bool is_support(const struct profile *profile, const struct function *function) {
+    const char *name = profile_string(profile, function->name);
+    return name_matches(path_base_name(function_module_path(profile, function)),
+                        NAMES("libc.so*", "libc-2*", "libpthread*", "libstdc++*", "libc++*",
+                              "libgcc_s*", "ld-linux*", "ld-2*", "[vdso]", "linux-vdso*")) ||
+           name_matches(name, NAMES("std::*", "__gnu_cxx::*", "*@plt"));
+}
+
+static void describe_functions(struct inquiry *inquiry) {
+    const struct profile *profile = inquiry->profile;
+    inquiry->traits = NEW_ARRAY(uint8_t, profile->functions.count);
+    inquiry->short_names = NEW_ARRAY(const char *, profile->functions.count);
+    for (function_id id = 0; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        const char *name = profile_string(profile, function->name);
+        if (function_is_python(profile, function)) {
+            inquiry->traits[id] = TRAIT_PYTHON;
+            name = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+        } else if (function->flags & FUNCTION_PLUMBING) {
+            inquiry->traits[id] = TRAIT_PLUMBING | TRAIT_SUPPORT;
+        } else if (inquiry->selection->layers[id] == LAYER_KERNEL ||
+                   is_support(profile, function)) {
+            inquiry->traits[id] = TRAIT_SUPPORT;
+        }
+        inquiry->short_names[id] = name;
+    }
+}
+
+static void add_running(const struct track_sum *sum, void *unclaimed) {
+    if (sum->state == STATE_RUNNING)
+        amount_add((struct amount *)unclaimed + sum->node, sum->amount);
+}
+
+static struct error *gather_running_time(struct inquiry *inquiry) {
+    struct selection *selection = inquiry->selection;
+    size_t count = selection->profile_node_count;
+    inquiry->unclaimed = NEW_ARRAY(struct amount, count);
+    bool has_waiting = false;
+    vector_for_each (node, &selection->nodes)
+        has_waiting |= node->self_waiting > 0;
+    if (!has_waiting)
+        memcpy(inquiry->unclaimed, selection->profile_node_self, count * sizeof(struct amount));
+    for (track_id track = 0; has_waiting && track < inquiry->profile->tracks.count; track++)
+        TRY(selection_visit_sums(selection, track, add_running, inquiry->unclaimed));
+    for (node_id node = 1; node < count; node++)
+        if (inquiry->unclaimed[node].weight > 0)
+            vector_push(&inquiry->leaves, node);
+    return NULL;
+}
+
+static void summarise_stacks(struct inquiry *inquiry) {
+    size_t count = inquiry->selection->profile_node_count;
+    inquiry->stacks = NEW_ARRAY(struct stack_summary, count);
+    for (node_id node = 1; node < count; node++) {
+        struct stack_summary stack = inquiry->stacks[node_parent(inquiry, node)];
+        function_id function = node_function_id(inquiry, node);
+        uint8_t traits = inquiry->traits[function];
+        if (inquiry->selection->layers[function] == LAYER_OWN) {
+            stack.own = node;
+            stack.called = 0;
+        } else if (stack.own && !stack.called && !(traits & TRAIT_PLUMBING)) {
+            stack.called = node;
+        }
+        if (traits & TRAIT_PYTHON)
+            stack.python = node;
+        if (!(traits & TRAIT_SUPPORT))
+            stack.doer = node;
+        inquiry->stacks[node] = stack;
+    }
+}
+
+static void list_own_lines(struct inquiry *inquiry) {
+    const struct profile *profile = inquiry->profile;
+    inquiry->line_of_frame = NEW_ARRAY(uint32_t, profile->frames.count);
+    vector_resize(&inquiry->lines, 1);
+    SCOPED(id_map_deinit) struct id_map index = {0};
+    for (frame_id id = 1; id < profile->frames.count; id++) {
+        const struct frame *frame = &profile->frames.items[id];
+        uint64_t key = key_of_pair(frame->function, frame->line);
+        if (inquiry->selection->layers[frame->function] != LAYER_OWN ||
+            id_map_get(&index, key, &inquiry->line_of_frame[id]))
+            continue;
+        id_map_set(&index, key, inquiry->line_of_frame[id] = inquiry->lines.count);
+        vector_push(&inquiry->lines, (struct own_line){frame->function, frame->file, frame->line});
+    }
+    const struct selection *selection = inquiry->selection;
+    SCOPED_FREE double *heaviest = NEW_ARRAY(double, inquiry->lines.count);
+    for (node_id node = 1; node < selection->profile_node_count; node++) {
+        uint32_t line = inquiry->line_of_frame[profile->nodes.items[node].frame];
+        view_id view = selection->view_of_node[node];
+        if (line && view != NOT_IN_VIEW &&
+            selection->nodes.items[view].total.weight > heaviest[line]) {
+            heaviest[line] = selection->nodes.items[view].total.weight;
+            inquiry->lines.items[line].node = node;
+        }
+    }
+}
+
+struct error *inquiry_init(struct inquiry *inquiry, struct selection *selection,
+                           struct findings *findings) {
+    *inquiry = (struct inquiry){.selection = selection,
+                                .profile = selection->profile,
+                                .findings = findings,
+                                .sources = {selection->profile}};
+    describe_functions(inquiry);
+    if (selection->is_estimated)
+        return NULL;
+    summarise_stacks(inquiry);
+    list_own_lines(inquiry);
+    return gather_running_time(inquiry);
+}
+
+void inquiry_deinit(struct inquiry *inquiry) {
+    forget_python_sources(inquiry);
+    source_text_deinit(&inquiry->sources);
+    free(inquiry->traits);
+    free(inquiry->short_names);
+    free(inquiry->stacks);
+    free(inquiry->unclaimed);
+    free(inquiry->line_of_frame);
+    vector_deinit(&inquiry->leaves);
+    vector_deinit(&inquiry->lines);
+}
+
+bool inquiry_is_notable(const struct inquiry *inquiry, struct amount amount, double min_pct) {
+    const struct selection *selection = inquiry->selection;
+    double samples = selection->sample_counts_known                        ? (double)amount.samples
+                     : string_equals(selection_unit(selection), "samples") ? amount.weight
+                                                                           : INFINITY;
+    return amount.weight > 0 && 100 * amount.weight >= min_pct * selection->total.weight &&
+           samples >= MIN_SAMPLES;
+}
+
+struct finding *inquiry_add_finding(struct inquiry *inquiry, struct amount amount) {
+    vector_push(&inquiry->findings->list,
+                (struct finding){.rule = inquiry->rule->name,
+                                 .title = "",
+                                 .evidence = "",
+                                 .advice = "",
+                                 .source = "",
+                                 .relation = "",
+                                 .amount = amount,
+                                 .share = share_of(inquiry->selection, amount),
+                                 .saved_seconds = NAN,
+                                 .best_speedup = NAN});
+    return vector_last(&inquiry->findings->list);
+}
+
+void finding_point_at(struct finding *finding, const struct inquiry *inquiry, node_id node) {
+    const struct frame *frame = profile_node_frame(inquiry->profile, inquiry->stacks[node].own);
+    finding->function = frame->function;
+    finding->file = frame->file;
+    finding->line = frame->line;
+}
+
+const char *inquiry_format(struct inquiry *inquiry, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED_FREE char *string = string_vformat(format, arguments);
+    va_end(arguments);
+    return arena_copy(&inquiry->findings->strings, string, strlen(string));
+}
+
+struct amount inquiry_claim(struct inquiry *inquiry, node_id node, struct amount amount) {
+    struct amount *left = &inquiry->unclaimed[node];
+    struct amount taken = {fmin(amount.weight, left->weight),
+                           fmin(amount.weight_squares, left->weight_squares),
+                           MIN(amount.samples, left->samples)};
+    left->weight -= taken.weight;
+    left->weight_squares -= taken.weight_squares;
+    left->samples -= taken.samples;
+    return taken;
+}
+
+double inquiry_elapsed_seconds(const struct inquiry *inquiry) {
+    double paused = profile_fact_number(inquiry->profile, FACT_PAUSED_SECONDS);
+    return profile_fact_number(inquiry->profile, FACT_ELAPSED_SECONDS) - (paused > 0 ? paused : 0);
+}

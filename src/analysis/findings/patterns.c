@@ -1,0 +1,105 @@
+#include "analysis/findings/patterns.h"
+
+static bool matches_one(const char *name, const char *pattern) {
+    if (*pattern != '*') {
+        while (*pattern && *pattern == *name)
+            pattern++, name++;
+        return *pattern == *name || (pattern[0] == '*' && !pattern[1]);
+    }
+    size_t length = strlen(++pattern);
+    if (length && pattern[length - 1] == '*')
+        return memmem(name, strlen(name), pattern, length - 1) != NULL;
+    return string_ends_with(name, pattern);
+}
+
+bool name_matches(const char *name, const char *const *names) {
+    for (; *names; names++)
+        if ((**names == *name || **names == '*') && matches_one(name, *names))
+            return true;
+    return false;
+}
+
+static bool matches_pattern(const struct inquiry *inquiry, function_id id,
+                            const struct code_pattern *pattern) {
+    const struct profile *profile = inquiry->profile;
+    const struct function *function = &profile->functions.items[id];
+    if (pattern->place ? inquiry->selection->layers[id] == LAYER_OWN
+                       : inquiry->traits[id] & TRAIT_PYTHON)
+        return false;
+    if (pattern->names && !name_matches(inquiry->short_names[id], pattern->names))
+        return false;
+    return !pattern->place || strstr(profile_string(profile, function->file), pattern->place) ||
+           strstr(function_module_path(profile, function), pattern->place);
+}
+
+bool *match_patterns(const struct inquiry *inquiry, const struct code_pattern *patterns) {
+    size_t count = inquiry->profile->functions.count;
+    bool *matches = NULL;
+    for (const struct code_pattern *pattern = patterns; pattern->place || pattern->names; pattern++)
+        for (function_id id = 1; id < count; id++)
+            if (matches_pattern(inquiry, id, pattern)) {
+                matches = matches ?: NEW_ARRAY(bool, count);
+                matches[id] = true;
+            }
+    return matches;
+}
+
+struct marks mark_stacks(const struct inquiry *inquiry, const struct code_pattern *patterns,
+                         enum reach reach) {
+    SCOPED_FREE bool *matches = match_patterns(inquiry, patterns);
+    if (!matches)
+        return (struct marks){0};
+    size_t count = inquiry->selection->profile_node_count;
+    node_id *outermost = NEW_ARRAY(node_id, count);
+    for (node_id node = 1; node < count; node++) {
+        node_id above = outermost[node_parent(inquiry, node)];
+        if (above && (reach == THROUGH_OWN_CODE || inquiry->stacks[node].own != node))
+            outermost[node] = above;
+        else if (matches[node_function_id(inquiry, node)])
+            outermost[node] = node;
+    }
+    return (struct marks){outermost};
+}
+
+double *weigh_marked_lines(const struct inquiry *inquiry, struct marks marks) {
+    double *weights = NEW_ARRAY(double, inquiry->lines.count);
+    if (marks.outermost)
+        vector_for_each (leaf, &inquiry->leaves)
+            if (marks.outermost[*leaf])
+                weights[node_own_line(inquiry, marks.outermost[*leaf])] +=
+                    node_unclaimed(inquiry, *leaf);
+    return weights;
+}
+
+double *weigh_lines(const struct inquiry *inquiry) {
+    double *weights = NEW_ARRAY(double, inquiry->lines.count);
+    vector_for_each (leaf, &inquiry->leaves)
+        weights[node_own_line(inquiry, *leaf)] += node_unclaimed(inquiry, *leaf);
+    return weights;
+}
+
+bool ends_in_bytecode(const struct inquiry *inquiry, node_id leaf) {
+    while (profile_node_frame(inquiry->profile, leaf)->inline_depth)
+        leaf = node_parent(inquiry, leaf);
+    return node_has_trait(inquiry, leaf, TRAIT_PYTHON) ||
+           name_matches(node_name(inquiry, leaf),
+                        NAMES("_PyEval_EvalFrameDefault", "_TAIL_CALL_*"));
+}
+
+bool ends_in_nameless_operation(const struct inquiry *inquiry, node_id leaf) {
+    enum { MOST_FRAMES = 16 };
+    node_id python = inquiry->stacks[leaf].python;
+    for (int i = 0; python && leaf != python && i < MOST_FRAMES; i++) {
+        if (profile_node_function(inquiry->profile, leaf)->flags & FUNCTION_UNNAMED)
+            return true;
+        leaf = node_parent(inquiry, leaf);
+    }
+    return false;
+}
+
+bool has_interpreter_frames(const struct inquiry *inquiry) {
+    for (function_id id = 1; id < inquiry->profile->functions.count; id++)
+        if (inquiry->traits[id] & TRAIT_PLUMBING)
+            return true;
+    return false;
+}

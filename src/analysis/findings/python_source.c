@@ -1,0 +1,165 @@
+#include "analysis/findings/python_source.h"
+
+#include <ctype.h>
+
+enum { MOST_CALLERS_SEARCHED = 64, MOST_STATEMENT_LINES = 200 };
+
+struct python_source {
+    string_id file;
+    VECTOR(struct python_code {
+        const char *code;
+        bool continues; // the statement of the line before
+    })
+    lines;
+};
+
+void forget_python_sources(struct inquiry *inquiry) {
+    vector_for_each (source, &inquiry->python_sources)
+        vector_deinit(&source->lines);
+    vector_deinit(&inquiry->python_sources);
+}
+
+struct lexer {
+    char quote; // of the string that is open, or 0
+    bool is_triple;
+    int depth;
+    bool continues;
+};
+
+// Blanks one line in place, and notes whether its statement goes on.
+static void blank_line(struct lexer *lexer, char *line) {
+    bool ends_escaped = string_ends_with(line, "\\");
+    for (char *at = line; *at; at++) {
+        bool is_triple = at[1] == *at && at[2] == *at;
+        if (lexer->quote && *at == lexer->quote && (is_triple || !lexer->is_triple)) {
+            at += lexer->is_triple ? 2 : 0;
+            lexer->quote = 0;
+        } else if (lexer->quote) {
+            if (*at == '\\' && at[1])
+                *at++ = ' ';
+            *at = ' ';
+        } else if (*at == '#') {
+            *at = '\0';
+            ends_escaped = false;
+            break;
+        } else if (*at == '"' || *at == '\'') {
+            lexer->quote = *at;
+            lexer->is_triple = is_triple;
+            at += is_triple ? 2 : 0;
+        } else {
+            lexer->depth += !!strchr("([{", *at) - (lexer->depth > 0 && strchr(")]}", *at));
+        }
+    }
+    if (!lexer->is_triple && !ends_escaped)
+        lexer->quote = 0;
+    lexer->continues = lexer->quote || lexer->depth > 0 || ends_escaped;
+}
+
+static const struct python_source *lines_of(struct inquiry *inquiry, string_id file) {
+    vector_for_each (source, &inquiry->python_sources)
+        if (source->file == file)
+            return source;
+    struct python_source source = {.file = file};
+    struct source_lines text = source_lines_of(&inquiry->sources, file);
+    struct lexer lexer = {0};
+    for (size_t i = 0; i < text.count; i++) {
+        char *code = arena_copy(&inquiry->sources.arena, text.lines[i], strlen(text.lines[i]));
+        vector_push(&source.lines, (struct python_code){code, lexer.continues});
+        blank_line(&lexer, code);
+    }
+    vector_push(&inquiry->python_sources, source);
+    return vector_last(&inquiry->python_sources);
+}
+
+uint32_t python_line_count(struct inquiry *inquiry, string_id file) {
+    return lines_of(inquiry, file)->lines.count;
+}
+
+static bool has_line(const struct python_source *source, uint32_t line) {
+    return line >= 1 && line <= source->lines.count;
+}
+
+static const char *code_of(const struct python_source *source, uint32_t line) {
+    return has_line(source, line) ? source->lines.items[line - 1].code : "";
+}
+
+static bool continues(const struct python_source *source, uint32_t line) {
+    return has_line(source, line) && source->lines.items[line - 1].continues;
+}
+
+const char *python_line(struct inquiry *inquiry, string_id file, uint32_t line) {
+    return code_of(lines_of(inquiry, file), line);
+}
+
+static size_t indentation_of(const char *code) {
+    return strspn(code, " \t");
+}
+
+static uint32_t statement_start(const struct python_source *source, uint32_t line) {
+    while (continues(source, line))
+        line--;
+    return line;
+}
+
+const char *python_statement(struct inquiry *inquiry, string_id file, uint32_t line) {
+    const struct python_source *source = lines_of(inquiry, file);
+    SCOPED_TEXT statement = {0};
+    uint32_t first = statement_start(source, line);
+    for (line = first; line == first || continues(source, line); line++) {
+        const char *code = code_of(source, line);
+        text_printf(&statement, "%s%s", line == first ? "" : " ", code + indentation_of(code));
+        if (line - first == MOST_STATEMENT_LINES)
+            break;
+    }
+    return inquiry_format(inquiry, "%s", text_string(&statement));
+}
+
+static bool is_name_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
+}
+
+const char *find_word(const char *code, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = code; length && (at = strstr(at, word)); at++)
+        if ((at == code || !is_name_byte(at[-1])) && !is_name_byte(at[length]))
+            return at;
+    return NULL;
+}
+
+static bool begins_with_word(const char *code, const char *word) {
+    code += string_starts_with(code, "async ") ? strlen("async ") : 0;
+    return find_word(code, word) == code;
+}
+
+uint32_t python_loop_around(struct inquiry *inquiry, string_id file, uint32_t line) {
+    const char *statement = python_statement(inquiry, file, line);
+    const struct python_source *source = lines_of(inquiry, file);
+    line = statement_start(source, line);
+    if (find_word(statement, "for") || begins_with_word(statement, "while"))
+        return line;
+    size_t indentation = indentation_of(code_of(source, line));
+    while (indentation > 0 && --line > 0) {
+        const char *code = code_of(source, line);
+        if (continues(source, line) || !code[indentation_of(code)] ||
+            indentation_of(code) >= indentation)
+            continue;
+        indentation = indentation_of(code);
+        code += indentation;
+        if (begins_with_word(code, "for") || begins_with_word(code, "while"))
+            return line;
+        if (begins_with_word(code, "def"))
+            break;
+    }
+    return 0;
+}
+
+bool python_stack_is_in_loop(struct inquiry *inquiry, node_id node) {
+    node = inquiry->stacks[node].own;
+    for (int i = 0; node && i < MOST_CALLERS_SEARCHED; i++, node = node_own_caller(inquiry, node)) {
+        const struct frame *frame = profile_node_frame(inquiry->profile, node);
+        if (node_has_trait(inquiry, node, TRAIT_PYTHON) &&
+            python_loop_around(inquiry, frame->file, frame->line))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,78 @@
+// The interpreter stepping through the user's own Python. A line that only calls one long built-in
+// function, such as sorted(), is told apart by having almost no time in bytecode.
+#include "analysis/findings/python_source.h"
+#include "analysis/findings/suspects.h"
+
+#define MIN_LOOP_PCT 10.0
+#define MIN_BYTECODE_FRACTION 0.08 // of a line's time
+
+// One number at a time through NumPy, math or random is the same loop.
+static const struct code_pattern scalar_helpers[] = {
+    {"/random.py"},
+    {"/math.cpython"},
+    {"/_random.cpython"},
+    {"/libm.so"},
+    {"_multiarray_umath",
+     NAMES("array_subscript", "array_assign_subscript", "array_item*", "double_*", "long_*",
+           "float_*", "gentype_*", "PyArray_Scalar", "arrayiter_next")},
+    {0},
+};
+
+static bool is_interpreting(const struct inquiry *inquiry, const bool *is_scalar, node_id leaf) {
+    const struct stack_summary *stack = &inquiry->stacks[leaf];
+    if (!node_has_trait(inquiry, stack->own, TRAIT_PYTHON) ||
+        node_layer(inquiry, leaf) == LAYER_KERNEL)
+        return false;
+    return stack->doer == stack->own ||
+           (is_scalar && is_scalar[node_function_id(inquiry, stack->called)]);
+}
+
+// A comprehension or lambda is part of the function around it.
+static node_id named_function_of(const struct inquiry *inquiry, node_id node) {
+    node = inquiry->stacks[node].own;
+    while (name_matches(node_name(inquiry, node), NAMES("<listcomp>", "<dictcomp>", "<setcomp>")) &&
+           node_own_caller(inquiry, node))
+        node = node_own_caller(inquiry, node);
+    return node;
+}
+
+static void describe(struct inquiry *inquiry, struct finding *finding, node_id place) {
+    uint32_t loop = python_loop_around(inquiry, finding->file, finding->line);
+    bool is_recursive =
+        node_function_id(inquiry, node_own_caller(inquiry, place)) == finding->function;
+    finding->title =
+        loop ? "A loop that Python runs step by step" : "Python running your code step by step";
+    finding->evidence = inquiry_format(
+        inquiry, "The interpreter itself was running %s, one small operation at a time.",
+        loop ? inquiry_format(inquiry, "the loop at line %u", loop)
+             : "this function, over and over");
+    finding->advice = is_recursive && !loop
+                          ? "keep the results of repeated calls with functools.cache, or compile "
+                            "this function with Numba or Cython."
+                          : "do the same to whole arrays with NumPy, or compile this function with "
+                            "Numba or Cython.";
+}
+
+static struct error *judge(struct inquiry *inquiry) {
+    if (!has_interpreter_frames(inquiry))
+        return NULL;
+    SCOPED_FREE bool *is_scalar = match_patterns(inquiry, scalar_helpers);
+    SCOPED_FREE double *all = weigh_lines(inquiry);
+    SCOPED_FREE double *bytecode = NEW_ARRAY(double, inquiry->lines.count);
+    vector_for_each (leaf, &inquiry->leaves)
+        if (is_interpreting(inquiry, is_scalar, *leaf) && ends_in_bytecode(inquiry, *leaf))
+            bytecode[node_own_line(inquiry, *leaf)] += node_unclaimed(inquiry, *leaf);
+    SCOPED_SUSPECTS suspects = {0};
+    vector_for_each (leaf, &inquiry->leaves) {
+        uint32_t line = node_own_line(inquiry, *leaf);
+        if (bytecode[line] >= MIN_BYTECODE_FRACTION * all[line] &&
+            is_interpreting(inquiry, is_scalar, *leaf))
+            suspect(inquiry, &suspects, *leaf, named_function_of(inquiry, *leaf), "");
+    }
+    for (struct finding *finding;
+         (finding = convict_next_function(inquiry, &suspects, MIN_LOOP_PCT));)
+        describe(inquiry, finding, suspects.place);
+    return NULL;
+}
+
+const struct rule python_loop_rule = {.name = "python-loop", .judge = judge};

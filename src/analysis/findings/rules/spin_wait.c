@@ -1,0 +1,82 @@
+// Threads of OpenMP or a BLAS that wait by spinning, which counts as CPU time.
+#include "analysis/findings/suspects.h"
+
+#define MIN_SPIN_PCT 10.0
+// OpenBLAS's threads spin for a moment when it loads, in every program.
+#define MIN_SPIN_SECONDS 0.25
+
+static const struct code_pattern openmp_waits[] = {
+    {"libgomp", NAMES("*barrier*", "do_spin", "do_wait", "cpu_relax", "futex_wait", "*_lock_slow",
+                      "gomp_sem_wait*", "gomp_thread_start", "gomp_team_end", "libgomp*")},
+    {"omp", NAMES("libomp*", "libiomp*")}, // stripped: these runtimes do little else for long
+    {NULL,
+     NAMES("gomp_barrier_wait*", "gomp_team_barrier_wait*", "kmp_flag*", "__kmp_wait*",
+           "__kmp_fork_barrier", "__kmp_join_barrier", "__kmp_barrier*", "__kmp_hyper_barrier*",
+           "__kmp_linear_barrier*", "__kmp_yield", "__kmp_x86_pause", "__kmp_hardware_timestamp")},
+    {0},
+};
+static const struct code_pattern blas_waits[] = {
+    {NULL, NAMES("blas_thread_server", "exec_blas_async_wait", "bli_thrcomm_barrier*")},
+    {"blas", NAMES("inner_thread", "inner_advanced_thread", "exec_blas*", "rpcc")},
+    {0},
+};
+static const struct code_pattern lock_waits[] = {{NULL, NAMES("pthread_spin_lock")}, {0}};
+static const struct code_pattern parallel_starts[] = {
+    {NULL, NAMES("GOMP_parallel*", "__kmpc_fork_call", "exec_blas*")}, {0}};
+
+static const char OPENMP[] = "OpenMP", BLAS[] = "BLAS", LOCK[] = "a spin lock";
+
+// Idle workers have none of the user's frames, so the line that starts most parallel work stands
+// in.
+static void point_at_parallel_work(struct inquiry *inquiry, struct finding *finding) {
+    SCOPED_MARKS starts = mark_stacks(inquiry, parallel_starts, THROUGH_OWN_CODE);
+    SCOPED_FREE double *weights = NEW_ARRAY(double, inquiry->lines.count);
+    uint32_t best = 0;
+    vector_for_each (leaf, &inquiry->leaves) {
+        uint32_t line = node_own_line(inquiry, mark_of(starts, *leaf));
+        if (line &&
+            (weights[line] += inquiry->selection->profile_node_self[*leaf].weight) > weights[best])
+            best = line;
+    }
+    finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
+}
+
+static struct error *judge(struct inquiry *inquiry) {
+    SCOPED_FREE bool *in_openmp = match_patterns(inquiry, openmp_waits);
+    SCOPED_FREE bool *in_blas = match_patterns(inquiry, blas_waits);
+    SCOPED_FREE bool *in_lock = match_patterns(inquiry, lock_waits);
+    SCOPED_SUSPECTS suspects = {0};
+    // A barrier may run tasks, so only the innermost frame that does anything counts.
+    vector_for_each (leaf, &inquiry->leaves) {
+        function_id doer = node_function_id(inquiry, inquiry->stacks[*leaf].doer);
+        const char *kind = in_openmp && in_openmp[doer]                           ? OPENMP
+                           : in_blas && in_blas[doer]                             ? BLAS
+                           : in_lock && in_lock[node_function_id(inquiry, *leaf)] ? LOCK
+                                                                                  : NULL;
+        if (kind)
+            suspect(inquiry, &suspects, *leaf, *leaf, kind);
+    }
+    double weight = suspects_amount(inquiry, &suspects).weight;
+    if (selection_is_time(inquiry->selection) &&
+        selection_value(inquiry->selection, weight) < MIN_SPIN_SECONDS)
+        return NULL;
+    struct finding *finding = convict(inquiry, &suspects, MIN_SPIN_PCT);
+    if (!finding)
+        return NULL;
+    if (!finding->function)
+        point_at_parallel_work(inquiry, finding);
+    const char *kind = suspects.details.items[0].detail;
+    finding->gain = GAIN_CPU_ONLY;
+    finding->title = inquiry_format(inquiry, "Threads spinning while they wait (%s)", kind);
+    finding->evidence = "These threads have nothing to do, and keep a core busy so as to start "
+                        "again sooner. It looks like work, but computes nothing.";
+    finding->advice =
+        kind == OPENMP ? "use fewer threads (OMP_NUM_THREADS), share the work more evenly, or let "
+                         "idle threads sleep with OMP_WAIT_POLICY=passive."
+        : kind == BLAS ? "set OPENBLAS_NUM_THREADS=1 and compare: small matrices gain nothing from "
+                         "threads."
+                       : "hold the lock for less time, or use a mutex, which lets a thread sleep.";
+    return NULL;
+}
+
+const struct rule spin_wait_rule = {.name = "spin-wait", .judge = judge};
