@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "analysis/source_text.h"
 #include "profile/facts.h"
+#include "report/findings.h"
 #include "report/run.h"
 #include "report/table.h"
 #include "report/top.h"
@@ -11,7 +12,7 @@
 
 #include <math.h>
 
-enum { TOP_COUNT = 5 };
+enum { TOP_COUNT = 5, LINES_BELOW_MANY_FINDINGS = 3 };
 #define SMALLEST_LINE_PCT 1.0
 
 struct summary {
@@ -20,6 +21,8 @@ struct summary {
     struct rows lines, functions; // sorted, and cut to what is shown
     struct source_text sources;
     struct trust trust;
+    struct findings findings;
+    bool lists_findings; // hot spots alone would only repeat the lines and functions
 };
 
 static void summary_deinit(struct summary *summary) {
@@ -27,6 +30,7 @@ static void summary_deinit(struct summary *summary) {
     rows_deinit(&summary->functions);
     source_text_deinit(&summary->sources);
     trust_deinit(&summary->trust);
+    findings_deinit(&summary->findings);
 }
 
 static void keep_top(const struct selection *selection, struct rows *rows, size_t most,
@@ -49,6 +53,19 @@ static struct table begin_section(struct summary *summary, const char *key, cons
     table.omits_titles = true;
     table.indent = 1;
     return table;
+}
+
+static void print_advice(struct summary *summary) {
+    struct output *out = summary->out;
+    if (out->format == OUTPUT_TEXT && !summary->lists_findings)
+        return;
+    SCOPED_TEXT headline = {0};
+    text_append_findings_headline(&headline, &summary->findings, TOP_COUNT);
+    output_blank_line(out);
+    if (headline.length)
+        output_line(out, STYLE_BOLD, "%s", headline.bytes);
+    struct findings_options how = {.limit = out->format == OUTPUT_TEXT ? TOP_COUNT : 0};
+    print_findings(out, summary->selection, &summary->findings, how);
 }
 
 static void note_missing_source(struct summary *summary) {
@@ -121,17 +138,25 @@ static void print_functions(struct summary *summary) {
     table_end(&table);
 }
 
-static void print_verdict(struct summary *summary) {
+static void append_close_ranks(struct text *text, const struct summary *summary) {
+    if (summary->lists_findings) {
+        text_append_close_findings(text, summary->selection, &summary->findings, TOP_COUNT);
+        return;
+    }
     bool ranks_lines = summary->lines.list.count > 1;
     const struct rows *rows = ranks_lines ? &summary->lines : &summary->functions;
-    struct amount amounts[TOP_COUNT];
+    struct amount amounts[TOP_COUNT] = {0};
     for (size_t i = 0; i < rows->list.count; i++)
         amounts[i] = rows->list.items[i].self;
     struct close_ranks close = find_close_ranks(summary->selection, amounts, rows->list.count);
+    if (close.first)
+        text_append_close_ranks(text, ranks_lines ? "Of your lines, places" : "Functions", close);
+}
+
+static void print_verdict(struct summary *summary) {
     SCOPED_TEXT remark = {0};
-    if (close.first && summary->trust.verdict != VERDICT_NO)
-        text_append_close_ranks(&remark, ranks_lines ? "Of your lines, places" : "Functions",
-                                close);
+    if (summary->trust.verdict != VERDICT_NO)
+        append_close_ranks(&remark, summary);
     output_blank_line(summary->out);
     print_trust(summary->out, summary->selection, &summary->trust, text_string(&remark));
 }
@@ -171,20 +196,33 @@ static void print_next_steps(struct summary *summary, const char *profile_name) 
     } else if (function && strlen(function->name) <= LONGEST_NAME_TO_TYPE) {
         append_command(&steps, "callers", function->name, profile_name);
     }
-    append_command(&steps, "tree", NULL, profile_name);
+    append_command(&steps, summary->lists_findings ? "explain" : "tree", NULL, profile_name);
     append_command(&steps, "diff (after your change)", NULL, NULL);
     output_line(summary->out, STYLE_PLAIN, "Next: %s", text_string(&steps));
+}
+
+static struct error *gather(struct summary *summary, double wanted_points) {
+    struct selection *selection = summary->selection;
+    TRY(trust_assess(selection, wanted_points, &summary->trust));
+    TRY(findings_collect(selection, &summary->findings));
+    size_t item_count = MIN(summary->findings.list.count, TOP_COUNT);
+    for (size_t i = 0; i < item_count; i++)
+        summary->lists_findings |= !summary->findings.list.items[i].is_hotspot;
+    bool is_crowded =
+        summary->lists_findings && item_count > 3 && summary->out->format == OUTPUT_TEXT;
+    rows_of_own_lines(selection, &summary->lines);
+    rows_of_functions(selection, &summary->functions);
+    keep_top(selection, &summary->lines, is_crowded ? LINES_BELOW_MANY_FINDINGS : TOP_COUNT,
+             SMALLEST_LINE_PCT);
+    keep_top(selection, &summary->functions, TOP_COUNT, 0);
+    return NULL;
 }
 
 struct error *print_summary(struct output *out, struct selection *selection,
                             struct summary_options options) {
     SCOPED(summary_deinit)
     struct summary summary = {.out = out, .selection = selection, .sources = {selection->profile}};
-    TRY(trust_assess(selection, options.wanted_points ? options.wanted_points : 1, &summary.trust));
-    rows_of_own_lines(selection, &summary.lines);
-    rows_of_functions(selection, &summary.functions);
-    keep_top(selection, &summary.lines, TOP_COUNT, SMALLEST_LINE_PCT);
-    keep_top(selection, &summary.functions, TOP_COUNT, 0);
+    TRY(gather(&summary, options.wanted_points ? options.wanted_points : 1));
     if (out->format == OUTPUT_CSV) { // it can hold only one table
         print_functions(&summary);
         return NULL;
@@ -195,6 +233,7 @@ struct error *print_summary(struct output *out, struct selection *selection,
         print_why_empty(out, selection);
         return NULL;
     }
+    print_advice(&summary);
     print_own_lines(&summary);
     print_functions(&summary);
     print_verdict(&summary);
