@@ -199,7 +199,7 @@ static void print_table(struct output *out, const struct selection *selection,
     static const struct column columns[] = {
         {"rule", NULL, COLUMN_WORD},          {"title", NULL, COLUMN_TEXT},
         {"share_pct", NULL, COLUMN_SHARE},    {"amount", NULL, COLUMN_WEIGHT},
-        {"overlaps", NULL, COLUMN_ID},        {"function", NULL, COLUMN_NAME},
+        {"overlaps", NULL, COLUMN_WORD},      {"function", NULL, COLUMN_NAME},
         {"file", NULL, COLUMN_PATH},          {"line", NULL, COLUMN_ID},
         {"source", NULL, COLUMN_TEXT},        {"evidence", NULL, COLUMN_TEXT},
         {"advice", NULL, COLUMN_TEXT},        {"saved_seconds", NULL, COLUMN_SECONDS},
@@ -214,7 +214,7 @@ static void print_table(struct output *out, const struct selection *selection,
         table_text(&table, finding->title);
         table_share(&table, finding->share);
         table_number(&table, finding->amount.weight);
-        table_number(&table, finding->overlaps);
+        table_boolean(&table, finding->overlaps);
         table_text(&table, finding->function ? function_name(selection, finding) : NULL);
         table_text(&table, selection_string(selection, finding->file));
         table_number(&table, finding->line ? (double)finding->line : NAN);

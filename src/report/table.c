@@ -146,6 +146,16 @@ void table_number(struct table *table, double number) {
     end_cell(table);
 }
 
+void table_boolean(struct table *table, bool value) {
+    if (table->out->format != OUTPUT_JSON || !table->columns[table->next_column].key) {
+        table_text(table, value ? "true" : "false");
+        return;
+    }
+    const struct column *column = begin_cell(table);
+    json_boolean(&table->out->json, column->key, value);
+    end_cell(table);
+}
+
 static struct words words_for_share_cell(const struct table *table, struct share share) {
     struct words words = words_for_cell(table, COLUMN_PERCENT, share.pct);
     double margin = share_margin(share);

@@ -66,6 +66,8 @@ void table_end(struct table *table);
 // NULL, "" and NAN mean unknown: null in JSON, and empty elsewhere.
 void table_text(struct table *table, const char *text);
 void table_number(struct table *table, double number);
+// In text and CSV, "true" or "false".
+void table_boolean(struct table *table, bool value);
 void table_share(struct table *table, struct share share);
 // These apply to the next cell, in text.
 void table_style(struct table *table, enum style style);

@@ -1,0 +1,149 @@
+#include "unit.h"
+
+#include "analysis/findings/patterns.h"
+#include "analysis/findings/python_source.h"
+#include "random_profile.h"
+#include "report/findings.h"
+
+static const char SCRIPT[] = "def step(log):\n"                          // 1
+                             "    \"\"\"Runs\n"                          // 2
+                             "for each row.\"\"\"\n"                     // 3
+                             "    log = join(log)  # for now\n"          // 4
+                             "    while log:\n"                          // 5
+                             "        if log[0] == ')':\n"               // 6
+                             "# a comment at the margin\n"               // 7
+                             "            log = join([log,\n"            // 8
+                             "  'for'])\n"                               // 9
+                             "        def inner():\n"                    // 10
+                             "            return [x for x in log]\n"     // 11
+                             "            return log.index(format)\r\n"; // 12
+
+// Functions that the rules look for: name, then a Python file or a native module.
+static const char *const known[][2] = {
+    {"step", "/home/u/step.py"},
+    {"__init__", "/home/u/step.py"},
+    {"kernel", "/home/u/libmine.so"},
+    {"_find_and_load", "<frozen importlib._bootstrap>.py"},
+    {"<module>", "/e/site-packages/scipy/__init__.py"},
+    {"deepcopy", "/usr/lib/python3.11/copy.py"},
+    {"dumps", "/usr/lib/python3.11/multiprocessing/reduction.py"},
+    {"concat", "/e/site-packages/pandas/core/reshape/concat.py"},
+    {"Series.__getitem__", "/e/site-packages/pandas/core/series.py"},
+    {"list_contains", "/usr/bin/python3"},
+    {"PyErr_SetObject", "/usr/bin/python3"},
+    {"_wrap_step", "/home/u/_mine.so"},
+    {"__cxa_throw", "/usr/lib/libstdc++.so.6"},
+    {"malloc", "/usr/lib/libc.so.6"},
+    {"gomp_barrier_wait_end", "/usr/lib/libgomp.so.1"},
+    {MARKER_COLLECTION, ""},
+    {MARKER_KERNEL, ""},
+};
+
+static frame_id random_known_frame(struct profile *profile, uint64_t *seed) {
+    const char *const *entry = known[random_below(seed, ARRAY_COUNT(known))];
+    if (!*entry[1])
+        return profile_intern_marker(profile, entry[0]);
+    struct function function = {.name = profile_intern(profile, entry[0])};
+    string_id path = profile_intern(profile, entry[1]);
+    if (string_ends_with(entry[1], ".py")) {
+        function.file = path;
+        function.language = LANGUAGE_PYTHON;
+    } else {
+        function.module = profile_intern_module(profile, (struct module){.path = path});
+        function.language = LANGUAGE_NATIVE;
+        function.flags = strstr(entry[1], "python3") ? FUNCTION_PLUMBING
+                                                     : random_below(seed, 4) * FUNCTION_UNNAMED;
+    }
+    return profile_intern_frame(
+        profile, (struct frame){.function = profile_intern_function(profile, function),
+                                .line = random_below(seed, 15)});
+}
+
+static struct profile *profile_of_known_frames(uint64_t seed) {
+    struct profile *profile = profile_create();
+    process_id process = profile_add_process(profile, (struct process){.rank = NO_RANK});
+    track_id track = profile_add_track(profile, (struct track){.process = process});
+    struct metric cpu = {profile_intern(profile, "cpu"), profile_intern(profile, UNIT_SECONDS),
+                         true};
+    metric_id metric = profile_add_metric(profile, cpu);
+    struct source_file script = {profile_intern(profile, known[0][1]),
+                                 profile_intern(profile, SCRIPT)};
+    vector_push(&profile->source_files, script);
+    struct sample sample = {
+        .weight = 10 * NS_PER_MS, .event = NO_EVENT, .track = track, .metric = metric};
+    for (uint64_t stacks = 1 + random_below(&seed, 12); stacks > 0; stacks--) {
+        sample.node = ROOT_NODE;
+        for (uint64_t depth = 1 + random_below(&seed, 6); depth > 0; depth--)
+            sample.node =
+                profile_intern_node(profile, sample.node, random_known_frame(profile, &seed));
+        for (uint64_t count = 1 + random_below(&seed, 60); count > 0; count--) {
+            profile_add_sample(profile, &sample);
+            sample.time_ns += sample.weight;
+        }
+    }
+    profile_finish(profile);
+    return profile;
+}
+
+static void check_findings(struct profile *profile, struct string_pool *rules_seen) {
+    SCOPED_SELECTION *selection = NULL;
+    assert_no_error(selection_create(profile, NULL, &selection));
+    SCOPED_FINDINGS findings = {0};
+    assert_no_error(findings_collect(selection, &findings));
+    double pct = 0;
+    vector_for_each (finding, &findings.list) {
+        pct += finding->overlaps ? 0 : finding->share.pct;
+        assert_true(*finding->title && *finding->evidence);
+        assert_true(finding->is_hotspot || *finding->advice);
+        assert_true(finding->is_hotspot || !finding->function ||
+                    selection->layers[finding->function] == LAYER_OWN);
+        assert_false(finding->best_speedup < 1);
+        string_pool_intern(rules_seen, finding->rule);
+    }
+    assert_true(pct <= 100.001);
+    SCOPED_FILE FILE *nowhere = fopen("/dev/null", "w");
+    for (enum output_format format = OUTPUT_TEXT; format <= OUTPUT_CSV; format++) {
+        struct output out = output_to(nowhere, format);
+        print_findings(&out, selection, &findings, (struct findings_options){0, true});
+    }
+}
+
+static void no_time_is_counted_twice(UNUSED void **state) {
+    SCOPED(string_pool_deinit) struct string_pool rules_seen = {0};
+    for (uint64_t seed = 1; seed <= 600; seed++) {
+        SCOPED_PROFILE *profile =
+            seed % 20 ? profile_of_known_frames(seed) : random_profile(seed, 300);
+        check_findings(profile, &rules_seen);
+    }
+    assert_true(rules_seen.strings.count >= 15);
+}
+
+static void python_is_read_by_statement(UNUSED void **state) {
+    SCOPED_PROFILE *profile = profile_of_known_frames(1);
+    SCOPED_SELECTION *selection = NULL;
+    assert_no_error(selection_create(profile, NULL, &selection));
+    SCOPED_FINDINGS findings = {0};
+    SCOPED(inquiry_deinit) struct inquiry inquiry;
+    assert_no_error(inquiry_init(&inquiry, selection, &findings));
+    string_id file = profile->source_files.items[0].path;
+    assert_string_equal(python_statement(&inquiry, file, 9), "log = join([log, '   '])");
+    const uint32_t loops[] = {0, 0, 0, 0, 0, 5, 5, 0, 5, 5, 5, 11, 0, 0};
+    for (uint32_t line = 0; line < ARRAY_COUNT(loops); line++)
+        assert_int_equal(python_loop_around(&inquiry, file, line), loops[line]);
+}
+
+static void names_match_with_stars_at_either_end(UNUSED void **state) {
+    assert_true(name_matches("free", NAMES("malloc", "free")));
+    assert_false(name_matches("freeze", NAMES("free", "*free", "reez*")));
+    assert_true(name_matches("freeze", NAMES("free*")) && name_matches("freeze", NAMES("*ze")));
+    assert_true(name_matches("freeze", NAMES("*reez*")) && name_matches("", NAMES("*")));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_time_is_counted_twice),
+        cmocka_unit_test(python_is_read_by_statement),
+        cmocka_unit_test(names_match_with_stars_at_either_end),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
