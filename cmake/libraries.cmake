@@ -6,8 +6,9 @@
 add_library(auger_libraries INTERFACE)
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 
+# Any further argument is another name of the library, which is tried first.
 function(use_library name header)
-  find_library(${name}_LIBRARY ${name})
+  find_library(${name}_LIBRARY NAMES ${ARGN} ${name})
   find_path(${name}_INCLUDE ${header})
   if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE)
     message(FATAL_ERROR "lib${name} or its header ${header} is missing: install its development "
@@ -26,6 +27,9 @@ use_library(dw elfutils/libdw.h)
 use_library(elf libelf.h)
 use_library(iberty libiberty/demangle.h)
 use_library(sqlite3 sqlite3.h)
+use_library(yajl yajl/yajl_parse.h yajl_s)
+use_library(csv csv.h)
+use_library(protobuf-c protobuf-c/protobuf-c.h)
 use_library(zstd zstd.h)
 use_library(lzma lzma.h)
 use_library(bz2 bzlib.h)

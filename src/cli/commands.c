@@ -18,6 +18,7 @@
     X(diff) \
     X(ranks) \
     X(merge) \
+    X(import) \
     X(export) \
     X(help)
 // clang-format on

@@ -25,6 +25,9 @@ struct error *export_selection(struct selection *selection, const struct format 
     TRY(format_write(format, extracted ? extracted : selection->profile,
                      extracted ? extracted->default_metric : selection->metric, output.file));
     TRY(output_file_commit(&output));
+    if (format->is_only_time && !selection_is_time(selection))
+        print_message("%s holds only time, so each of the %s is written as one millisecond",
+                      format->name, selection_unit(selection));
     if (needs_estimate)
         print_message("this profile has only callers and callees, so these stacks are estimated: "
                       "only each function's self is exact");

@@ -1,11 +1,11 @@
 #include "profile/merge.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "cli/new_result.h"
 #include "cli/reading.h"
 #include "profile/database.h"
 #include "report/wording.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 static const struct command_option options[] = {
@@ -15,14 +15,6 @@ static const struct command_option options[] = {
      "longer work"},
     {0},
 };
-
-static bool is_empty_folder(const char *path) {
-    SCOPED_DIR DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (!string_equals(entry->d_name, ".") && !string_equals(entry->d_name, ".."))
-            return false;
-    return folder != NULL;
-}
 
 // Adding one profile twice is more likely a slip of a wildcard than a wish.
 static void warn_of_repeats(const struct invocation *call) {
@@ -65,20 +57,12 @@ static struct error *run(struct invocation *call) {
     const char *output = option_value(call, "output");
     if (!output || !*output)
         return error_usage("merge needs a place for its result: add -o DIR");
-    bool is_file = string_ends_with(output, ".db") && !is_folder(output);
-    bool existed = access(output, F_OK) == 0;
-    if (existed && !is_empty_folder(output))
-        return error_create("%s exists already: name a new folder with -o, or remove it", output);
-    if (!is_file && !existed && mkdir(output, 0777) != 0)
-        return error_create("cannot make %s (%s): name another folder with -o", output,
-                            strerror(errno));
+    SCOPED_NEW_RESULT result = {0};
+    TRY(new_result_claim(output, &result));
     warn_of_repeats(call);
-    SCOPED_FREE char *database = is_file ? string_copy(output) : path_join(output, "profile.db");
     progress_begin();
-    struct error *error = merge_into(call, database);
+    struct error *error = merge_into(call, result.database);
     progress_end();
-    if (error && !is_file && !existed)
-        rmdir(output);
     TRY(error);
     print_message("merged %s into %s",
                   words_for_count_of((double)call->operands.count, "profile").text, output);

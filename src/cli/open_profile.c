@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/runs.h"
 #include "formats/formats.h"
+#include "ingest/addresses.h"
 #include "profile/database.h"
 #include "profile/facts.h"
 
@@ -22,10 +23,20 @@ static bool is_sqlite_file(const char *path) {
     return pread(fd, head, sizeof head, 0) == sizeof head && memcmp(head, magic, sizeof head) == 0;
 }
 
+static struct error *name_addresses(const struct invocation *call, struct profile **profile) {
+    SCOPED_FREE word_list folders = {0};
+    const char *folder;
+    for (size_t at = 0; option_next(call, "debug-dir", &at, &folder);)
+        vector_push(&folders, folder);
+    struct naming_options options = {option_value(call, "binary"), folders.items, folders.count};
+    return addresses_name(&options, profile);
+}
+
 // The file's date tells later which source files have been edited since.
-static struct error *import_file(const char *path, const struct format *format,
-                                 struct profile **profile) {
+static struct error *import_file(const struct invocation *call, const char *path,
+                                 const struct format *format, struct profile **profile) {
     TRY(format_read_path(path, format, profile));
+    TRY(name_addresses(call, profile));
     struct stat status;
     if (!string_equals(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode))
         profile_set_fact_number(*profile, FACT_FILE_MTIME_SECONDS,
@@ -34,10 +45,11 @@ static struct error *import_file(const char *path, const struct format *format,
 }
 
 // Another program's database may be a format that can be imported.
-static struct error *open_file(const char *path, struct profile **profile) {
+static struct error *open_file(const struct invocation *call, const char *path,
+                               struct profile **profile) {
     const char *file = string_equals(path, "-") ? "/dev/stdin" : path;
     if (!is_sqlite_file(file) && !(string_ends_with(path, ".db") && access(path, F_OK) == 0))
-        return import_file(path, NULL, profile);
+        return import_file(call, path, NULL, profile);
     enum database_fault fault;
     SCOPED_ERROR struct error *error = database_open(file, &fault, profile);
     if (!error || (fault != DATABASE_FOREIGN && is_sqlite_file(file)))
@@ -64,8 +76,8 @@ struct error *open_profile(const struct invocation *call, const char *path,
     if (string_equals(path, "-") && isatty(STDIN_FILENO))
         print_message("reading standard input: paste the profile, then press Ctrl-D");
     if (format)
-        return import_file(path, format, profile);
-    return is_folder(path) ? open_folder(call, path, profile) : open_file(path, profile);
+        return import_file(call, path, format, profile);
+    return is_folder(path) ? open_folder(call, path, profile) : open_file(call, path, profile);
 }
 
 struct dated_result {

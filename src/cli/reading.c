@@ -19,6 +19,7 @@ const struct command_option filter_options[] = {
 
 const struct command_option input_options[] = {
     {"debug-dir", 0, "DIR", "look here too for debug files, and name the addresses again", true},
+    {"binary", 0, "PATH", "the program that ran, to name the addresses in another profiler's file"},
     {"from", 0, "FORMAT", "read the file as this format, whatever it looks like"},
     {0},
 };

@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "formats/input/head.h"
+#include "formats/input/limits.h"
 #include "formats/input/source.h"
 #include "profile/facts.h"
 #include "profile/samples.h"
@@ -8,7 +9,27 @@
 #include <errno.h>
 
 // Formats with a signature come first; folded stacks, which have none, come last.
-#define EACH_FORMAT(X) X(folded)
+// clang-format off
+#define EACH_FORMAT(X) \
+    X(perf_data) \
+    X(gperftools) \
+    X(pstats) \
+    X(pprof) \
+    X(speedscope) \
+    X(chrome) \
+    X(firefox) \
+    X(cpuprofile) \
+    X(racket_json) \
+    X(callgrind) \
+    X(austin) \
+    X(cprofile_text) \
+    X(racket_text) \
+    X(gprof_cc) \
+    X(gprof) \
+    X(vtune) \
+    X(perf_script) \
+    X(folded)
+// clang-format on
 
 #define DECLARE(name) extern const struct format name##_format;
 #define ADDRESS(name) &name##_format,
@@ -43,6 +64,22 @@ struct error *format_find(const char *name, enum format_use use, const struct fo
                        use == FORMAT_READING ? "read" : "write", text_string(&names));
 }
 
+// Files that people take for profiles, or that one step makes readable.
+static const char *advice_for(const struct file_head *head) {
+    static const char *const signatures[][2] = {
+        {"\177ELF", "a program, not a profile: record it with `auger record -- PROGRAM`"},
+        {"gmon", "gprof's raw data: run `gprof PROGRAM gmon.out | auger top -`"},
+        {"MOJ", "Austin's binary format: turn it into text with mojo2austin"},
+        {"PK\3\4", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
+        {"BZh", "compressed with bzip2: pipe it through `bzip2 -dc`"},
+        {"\3757zXZ", "compressed with xz: pipe it through `xz -dc`"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(signatures); i++)
+        if (string_starts_with(head->bytes, signatures[i][0]) && !head->lines.count)
+            return signatures[i][1];
+    return NULL;
+}
+
 static struct error *detect(struct source *source, const struct format **format) {
     SCOPED(file_head_deinit) struct file_head head = {0};
     file_head_read(source, &head);
@@ -55,10 +92,22 @@ static struct error *detect(struct source *source, const struct format **format)
             return NULL;
         }
     }
+    if (advice_for(&head))
+        return error_create("%s is %s", source->name, advice_for(&head));
     SCOPED_TEXT names = {0};
     format_list_names(FORMAT_READING, &names);
     return error_create("%s is in no format that auger knows: give a result folder, or one of %s",
                         source->name, text_string(&names));
+}
+
+static bool is_too_deep(const struct profile *profile) {
+    if (profile->nodes.count <= MAX_STACK_FRAMES)
+        return false;
+    SCOPED_FREE uint32_t *depths = NEW_ARRAY(uint32_t, profile->nodes.count);
+    for (node_id node = 1; node < profile->nodes.count; node++)
+        if ((depths[node] = depths[profile->nodes.items[node].parent] + 1) > MAX_STACK_FRAMES)
+            return true;
+    return false;
 }
 
 static struct error *read_source(struct source *source, const struct format *format,
@@ -75,6 +124,9 @@ static struct error *read_source(struct source *source, const struct format *for
         return error_create("%s holds no measurements in the format %s: check that the profiler "
                             "ran to its end, and that the whole file was copied",
                             source->name, format->name);
+    if (!format->checks_depth && is_too_deep(profile))
+        return error_create("%s: " STACK_TOO_DEEP ": check that the file is unchanged",
+                            source->name);
     if (source->is_cut)
         profile_add_note(profile, NOTE_CUT_FILE,
                          "%s is cut short, so only its first part was read: copy it again",

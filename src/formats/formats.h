@@ -14,6 +14,8 @@ struct format {
     const char *extension;   // the usual ending of a written file, with its dot
     bool is_binary;          // what `write` makes is not for a terminal
     bool needs_stacks;       // `write` cannot work from callers and callees alone
+    bool is_only_time;       // so any other unit is written as milliseconds
+    bool checks_depth;       // `read` refuses too deep a stack itself, naming the line
     // Any of these may be NULL. Call them through the functions below.
     bool (*detect)(const struct file_head *head);
     struct error *(*read)(struct source *source, struct profile *profile);

@@ -1,6 +1,6 @@
 #include "symbols/dwarf_module.h"
 
-#include "symbols/demangle.h"
+#include "base/demangle.h"
 #include "symbols/machine_code.h"
 
 #include <dwarf.h>

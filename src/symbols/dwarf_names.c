@@ -1,6 +1,6 @@
 #include "symbols/dwarf_names.h"
 
-#include "symbols/demangle.h"
+#include "base/demangle.h"
 
 #include <dwarf.h>
 

@@ -15,3 +15,5 @@ bool machine_code_plt_stub(const struct elf_file *binary, const struct elf_secti
 uint64_t machine_code_sole_jump(const struct elf_file *binary, uint64_t start, uint64_t end);
 // Whether the function begins by setting up a frame pointer, as all unoptimized code does.
 bool machine_code_sets_frame_pointer(const struct elf_file *binary, uint64_t start);
+// Whether a call instruction may end just before the address. True for another architecture.
+bool machine_code_may_follow_call(const struct elf_file *binary, uint64_t address);

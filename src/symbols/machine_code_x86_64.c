@@ -71,3 +71,15 @@ bool machine_code_sets_frame_pointer(const struct elf_file *binary, uint64_t sta
     accept(&code, ENDBR64);
     return accept(&code, PUSH_AND_SET_RBP);
 }
+
+bool machine_code_may_follow_call(const struct elf_file *binary, uint64_t address) {
+    enum { CALL_NEAR = 0xe8, CALL_NEAR_BYTES = 5, INDIRECT = 0xff, INDIRECT_CALL = 2 };
+    static const int indirect_sizes[] = {2, 3, 4, 6, 7};
+    struct cursor code = code_at(binary, address - CALL_NEAR_BYTES);
+    bool follows = cursor_u8(&code) == CALL_NEAR;
+    for (size_t i = 0; i < ARRAY_COUNT(indirect_sizes); i++) {
+        code = code_at(binary, address - indirect_sizes[i]);
+        follows |= cursor_u8(&code) == INDIRECT && (cursor_u8(&code) >> 3 & 7) == INDIRECT_CALL;
+    }
+    return follows || elf_file_machine(binary) != EM_X86_64;
+}

@@ -1,8 +1,8 @@
 #include "symbols/symbols.h"
 
+#include "base/demangle.h"
 #include "base/safe/clock.h"
 #include "symbols/debug_files.h"
-#include "symbols/demangle.h"
 #include "symbols/dwarf_frames.h"
 #include "symbols/plt.h"
 

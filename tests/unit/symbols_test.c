@@ -1,9 +1,9 @@
 #include "unit.h"
 
+#include "base/demangle.h"
 #include "base/file.h"
 #include "base/parallel.h"
 #include "base/safe/clock.h"
-#include "symbols/demangle.h"
 #include "symbols/elf_file.h"
 #include "symbols/symbols.h"
 

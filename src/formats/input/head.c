@@ -3,17 +3,16 @@
 #include "formats/input/lines.h"
 #include "formats/input/scan.h"
 
-enum { HEAD_BYTES = 128 * 1024, TEXT_PROOF_BYTES = 1024 };
+enum { TEXT_PROOF_BYTES = 1024 };
 
 void file_head_read(struct source *source, struct file_head *head) {
-    size_t available = source_fill(source, HEAD_BYTES + 1);
-    head->is_whole_file = available <= HEAD_BYTES;
-    head->size = MIN(available, HEAD_BYTES);
+    size_t available = source_fill(source, SOURCE_HEAD_BYTES + 1);
+    head->is_whole_file = available <= SOURCE_HEAD_BYTES;
+    head->size = MIN(available, SOURCE_HEAD_BYTES);
     head->bytes = arena_copy(&head->arena, source_window(source), head->size);
     if (memchr(head->bytes, '\0', MIN(head->size, TEXT_PROOF_BYTES)))
         return;
-    SCOPED(source_deinit) struct source copy = {.name = source->name, .is_at_end = true};
-    text_append_bytes(&copy.buffer, head->bytes, head->size);
+    SCOPED(source_deinit) struct source copy = source_copy_head(source);
     struct line_reader reader = line_reader_over(&copy);
     for (struct line *line; (line = line_next(&reader));)
         if (line->length)

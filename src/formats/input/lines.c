@@ -1,7 +1,6 @@
 #include "formats/input/lines.h"
 
 #include "formats/input/limits.h"
-#include "formats/input/scan.h"
 
 enum { RARE_RETURN, RARE_ESCAPE, RARE_NO_BREAK_SPACE, RARE_NUL };
 static const char RARE_BYTES[] = {'\r', '\x1b', '\xc2', '\0'};
@@ -112,35 +111,31 @@ struct line *line_next(struct line_reader *reader) {
     text[length] = '\0';
     if (UNLIKELY(is_decorated))
         length = remove_decoration(text, length);
-    while (length && is_blank(text[length - 1]))
-        length--;
+    for (; length && is_blank(text[length - 1]); length--)
+        line->trailing_blanks++;
+    line->raw = text;
     text[length] = '\0';
 
     char *start = skip_blanks(text), *unquoted = text;
     if (UNLIKELY(*start == '>'))
         start = skip_blanks(unquoted = skip_quoting(text));
     line->indent = start - unquoted;
-    line->has_tab = line->indent && start[-1] == '\t';
     for (const char *blank = unquoted; blank < start && !line->has_tab; blank++)
         line->has_tab = *blank == '\t';
-    line->is_not_data = is_fence_or_prompt(start);
-    line->text = line->is_not_data ? text + length : start;
+    line->text = is_fence_or_prompt(start) ? text + length : start;
     line->length = text + length - line->text;
     return line;
 }
 
-struct error *line_error_at(const struct source *source, uint64_t number, const char *problem) {
+struct error *line_error(const struct source *source, uint64_t number, const char *problem) {
     return error_create("%s, line %llu: %s: mend or remove that line", source->name,
                         (unsigned long long)number, problem);
 }
 
-struct error *line_error(const struct line_reader *reader, const char *problem) {
-    return line_error_at(reader->source, reader->line.number, problem);
-}
-
-struct error *line_error_unless_cut(const struct line_reader *reader, const char *problem) {
-    if (!reader->line.is_unended)
-        return line_error(reader, problem);
-    reader->source->is_cut = true;
+struct error *line_error_unless_cut(struct source *source, const struct line *line,
+                                    const char *problem) {
+    if (!line->is_unended)
+        return line_error(source, line->number, problem);
+    source->is_cut = true;
     return NULL;
 }

@@ -32,9 +32,14 @@ struct error *source_open(struct source *source, const char *path) {
     if (fd < 0)
         return error_create("cannot open %s (%s): check its name and permissions", source->name,
                             strerror(errno));
+    source_open_fd(source, source->name, fd);
+    return NULL;
+}
+
+void source_open_fd(struct source *source, const char *name, int fd) {
+    source->name = name;
     source->top = layer_create_bottom(fd, NULL, 0);
     stack_decoders(source);
-    return NULL;
 }
 
 void source_open_bytes(struct source *source, const char *name, const void *bytes, size_t size) {
@@ -68,6 +73,13 @@ size_t source_fill(struct source *source, size_t wanted) {
         source->is_at_end = !got;
     }
     return source_window_size(source);
+}
+
+struct source source_copy_head(struct source *source) {
+    struct source copy = {.name = source->name, .is_at_end = true};
+    size_t size = source_fill(source, SOURCE_HEAD_BYTES);
+    text_append_bytes(&copy.buffer, source_window(source), MIN(size, SOURCE_HEAD_BYTES));
+    return copy;
 }
 
 struct error *source_fill_all(struct source *source) {

@@ -8,6 +8,8 @@
 
 #define NOTE_CUT_FILE "cut-file"
 
+enum { SOURCE_HEAD_BYTES = 128 * 1024 };
+
 struct source {
     const char *name; // for messages
     const char *path; // NULL for standard input and for memory
@@ -22,6 +24,8 @@ struct source {
 };
 
 MUST_CHECK struct error *source_open(struct source *source, const char *path);
+// The source closes `fd`.
+void source_open_fd(struct source *source, const char *name, int fd);
 // The bytes must outlast the source.
 void source_open_bytes(struct source *source, const char *name, const void *bytes, size_t size);
 void source_deinit(struct source *source);
@@ -29,6 +33,8 @@ MUST_CHECK struct error *source_take_error(struct source *source);
 
 // Grows the window to at least `wanted` bytes, or to the end, and returns its size. It may move.
 size_t source_fill(struct source *source, size_t wanted);
+// A source of its own over the first SOURCE_HEAD_BYTES that are left, to look ahead in.
+struct source source_copy_head(struct source *source);
 // Grows the window to the end of the file, within MAX_WHOLE_FILE_BYTES.
 MUST_CHECK struct error *source_fill_all(struct source *source);
 

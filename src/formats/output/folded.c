@@ -1,7 +1,7 @@
 // Writes `root;...;leaf WEIGHT`: one line for each distinct text, in the order of the names.
-#include "formats/folded.h"
+#include "formats/output/writers.h"
 
-#include "formats/input/builder.h"
+#include "formats/input/names.h"
 #include "formats/output/stacks.h"
 
 #include <math.h>

@@ -1,0 +1,50 @@
+#include "cli/new_result.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static bool is_empty_folder(const char *path) {
+    SCOPED_DIR DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (!string_equals(entry->d_name, ".") && !string_equals(entry->d_name, ".."))
+            return false;
+    return folder != NULL;
+}
+
+static unsigned long next_number(void) {
+    unsigned long next = 0;
+    SCOPED_DIR DIR *folder = opendir(".");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *end = entry->d_name;
+        unsigned long number =
+            string_starts_with(end, "auger.") ? strtoul(end + strlen("auger."), &end, 10) : 0;
+        if (!*end)
+            next = MAX(next, number + 1);
+    }
+    return next;
+}
+
+struct error *new_result_claim(const char *output, struct new_result *result) {
+    output = result->path =
+        output ? string_copy(output) : string_format("auger.%03lu", next_number());
+    bool is_file = string_ends_with(output, ".db") && !is_folder(output);
+    bool exists = access(output, F_OK) == 0;
+    if (exists && !is_empty_folder(output))
+        return error_create("%s exists already: name a new folder with -o, or remove it", output);
+    if (!is_file && !exists && mkdir(output, 0777) != 0)
+        return error_create("cannot make %s (%s): name another folder with -o", output,
+                            strerror(errno));
+    result->made_folder = !is_file && !exists;
+    result->database = is_file ? string_copy(output) : path_join(output, "profile.db");
+    return NULL;
+}
+
+void new_result_deinit(struct new_result *result) {
+    if (result->made_folder)
+        rmdir(result->path);
+    free(result->path);
+    free(result->database);
+}

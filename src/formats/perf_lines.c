@@ -1,0 +1,176 @@
+#include "formats/perf_lines.h"
+
+static bool scan_time(const char **at, int64_t *time_ns) {
+    const uint64_t most_seconds = UINT64_C(1) << 32;
+    const char *text = *at;
+    uint64_t seconds;
+    if (!scan_unsigned(&text, &seconds) || seconds > most_seconds || *text++ != '.' ||
+        !is_digit(*text))
+        return false;
+    int64_t sum = (int64_t)seconds * NS_PER_SECOND;
+    for (int64_t place = NS_PER_SECOND / 10; is_digit(*text); place /= 10)
+        sum += place * (*text++ - '0');
+    if (*text++ != ':' || (*text && !is_blank(*text)))
+        return false;
+    *time_ns = sum;
+    *at = text;
+    return true;
+}
+
+static struct slice last_token(struct slice text) {
+    const char *start = slice_end(text);
+    while (start > text.start && !is_blank(start[-1]))
+        start--;
+    return slice_between(start, slice_end(text));
+}
+
+static struct slice before(struct slice text, struct slice token) {
+    return slice_trim(slice_between(text.start, token.start));
+}
+
+static bool scan_id(const char **at, int64_t *id) {
+    uint64_t value = 0;
+    if (!scan_words(at, "-1") && !scan_unsigned(at, &value))
+        return false;
+    *id = (int64_t)value;
+    return true;
+}
+
+// Takes `[PID/]TID` off the end.
+static bool take_thread(struct slice *text, struct perf_header *header) {
+    struct slice token = last_token(*text);
+    const char *at = token.start;
+    int64_t pid = 0, tid;
+    if (!token.length || !scan_id(&at, &tid))
+        return false;
+    if (*at == '/') {
+        at++;
+        pid = tid;
+        if (!scan_id(&at, &tid))
+            return false;
+    }
+    if (at != slice_end(token))
+        return false;
+    header->pid = pid;
+    header->tid = tid;
+    *text = before(*text, token);
+    return true;
+}
+
+static void parse_thread(struct slice text, struct perf_header *header) {
+    text = slice_trim(text);
+    struct slice cpu = last_token(text);
+    if (slice_starts_with(cpu, "[") && slice_ends_with(cpu, "]") &&
+        (is_digit(cpu.start[1]) || cpu.start[1] == '-'))
+        text = before(text, cpu);
+    take_thread(&text, header);
+    header->command = text;
+}
+
+static bool is_event(struct slice token) {
+    return token.length > 1 && slice_end(token)[-1] == ':' && slice_end(token)[-2] != ':';
+}
+
+// "cycles:ppp:" is "cycles"; "sched:sched_switch:" keeps both parts.
+static struct slice without_modifiers(struct slice event) {
+    event.length--;
+    const char *colon = slice_find_last(event, ':');
+    if (colon && colon + 1 + strspn(colon + 1, "ukhpPGHIDSWeb") == slice_end(event))
+        return slice_between(event.start, colon);
+    return event;
+}
+
+static bool is_address(struct slice token) {
+    const char *at = token.start;
+    return token.length >= 6 && scan_hex(&at, &(uint64_t){0}) && at == slice_end(token);
+}
+
+static void parse_after_time(const char *at, struct perf_header *header) {
+    const char *after_period = at;
+    uint64_t period;
+    if (scan_unsigned(&after_period, &period) && (!*after_period || is_blank(*after_period))) {
+        struct slice next = scan_token(&(const char *){after_period});
+        if (!next.length || is_event(next) || is_address(next)) {
+            header->period = period;
+            at = after_period;
+        }
+    }
+    header->rest = skip_blanks(at);
+    struct slice event = scan_token(&at);
+    if (is_event(event)) {
+        header->event = without_modifiers(event);
+        header->rest = skip_blanks(at);
+    }
+}
+
+// `COMMAND TID [PERIOD] EVENT:`
+static bool parse_without_time(struct slice line, struct perf_header *header) {
+    for (const char *at = line.start; *at;) {
+        struct slice event = scan_token(&at), text = before(line, event);
+        if (!is_event(event) || !take_thread(&text, header))
+            continue;
+        int64_t last_number = header->tid;
+        if (take_thread(&text, header))
+            header->period = last_number;
+        header->command = text;
+        header->event = without_modifiers(event);
+        header->rest = skip_blanks(at);
+        return true;
+    }
+    return false;
+}
+
+bool perf_parse_header(struct slice line, struct perf_header *header) {
+    *header = (struct perf_header){.time_ns = -1, .rest = ""};
+    for (const char *at = line.start; *at; scan_token(&at)) {
+        const char *time = at;
+        if (scan_time(&at, &header->time_ns)) {
+            parse_thread(slice_between(line.start, time), header);
+            parse_after_time(at, header);
+            return true;
+        }
+    }
+    if (parse_without_time(line, header))
+        return true;
+    parse_thread(line, header);
+    return false;
+}
+
+static struct slice without_offset(struct slice symbol, bool *had_offset) {
+    const char *plus = slice_find_last(symbol, '+'), *at = plus ? plus + 1 : "";
+    *had_offset =
+        string_starts_with(at, "0x") && scan_hex(&at, &(uint64_t){0}) && at == slice_end(symbol);
+    return *had_offset ? slice_between(symbol.start, plus) : symbol;
+}
+
+bool perf_parse_frame(struct slice line, struct perf_frame *frame) {
+    const char *at = line.start;
+    *frame = (struct perf_frame){0};
+    if (!scan_hex(&at, &frame->address) || (*at && !is_blank(*at)))
+        return false;
+    struct slice rest = slice_trim(slice_between(at, slice_end(line)));
+    const char *open = slice_find_opening(rest, '(', ')');
+    if (open && is_blank(open[-1])) {
+        frame->module = slice_between(open + 1, slice_end(rest) - 1);
+        rest = slice_trim(slice_between(rest.start, open));
+    }
+    bool has_offset;
+    frame->symbol = without_offset(rest, &has_offset);
+    frame->is_inlined = slice_equals(frame->module, "inlined");
+    frame->is_certain = has_offset || frame->is_inlined || slice_starts_with(frame->module, "/") ||
+                        slice_starts_with(frame->module, "[");
+    if (frame->is_inlined || slice_equals(frame->module, "[unknown]"))
+        frame->module.length = 0;
+    return true;
+}
+
+bool perf_parse_source_line(struct slice line, struct slice *file, uint64_t *number) {
+    if (slice_ends_with(line, " (inlined)"))
+        line.length -= strlen(" (inlined)");
+    *file = line;
+    if (slice_take_last_number(file, ':', number))
+        return !memchr(line.start, ' ', line.length) || line.start[0] == '/';
+    const char *open = slice_find_opening(line, '[', ']');
+    file->length = *number = 0;
+    return open && open > line.start && !is_blank(open[-1]) && hex_digit_value(open[1]) >= 0;
+}

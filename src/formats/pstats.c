@@ -1,0 +1,119 @@
+// The file of `cProfile -o`: one marshalled dict from (file, line, name) to
+// (primitive calls, all calls, self seconds, total seconds, callers).
+#include "formats/input/head.h"
+#include "formats/input/marshal.h"
+#include "formats/output/writers.h"
+#include "formats/python_rows.h"
+
+#include <math.h>
+
+struct pstats_entry {
+    struct marshal_value key;
+    const struct marshal_value *fields;
+};
+
+enum { FIELD_CALLS = 1, FIELD_SELF, FIELD_TOTAL, FIELD_CALLERS, FIELD_COUNT };
+enum { CALLER_CALLS = 0, CALLER_TOTAL = 3, CALLER_FIELD_COUNT };
+
+static bool is_tuple(struct marshal_value value, uint32_t count) {
+    return value.type == MARSHAL_TUPLE && value.count == count;
+}
+
+static bool is_key(struct marshal_value key) {
+    return is_tuple(key, 3) && key.items[0].type == MARSHAL_STRING &&
+           key.items[2].type == MARSHAL_STRING;
+}
+
+static double number_of(struct marshal_value value) {
+    return value.type == MARSHAL_NUMBER ? value.number : 0;
+}
+
+static bool detect(const struct file_head *head) {
+    SCOPED(marshal_reader_deinit)
+    struct marshal_reader reader = {cursor_over(head->bytes, head->size)};
+    struct marshal_value key;
+    return marshal_enter_dict(&reader) && marshal_read(&reader, &key) &&
+           (is_key(key) || is_tuple(key, 1) || (key.type == MARSHAL_END && head->size == 2));
+}
+
+static function_id function_of(struct profile *profile, struct marshal_value key, bool is_sampled) {
+    struct python_place place = {.file = {key.items[0].bytes, key.items[0].count},
+                                 .line = clamp_to_int64(fmax(number_of(key.items[1]), 0)),
+                                 .name = {key.items[2].bytes, key.items[2].count}};
+    return python_function(profile, place, is_sampled);
+}
+
+static int64_t calls_of(struct marshal_value value, bool is_sampled) {
+    return is_sampled || number_of(value) < 1 ? UNKNOWN_COUNT : clamp_to_int64(value.number);
+}
+
+static void add_entry(struct profile *profile, const struct pstats_entry *entry, bool is_sampled) {
+    function_id function = function_of(profile, entry->key, is_sampled);
+    profile_add_function_cost(
+        profile,
+        (struct function_cost){.function = function,
+                               .calls = calls_of(entry->fields[FIELD_CALLS], is_sampled),
+                               .self = number_of(entry->fields[FIELD_SELF]) * NS_PER_SECOND,
+                               .total = number_of(entry->fields[FIELD_TOTAL]) * NS_PER_SECOND});
+    struct marshal_value callers = entry->fields[FIELD_CALLERS];
+    for (uint32_t i = 0; callers.type == MARSHAL_DICT && i + 1 < callers.count; i += 2) {
+        if (!is_key(callers.items[i]))
+            continue;
+        // The `profile` module and Python 3.15's sampler keep only a count here.
+        struct marshal_value value = callers.items[i + 1];
+        bool has_times = is_tuple(value, CALLER_FIELD_COUNT);
+        profile_add_edge(
+            profile,
+            (struct edge){
+                .caller = function_of(profile, callers.items[i], is_sampled),
+                .callee = function,
+                .calls = calls_of(has_times ? value.items[CALLER_CALLS] : value, is_sampled),
+                .cost = has_times ? number_of(value.items[CALLER_TOTAL]) * NS_PER_SECOND : NAN});
+    }
+}
+
+static struct error *read_pstats(struct source *source, struct profile *profile) {
+    TRY(source_fill_all(source));
+    SCOPED(marshal_reader_deinit)
+    struct marshal_reader reader = {cursor_over(source_window(source), source_window_size(source))};
+    if (!marshal_enter_dict(&reader))
+        return source_error_at(source, 0, "this is not the start of a pstats file");
+    SCOPED_VECTOR(struct pstats_entry) entries = {0};
+    bool is_sampled = false;
+    size_t caller_count = 0;
+    struct marshal_value key, value;
+    while (marshal_read(&reader, &key) && key.type != MARSHAL_END &&
+           marshal_read(&reader, &value)) {
+        if (is_tuple(key, 1)) {
+            is_sampled = true; // ('__sampled__',)
+            continue;
+        }
+        // Only by referring to one dict again and again could there be more callers than bytes.
+        if (!is_key(key) || !is_tuple(value, FIELD_COUNT) ||
+            (caller_count += value.items[FIELD_CALLERS].count) > source_window_size(source))
+            return source_error_at(source, cursor_offset(&reader.cursor),
+                                   "this is not a function's entry");
+        vector_push(&entries, (struct pstats_entry){key, value.items});
+    }
+    if (reader.problem)
+        return source_error_at(source, cursor_offset(&reader.cursor), reader.problem);
+    source->is_cut |= reader.cursor.failed;
+    if (!entries.count)
+        return NULL;
+    import_metric(profile, "wall", UNIT_SECONDS, false);
+    vector_for_each (entry, &entries)
+        add_entry(profile, entry, is_sampled);
+    python_finish_rows(profile, NAN, is_sampled);
+    return NULL;
+}
+
+const struct format pstats_format = {
+    .name = "pstats",
+    .description = "Python's cProfile and pstats files",
+    .extension = ".pstats",
+    .is_binary = true,
+    .is_only_time = true,
+    .detect = detect,
+    .read = read_pstats,
+    .write = pstats_write,
+};

@@ -1,0 +1,50 @@
+#include "formats/python_rows.h"
+
+#include <math.h>
+
+// `<built-in method time.sleep>` is time.sleep, and `{method 'sort' of 'list' objects}` list.sort.
+static void append_builtin_name(struct text *name, struct slice whole) {
+    SCOPED_FREE char *inner = string_copy_bytes(whole.start + 1, whole.length - 2);
+    const char *at = inner, *owner = strstr(inner, "' of '");
+    if (owner && scan_words(&at, "method '") && at <= owner) {
+        const char *type = owner + strlen("' of '");
+        text_printf(name, "%.*s.%.*s", (int)strcspn(type, "'"), type, (int)(owner - at), at);
+        return;
+    }
+    if (!scan_words(&at, "built-in method "))
+        scan_words(&at, "built-in function ");
+    const char *address = strstr(at, " of type object at ");
+    text_append_bytes(name, at, address ? (size_t)(address - at) : strlen(at));
+}
+
+function_id python_function(struct profile *profile, struct python_place place, bool is_sampled) {
+    bool has_file = place.file.length && !slice_equals(place.file, "~");
+    struct function_text text = {.name = place.name, .line = is_sampled ? 0 : place.line};
+    bool is_bracketed = (slice_starts_with(place.name, "<") && slice_ends_with(place.name, ">")) ||
+                        (slice_starts_with(place.name, "{") && slice_ends_with(place.name, "}"));
+    SCOPED_TEXT name = {0};
+    if (has_file) {
+        text.file = place.file;
+        const char *dot = slice_find_last(place.file, '.');
+        bool has_suffix = dot && !memchr(dot, '/', slice_end(place.file) - dot);
+        if (!has_suffix || slice_ends_with(place.file, ".pyx"))
+            text.language = LANGUAGE_PYTHON;
+    } else if (is_bracketed && !slice_equals(place.name, "<GC>")) {
+        append_builtin_name(&name, place.name);
+        text = (struct function_text){.name = slice_of(text_string(&name)),
+                                      .signature = place.name,
+                                      .language = LANGUAGE_PYTHON};
+    }
+    return import_function(profile, text);
+}
+
+void python_finish_rows(struct profile *profile, double stated_ns, bool is_sampled) {
+    if (is_sampled) {
+        double listed_ns = import_finish_costs(profile, 0, NAN);
+        stated_ns = stated_ns > 0 ? stated_ns : listed_ns;
+        profile_add_note(profile, "totals-by-line",
+                         "this file lists lines, so the total of a function that calls itself from "
+                         "several is too high: record whole stacks with `auger record`");
+    }
+    import_finish_costs(profile, 0, stated_ns);
+}
