@@ -39,7 +39,9 @@ add_executable(auger src/cli/main.c)
 target_link_libraries(auger PRIVATE auger_core)
 install(TARGETS auger DESTINATION bin)
 
-# Built on demand, by the tests and the benchmark of src/symbols.
-add_executable(resolve_addresses EXCLUDE_FROM_ALL tests/tools/resolve_addresses.c)
-target_link_libraries(resolve_addresses PRIVATE auger_core)
-set_target_properties(resolve_addresses PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
+# Built on demand, by tests and benchmarks.
+foreach(tool resolve_addresses generate_ranks)
+  add_executable(${tool} EXCLUDE_FROM_ALL tests/tools/${tool}.c)
+  target_link_libraries(${tool} PRIVATE auger_core)
+  set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
+endforeach()

@@ -1,5 +1,6 @@
 // Chrome's trace events: calls that are whole (X), or begun (B) and ended (E), the names of threads
 // (M), and V8's samples (P). Asynchronous, instant and counter events hold no thread's time.
+#include "formats/chrome_gpu.h"
 #include "formats/input/timed_calls.h"
 #include "formats/output/writers.h"
 #include "formats/v8.h"
@@ -28,6 +29,7 @@ struct trace_reader {
     VECTOR(struct traced_thread) threads; // by track
     VECTOR(struct sampled_thread) sampled;
     timed_call_list calls;
+    device_task_list tasks;
     bool has_outer_calls_first; // rather than each call when it ends
     int64_t origin_ns;
 };
@@ -44,6 +46,7 @@ static void trace_reader_deinit(struct trace_reader *reader) {
         v8_profile_deinit(&sampled->v8);
     vector_deinit(&reader->sampled);
     vector_deinit(&reader->calls);
+    vector_deinit(&reader->tasks);
 }
 
 static int64_t number_of(struct trace_reader *reader, const struct json_value *event,
@@ -104,13 +107,20 @@ static void add_call(struct trace_reader *reader, const struct json_value *event
     bool is_from_samples =
         slice_equals(category, "py-spy") || slice_equals(category, CHROME_SAMPLED_CATEGORY);
     reader->origin_ns = MIN(reader->origin_ns, start_ns);
-    vector_push(&reader->calls, (struct timed_call){.start_ns = start_ns,
-                                                    .end_ns = end_ns,
-                                                    .track = track,
-                                                    .frame = frame_of(reader, event),
-                                                    .metric = import_metric(reader->profile, "wall",
-                                                                            UNIT_SECONDS, false),
-                                                    .is_counted = !is_from_samples});
+    enum gpu_event gpu = end_ns == NOT_ENDED ? GPU_NOT_INVOLVED : gpu_event_kind(event);
+    if (gpu == GPU_TASK)
+        vector_push(&reader->tasks, gpu_task_of(reader->profile, event, track, start_ns, end_ns));
+    if (gpu >= GPU_TASK)
+        return;
+    vector_push(
+        &reader->calls,
+        (struct timed_call){.start_ns = start_ns,
+                            .correlation = gpu == GPU_LAUNCH ? gpu_correlation(event) : 0,
+                            .end_ns = end_ns,
+                            .track = track,
+                            .frame = frame_of(reader, event),
+                            .metric = import_metric(reader->profile, "wall", UNIT_SECONDS, false),
+                            .is_counted = !is_from_samples});
     // Whole calls get a negative order, which is turned round if they prove to be outer first.
     vector_last(&reader->calls)->order =
         (end_ns == NOT_ENDED ? 1 : -1) * (int32_t)(reader->calls.count & INT32_MAX);
@@ -150,6 +160,10 @@ static void read_metadata(struct trace_reader *reader, const struct json_value *
         process_id process =
             import_process(reader->profile, &reader->tracks, number_of(reader, event, "pid"));
         reader->profile->processes.items[process].name = import_string(reader->profile, name);
+        if (slice_equals(name, "Ascend Hardware"))
+            profile_add_note(reader->profile, "wrong-format",
+                             "this is a timeline of Ascend's msprof, whose device time is counted "
+                             "right only with --from msprof-timeline");
     }
 }
 
@@ -201,6 +215,7 @@ static struct error *read_trace(struct source *source, struct profile *profile) 
             call->order = abs(call->order);
     }
     import_timed_calls(profile, &reader.calls, reader.origin_ns);
+    gpu_finish(profile, &document.root, &reader.tasks, reader.origin_ns);
     vector_for_each (sampled, &reader.sampled)
         if (sampled->v8.samples.count &&
             !v8_finish(&sampled->v8, profile, sampled->track,

@@ -11,11 +11,14 @@
 // Formats with a signature come first; folded stacks, which have none, come last.
 // clang-format off
 #define EACH_FORMAT(X) \
+    X(auger_database) \
+    X(msprof_database) \
     X(perf_data) \
     X(gperftools) \
     X(pstats) \
     X(pprof) \
     X(speedscope) \
+    X(msprof_timeline) \
     X(chrome) \
     X(firefox) \
     X(cpuprofile) \
@@ -26,6 +29,7 @@
     X(racket_text) \
     X(gprof_cc) \
     X(gprof) \
+    X(msprof_table) \
     X(vtune) \
     X(perf_script) \
     X(folded)

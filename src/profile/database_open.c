@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 
 // SQLite's own header: https://www.sqlite.org/fileformat2.html, section 1.3.
-#define SQLITE_MAGIC "SQLite format 3"
 enum {
     HEADER_PAGE_BYTES = 16,
     HEADER_PAGE_COUNT = 28,

@@ -7,6 +7,8 @@
 
 #include <sqlite3.h>
 
+#define SQLITE_MAGIC "SQLite format 3" // how every database starts, with its NUL
+
 // Read-only unless `writable`. The descriptor must outlive the connection. NULL on failure.
 sqlite3 *sqlite_open_descriptor(int fd, bool writable);
 

@@ -4,6 +4,7 @@
 #include "analysis/source_text.h"
 #include "profile/facts.h"
 #include "report/findings.h"
+#include "report/ranks.h"
 #include "report/run.h"
 #include "report/table.h"
 #include "report/top.h"
@@ -22,6 +23,7 @@ struct summary {
     struct source_text sources;
     struct trust trust;
     struct findings findings;
+    device_times devices;
     bool lists_findings; // hot spots alone would only repeat the lines and functions
 };
 
@@ -31,6 +33,7 @@ static void summary_deinit(struct summary *summary) {
     source_text_deinit(&summary->sources);
     trust_deinit(&summary->trust);
     findings_deinit(&summary->findings);
+    vector_deinit(&summary->devices);
 }
 
 static void keep_top(const struct selection *selection, struct rows *rows, size_t most,
@@ -205,6 +208,7 @@ static struct error *gather(struct summary *summary, double wanted_points) {
     struct selection *selection = summary->selection;
     TRY(trust_assess(selection, wanted_points, &summary->trust));
     TRY(findings_collect(selection, &summary->findings));
+    TRY(devices_measure(selection, &summary->devices));
     size_t item_count = MIN(summary->findings.list.count, TOP_COUNT);
     for (size_t i = 0; i < item_count; i++)
         summary->lists_findings |= !summary->findings.list.items[i].is_hotspot;
@@ -232,6 +236,10 @@ struct error *print_summary(struct output *out, struct selection *selection,
     if (out->format == OUTPUT_TEXT && amount_is_empty(selection->total)) {
         print_why_empty(out, selection);
         return NULL;
+    }
+    if (summary.devices.count) {
+        output_blank_line(out);
+        print_device_table(out, selection, &summary.devices, TOP_COUNT);
     }
     print_advice(&summary);
     print_own_lines(&summary);

@@ -8,6 +8,9 @@
 // before the collections that it sets off, a copy before its allocations.
 // clang-format off
 #define EVERY_RULE(X) \
+    X(rank_imbalance) \
+    X(slow_host) \
+    X(communication_bound) \
     X(imports) \
     X(pool_overhead) \
     X(garbage_collection) \

@@ -2,6 +2,7 @@
 
 #include "analysis/findings/patterns.h"
 #include "analysis/findings/python_source.h"
+#include "analysis/ranks.h"
 #include "profile/facts.h"
 #include "profile/ownership.h"
 
@@ -124,6 +125,9 @@ struct error *inquiry_init(struct inquiry *inquiry, struct selection *selection,
 void inquiry_deinit(struct inquiry *inquiry) {
     forget_python_sources(inquiry);
     source_text_deinit(&inquiry->sources);
+    if (inquiry->ranks)
+        ranks_deinit(inquiry->ranks);
+    free(inquiry->ranks);
     free(inquiry->traits);
     free(inquiry->short_names);
     free(inquiry->stacks);

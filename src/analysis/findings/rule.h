@@ -68,6 +68,7 @@ struct inquiry {
     VECTOR(struct own_line) lines; // the first stands for none
     uint32_t *line_of_frame;
 
+    struct ranks *ranks; // private to parallel_job.c
     struct source_text sources;
     VECTOR(struct python_source) python_sources; // private to python_source.c
 };
