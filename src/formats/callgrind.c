@@ -17,6 +17,8 @@ struct callgrind_reader {
     struct id_map names; // by number and kind: after `(12) name`, `(12)` is enough
     double scales[MAX_METRICS];
     double summary[MAX_METRICS];
+    uint64_t last_costs[MAX_METRICS];
+    uint64_t may_be_negative; // a bit for each metric
     struct text events;
     size_t position_count;
     size_t line_position;
@@ -51,17 +53,17 @@ static inline bool scan_position(const char **at, uint64_t *position) {
     return true;
 }
 
-static bool add_costs(const char *at, size_t count, double *costs) {
-    for (size_t i = 0; i < count && *at; i++) {
+// Some writers give costs as steps too, but Xdebug's minus means memory that was freed.
+static bool add_costs(struct callgrind_reader *reader, const char *at, double *costs) {
+    for (size_t i = 0; i < reader->graph.metric_count && *at; i++) {
         at = skip_blanks(at);
-        bool is_negative = *at == '-'; // memory that was freed
-        uint64_t cost = 0;
-        at += *at == '-' || *at == '+';
-        if (*at == '.' || *at == '*')
+        if (*at == '.' || (*at == '-' && reader->may_be_negative >> i & 1))
+            reader->last_costs[i] = 0;
+        if (*at == '.')
             at++;
-        else if (!scan_number(&at, &cost))
+        else if (!scan_position(&at, &reader->last_costs[i]))
             return false;
-        costs[i] += is_negative ? -(double)cost : (double)cost;
+        costs[i] += (double)(int64_t)reader->last_costs[i];
     }
     return !*at || is_blank(*at);
 }
@@ -77,7 +79,7 @@ static const char *read_costs(struct callgrind_reader *reader, const char *at) {
         function->line = MIN(reader->positions[reader->line_position], UINT32_MAX);
     double *costs = TAKE(reader->call_costs)
                         ?: graph->self_costs.items + reader->function * graph->metric_count;
-    return add_costs(at, graph->metric_count, costs) ? NULL : "a cost is not a number";
+    return add_costs(reader, at, costs) ? NULL : "a cost is not a number";
 }
 
 static const char *read_name(struct callgrind_reader *reader, const char *at, enum name_kind kind,
@@ -167,6 +169,8 @@ static const char *read_events(struct callgrind_reader *reader, const char *at) 
         const char *event = profile_string(profile, import_string(profile, word));
         double unit_ns = event_unit_ns(event);
         reader->scales[profile->metrics.count] = unit_ns ?: 1;
+        reader->may_be_negative |= (uint64_t)string_starts_with(event, "Memory")
+                                   << profile->metrics.count;
         profile_add_metric(
             profile,
             (struct metric){import_string(profile, word),
@@ -188,7 +192,7 @@ static const char *read_header(struct callgrind_reader *reader, struct slice key
             if (slice_equals(word, "line"))
                 reader->line_position = reader->position_count;
     } else if (slice_equals(key, "summary")) {
-        add_costs(at, reader->graph.metric_count, reader->summary);
+        add_costs(reader, at, reader->summary);
     } else if (slice_equals(key, "cmd")) {
         profile_set_fact_text(reader->profile, FACT_COMMAND, at);
     } else if (slice_equals(key, "creator")) {
@@ -239,7 +243,7 @@ static bool is_unfinished(struct slice line, void *context UNUSED) {
 }
 
 static struct error *read_callgrind(struct source *source, struct profile *profile) {
-    static const struct wrap_rule wrapping = {is_unfinished, starts_line, .narrowest = 55};
+    static const struct wrap_rule wrapping = {is_unfinished, starts_line, NARROWEST_WRAP};
     SCOPED(callgrind_reader_deinit)
     struct callgrind_reader reader = {profile, .graph.has_real_calls = true, .position_count = 1,
                                       .function = NO_FUNCTION};

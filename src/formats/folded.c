@@ -59,13 +59,17 @@ static bool may_be_sentence(struct slice label, double count) {
 
 static bool detect(const struct file_head *head) {
     size_t plain_count = 0;
+    bool is_after_stack = false; // whose count was wrapped
     vector_for_each (line, &head->lines) {
         struct slice text = slice_of(*line), stack;
         double count;
         bool is_counted = split_count(text, &stack, &count);
         bool is_endless = text.length == head->size && !head->is_whole_file;
-        if ((is_counted || is_endless) && has_several_frames(text))
+        if (is_counted ? has_several_frames(text) || is_after_stack
+                       : is_endless && has_several_frames(text))
             return true;
+        is_after_stack =
+            has_several_frames(text) && !strpbrk(*line, "\"={") && text.length >= NARROWEST_WRAP;
         plain_count += is_counted && !may_be_sentence(stack, count);
     }
     return plain_count && 2 * plain_count >= head->lines.count;
@@ -177,7 +181,7 @@ static struct error *settle_doubtful_lines(struct folded_reader *reader) {
 }
 
 static struct error *read_folded(struct source *source, struct profile *profile) {
-    static const struct wrap_rule wrapping = {is_unfinished, starts_line, .narrowest = 55};
+    static const struct wrap_rule wrapping = {is_unfinished, starts_line, NARROWEST_WRAP};
     SCOPED(folded_reader_deinit)
     struct folded_reader reader = {.source = source, .profile = profile, .stacks.profile = profile};
     SCOPED_UNWRAPPER lines = unwrapper_over(source, &wrapping, &reader);

@@ -79,7 +79,7 @@ static const char *advice_for(const struct file_head *head) {
         {"\3757zXZ", "compressed with xz: pipe it through `xz -dc`"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(signatures); i++)
-        if (string_starts_with(head->bytes, signatures[i][0]) && !head->lines.count)
+        if (string_starts_with(head->bytes, signatures[i][0]))
             return signatures[i][1];
     return NULL;
 }

@@ -185,7 +185,7 @@ static void read_line(struct gprof_reader *reader, const struct line *line) {
     } else if (string_starts_with(at, "-----") || (!line->length && !reader->has_calls)) {
         reader->has_ending |= reader->has_calls;
         end_entry(reader);
-    } else if (scan_words(&at, "Index by function name")) {
+    } else if (scan_words(&at, "Index by function name") || scan_words(&at, "Index Function")) {
         reader->has_ending = true;
     }
 }

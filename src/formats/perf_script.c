@@ -244,10 +244,10 @@ static bool is_unfinished(struct slice line, void *context) {
         return false;
     struct perf_header header;
     struct perf_frame frame;
-    if (perf_parse_header(line, &header))
-        line = slice_of(header.rest);
-    return perf_parse_frame(line, &frame) &&
-           (frame.is_certain || reader->has_modules || strstr(line.start, " (/"));
+    bool has_header = perf_parse_header(line, &header);
+    return perf_parse_frame(has_header ? slice_of(header.rest) : line, &frame) &&
+           (frame.is_certain || reader->has_modules || strstr(line.start, " (/") ||
+            (has_header && !frame.symbol.length));
 }
 
 static bool starts_line(struct slice line, void *context UNUSED) {

@@ -38,13 +38,25 @@ function_id python_function(struct profile *profile, struct python_place place, 
     return import_function(profile, text);
 }
 
+// The totals of a function's lines overlap if it calls itself, and nothing says by how much.
+static void forget_recursive_totals(struct profile *profile) {
+    SCOPED_FREE bool *calls_itself = NEW_ARRAY(bool, profile->functions.count);
+    vector_for_each (edge, &profile->edges)
+        calls_itself[edge->callee] |= edge->caller == edge->callee;
+    vector_for_each (cost, &profile->function_costs)
+        if (calls_itself[cost->function])
+            cost->total = NAN;
+    profile_add_note(
+        profile, "totals-by-line",
+        "this file lists lines, so the totals of functions that call each other may be "
+        "too high: record whole stacks with `auger record`");
+}
+
 void python_finish_rows(struct profile *profile, double stated_ns, bool is_sampled) {
     if (is_sampled) {
         double listed_ns = import_finish_costs(profile, 0, NAN);
         stated_ns = stated_ns > 0 ? stated_ns : listed_ns;
-        profile_add_note(profile, "totals-by-line",
-                         "this file lists lines, so the total of a function that calls itself from "
-                         "several is too high: record whole stacks with `auger record`");
+        forget_recursive_totals(profile);
     }
     import_finish_costs(profile, 0, stated_ns);
 }

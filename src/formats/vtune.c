@@ -21,7 +21,9 @@ struct open_row {
 struct vtune_reader {
     struct profile *profile;
     bool is_tree;
+    bool has_root; // the row "Total", which all others are inside
     bool has_depth;
+    bool has_lost_depth;
     size_t row_count;
     struct track_finder tracks;
     VECTOR(struct open_row) path;
@@ -43,8 +45,11 @@ static void add_tree_row(struct vtune_reader *reader, const struct vtune_row *ro
     struct profile *profile = reader->profile;
     while (reader->path.count && vector_last(&reader->path)->indent >= row->indent)
         reader->path.count--;
-    reader->has_depth |= reader->path.count > 0;
+
     node_id node = reader->path.count ? vector_last(&reader->path)->node : ROOT_NODE;
+    reader->has_depth |= node != ROOT_NODE;
+    reader->has_lost_depth |= function && reader->has_root && !reader->path.count;
+    reader->has_root |= !function;
     if (function)
         node = profile_intern_node(
             profile, node, profile_intern_frame(profile, (struct frame){.function = function}));
@@ -65,8 +70,7 @@ static void add_row(struct vtune_reader *reader, struct vtune_row *row) {
     reader->row_count += !is_root;
     if (reader->is_tree)
         add_tree_row(reader, row, function);
-    for (metric_id metric = 0;
-         function && !reader->has_depth && metric < reader->profile->metrics.count; metric++)
+    for (metric_id metric = 0; function && metric < reader->profile->metrics.count; metric++)
         vector_push(&reader->costs, (struct function_cost){function, metric, UNKNOWN_COUNT,
                                                            row->values[metric], NAN});
 }
@@ -75,7 +79,7 @@ static struct error *finish(struct vtune_reader *reader, const struct source *so
     if (!reader->row_count)
         return error_create("%s has a header but no rows: check that the whole report was copied",
                             source->name);
-    if (reader->has_depth)
+    if (reader->has_depth && !reader->has_lost_depth)
         return NULL;
     vector_for_each (cost, &reader->costs)
         profile_add_function_cost(reader->profile, *cost);
@@ -194,11 +198,12 @@ static bool parse_text_header(const char *line, struct text_header *header, bool
     return self || !strstr(line, ":Total");
 }
 
-// `5.436s`, `12.3%`, or with `any_unit` also `1,200,000`.
+// `5.436s`, `12.3%`, `5.436` from a CSV whose tabs are lost, or with `any_unit` also `1,200,000`.
 static bool is_number_cell(struct slice word, bool any_unit) {
     size_t digits = strspn(word.start, "0123456789.,");
     bool has_unit = digits + 1 == word.length && strchr("s%", word.start[digits]);
-    return digits && (has_unit || (any_unit && digits == word.length));
+    return is_digit(word.start[0]) &&
+           (has_unit || (digits == word.length && (any_unit || slice_find_last(word, '.'))));
 }
 
 static struct slice take_last_word(struct slice *text) {
@@ -219,7 +224,7 @@ static bool parse_text_row(const struct line *line, const struct text_header *he
                               .indent = line->indent};
     for (size_t position = 0; is_number_cell(word, true); position++, word = scan_token(&at))
         self = position == header->self_position ? word : self;
-    if (!slice_ends_with(self, "s") || !scan_decimal(&self.start, &row->values[0]))
+    if (!self.length || slice_ends_with(self, "%") || !scan_decimal(&self.start, &row->values[0]))
         return false;
     row->values[0] *= NS_PER_SECOND;
     if (header->has_module_first)

@@ -9,6 +9,7 @@ void csv_reader_deinit(struct csv_reader *reader) {
     if (reader->parser)
         csv_free(reader->parser);
     free(reader->parser);
+    unwrapper_deinit(&reader->lines);
     arena_deinit(&reader->header_arena);
     text_deinit(&reader->bytes);
     vector_deinit(&reader->offsets);
@@ -116,7 +117,7 @@ static bool is_data(const struct csv_reader *reader) {
 
 const struct csv_row *csv_next(struct csv_reader *reader) {
     enum { MOST_LINES_IN_A_ROW = 100 };
-    for (struct line *line; (line = line_next(&reader->lines));) {
+    for (struct line *line; (line = unwrapper_next(&reader->lines));) {
         if (!line->length)
             continue;
         struct slice text = reader->delimiter == '\t' ? with_leading_tabs(line) : line_slice(line);
@@ -125,11 +126,12 @@ const struct csv_row *csv_next(struct csv_reader *reader) {
         begin_row(reader);
         for (int count = 1; line; count++) {
             reader->row.is_unended = line->is_unended;
+            reader->delimiters_so_far = reader->header.count - 1;
             feed(reader, text);
             feed(reader, slice_of("\n"));
             line = reader->row_has_ended || count == MOST_LINES_IN_A_ROW
                        ? NULL
-                       : line_next(&reader->lines);
+                       : unwrapper_next(&reader->lines);
             text = line ? line_slice(line) : text;
         }
         end_row(reader);
@@ -161,10 +163,39 @@ static char shown_decimal_mark(struct slice cell) {
     return may_group ? 0 : *last;
 }
 
+static size_t count_delimiters(struct slice text, char delimiter, bool is_quoted) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        is_quoted ^= text.start[i] == '"';
+        count += !is_quoted && text.start[i] == delimiter;
+    }
+    return count;
+}
+
+// Wrapping turns tabs into blanks, and a row may lose its last tabs without being wrapped.
+static bool is_unfinished(struct slice line, void *context) {
+    struct csv_reader *reader = context;
+    enum { SHORTEST_WRAPPED = 20 };
+    if (!reader->header.count || reader->delimiter == '\t' || line.length < SHORTEST_WRAPPED)
+        return false;
+    reader->delimiters_so_far = count_delimiters(line, reader->delimiter, false);
+    return reader->delimiters_so_far + 1 < reader->header.count;
+}
+
+static bool starts_row(struct slice line, void *context) {
+    const struct csv_reader *reader = context;
+    size_t quotes = 0;
+    for (size_t i = 0; i < line.length; i++)
+        quotes += line.start[i] == '"';
+    size_t count = count_delimiters(line, reader->delimiter, quotes % 2);
+    return reader->delimiters_so_far + count >= reader->header.count;
+}
+
 static struct error *find_header(struct csv_reader *reader, struct source *source,
                                  const char *const *columns) {
-    reader->lines = line_reader_over(source);
-    for (struct line *line; (line = line_next(&reader->lines));) {
+    static const struct wrap_rule wrapping = {is_unfinished, starts_row, NARROWEST_WRAP};
+    reader->lines = unwrapper_over(source, &wrapping, reader);
+    for (struct line *line; (line = unwrapper_next(&reader->lines));) {
         if (!is_header(reader, with_leading_tabs(line), columns))
             continue;
         const char **names =

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/input/head.h"
-#include "formats/input/lines.h"
+#include "formats/input/unwrap.h"
 
 enum { CSV_NO_COLUMN = -1 };
 
@@ -17,7 +17,8 @@ struct csv_row {
 
 // Starts zeroed.
 struct csv_reader {
-    struct line_reader lines;
+    struct unwrapper lines;
+    size_t delimiters_so_far; // in a row that may be wrapped
     struct csv_row header;
     char delimiter;
     char decimal_mark; // 0 if no number has shown it

@@ -5,12 +5,20 @@
 
 enum { TEXT_PROOF_BYTES = 1024 };
 
+// A stray control character does not make a text binary.
+static bool is_binary(const char *bytes, size_t size) {
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += (unsigned char)bytes[i] < '\t';
+    return count > 2;
+}
+
 void file_head_read(struct source *source, struct file_head *head) {
     size_t available = source_fill(source, SOURCE_HEAD_BYTES + 1);
     head->is_whole_file = available <= SOURCE_HEAD_BYTES;
     head->size = MIN(available, SOURCE_HEAD_BYTES);
     head->bytes = arena_copy(&head->arena, source_window(source), head->size);
-    if (memchr(head->bytes, '\0', MIN(head->size, TEXT_PROOF_BYTES)))
+    if (is_binary(head->bytes, MIN(head->size, TEXT_PROOF_BYTES)))
         return;
     SCOPED(source_deinit) struct source copy = source_copy_head(source);
     struct line_reader reader = line_reader_over(&copy);

@@ -1,7 +1,7 @@
 // Builds the values of json.h from yajl's events, without recursion.
 #include "formats/input/json.h"
 #include "formats/input/limits.h"
-#include "formats/input/lines.h"
+#include "formats/input/unwrap.h"
 
 #include <yajl/yajl_parse.h>
 
@@ -192,20 +192,25 @@ static struct error *parse_bytes(struct json_parser *parser) {
 
 // JSON never needs a line break, so leaving them out also mends wrapped lines.
 static struct error *parse_pasted_lines(struct json_parser *parser) {
-    struct line_reader lines = line_reader_over(parser->source);
+    SCOPED_UNWRAPPER unwrapper = unwrapper_over(parser->source, NULL, NULL);
     struct line *line;
-    while ((line = line_next(&lines)) && !json_starts_here(line->text))
+    while ((line = line_next(&unwrapper.lines)) && !json_starts_here(line->text))
         continue;
-    for (size_t used; line && !parser->is_done; line = line_next(&lines)) {
-        if (line->trailing_blanks)
-            line->text[line->length++] = ' ';
-        if (string_starts_with(line->raw, "```"))
+    struct line_end end = {0};
+    for (size_t used = 0; line && !parser->is_done; line = line_next(&unwrapper.lines)) {
+        bool is_prose = is_between_outermost_items(parser) && !strchr("{],", line->text[0]);
+        if (is_prose || string_starts_with(line->raw, "```"))
             break;
-        if (!feed(parser, line->text, line->length, &used))
+        if (!line->length)
+            continue;
+        bool needs_blank = line->indent == 1 || !unwrapper_broke_word(&unwrapper, end, line);
+        if (!feed(parser, " ", needs_blank, &used) ||
+            !feed(parser, line->text, line->length, &used))
             return error_create(
                 "%s, line %llu, column %zu: %s: check that the file was copied whole and unchanged",
                 parser->source->name, (unsigned long long)line->number, line->indent + used,
                 parser->problem);
+        end = unwrapper_end_of(&unwrapper, line);
     }
     return NULL;
 }

@@ -121,15 +121,18 @@ frame_id import_frame(struct profile *profile, struct function_text text, uint64
 // `f (file:LINE)`, or `f (file.py)`.
 bool split_parenthesized_place(struct function_text *text, uint64_t *line) {
     const char *open = slice_find_opening(text->name, '(', ')');
-    if (!open || open < text->name.start + 2 || open[-1] != ' ')
+    if (!open || open == text->name.start)
         return false;
     struct slice file = slice_between(open + 1, slice_end(text->name) - 1);
-    if (!slice_take_last_number(&file, ':', line) && !is_python_file(file))
+    uint64_t number = 0;
+    bool has_line = slice_take_last_number(&file, ':', &number);
+    if (!is_python_file(file) && !(has_line && open[-1] == ' '))
         return false;
+    *line = has_line ? number : *line;
     uint64_t before;
     if (slice_take_last_number(&file, ':', &before))
         *line = before; // the last number was a column
-    text->name = slice_between(text->name.start, open - 1);
+    text->name = slice_trim(slice_between(text->name.start, open));
     text->file = file;
     if (!slice_find_last(file, '.') || slice_ends_with(file, ".pyx"))
         text->language = LANGUAGE_PYTHON; // a script or a notebook's cell

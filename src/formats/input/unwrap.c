@@ -1,6 +1,6 @@
 #include "formats/input/unwrap.h"
 
-enum { LOOK_AHEAD_BYTES = 64 * 1024, NARROWEST = 40, WIDEST = 300, MAX_JOINED_BYTES = 64 * 1024 };
+enum { LOOK_AHEAD_BYTES = 64 * 1024, NARROWEST = 40, WIDEST = 300, MAX_JOINED_BYTES = 32 * 1024 };
 
 static size_t advance_column(size_t column, char byte) {
     enum { TAB_COLUMNS = 8 };
@@ -23,7 +23,36 @@ static void measure_widths(struct unwrapper *unwrapper, const char *bytes, size_
     if (width < NARROWEST || width == WIDEST)
         return;
     unwrapper->width = width;
-    unwrapper->is_cut_at_width = counts[width] > counts[width - 1] + counts[width - 2];
+    unwrapper->is_cut_at_width = counts[width] > 2 * (counts[width - 1] + counts[width - 2]);
+}
+
+static size_t raw_length(const struct line *line) {
+    return line->text + line->length - line->raw;
+}
+
+// Some tools count bytes, others columns.
+static bool fills_width(const struct unwrapper *unwrapper, const struct line *line) {
+    size_t column = 0;
+    for (size_t i = 0; unwrapper->width && i < raw_length(line); i++)
+        column = advance_column(column, line->raw[i]);
+    return column && (raw_length(line) + line->trailing_blanks == unwrapper->width ||
+                      column + line->trailing_blanks == unwrapper->width);
+}
+
+// Columns also give many lines of one width, but then what follows them is a line of its own.
+static bool head_shows_cuts(const struct unwrapper *unwrapper, struct source *source) {
+    const struct wrap_rule *rule = unwrapper->rule;
+    SCOPED(source_deinit) struct source copy = source_copy_head(source);
+    struct line_reader lines = line_reader_over(&copy);
+    size_t full_count = 0, cut_count = 0;
+    bool is_after_full_line = false;
+    for (struct line *line; (line = line_next(&lines));) {
+        bool starts = line->length && rule->starts_line(line_slice(line), unwrapper->context);
+        cut_count += is_after_full_line && line->length && !starts;
+        is_after_full_line = starts && fills_width(unwrapper, line);
+        full_count += is_after_full_line;
+    }
+    return cut_count >= 2 && 2 * cut_count > full_count;
 }
 
 struct unwrapper unwrapper_over(struct source *source, const struct wrap_rule *rule,
@@ -32,6 +61,8 @@ struct unwrapper unwrapper_over(struct source *source, const struct wrap_rule *r
         .lines = line_reader_over(source), .rule = rule, .context = context};
     size_t size = source_fill(source, LOOK_AHEAD_BYTES);
     measure_widths(&unwrapper, source_window(source), MIN(size, LOOK_AHEAD_BYTES));
+    unwrapper.has_shown_cuts =
+        rule && unwrapper.is_cut_at_width && head_shows_cuts(&unwrapper, source);
     return unwrapper;
 }
 
@@ -39,64 +70,65 @@ void unwrapper_deinit(struct unwrapper *unwrapper) {
     text_deinit(&unwrapper->joined);
 }
 
-static size_t raw_length(const struct line *line) {
-    return line->text + line->length - line->raw;
+struct line_end unwrapper_end_of(const struct unwrapper *unwrapper, const struct line *line) {
+    const char *blank = slice_find_last(line_slice(line), ' ');
+    return (struct line_end){
+        .is_full = fills_width(unwrapper, line),
+        .wants_blank = line->trailing_blanks ||
+                       (blank && slice_ends_with(line_slice(line), ",") && strchr(line->text, '<')),
+        .raw_length = raw_length(line),
+        .last_word_length = blank ? strlen(blank + 1) : line->length};
 }
 
-// Some tools count bytes, others columns.
-static inline bool fills_width(const struct unwrapper *unwrapper, const struct line *line) {
-    enum { MOST_TAB_COLUMNS = 16 };
-    size_t bytes = raw_length(line) + line->trailing_blanks, column = 0;
-    if (!unwrapper->width || bytes + MOST_TAB_COLUMNS < unwrapper->width)
-        return false;
-    for (size_t i = 0; i < raw_length(line); i++)
-        column = advance_column(column, line->raw[i]);
-    return bytes == unwrapper->width || column + line->trailing_blanks == unwrapper->width;
+bool unwrapper_broke_word(const struct unwrapper *unwrapper, struct line_end end,
+                          const struct line *next) {
+    bool is_too_long = end.last_word_length + strcspn(next->text, " ") > unwrapper->width;
+    return end.is_full && !end.wants_blank && (unwrapper->is_cut_at_width || is_too_long);
 }
 
-static bool may_continue(const struct unwrapper *unwrapper, struct slice text, bool is_full) {
-    return (is_full && unwrapper->is_cut_at_width) ||
+// A line that looks whole may still have been cut, once another has shown that this file's were.
+static inline bool may_continue(const struct unwrapper *unwrapper, struct slice text,
+                                bool is_full) {
+    return (is_full && unwrapper->has_shown_cuts) ||
            unwrapper->rule->is_unfinished(text, unwrapper->context);
 }
 
-static bool continues(const struct unwrapper *unwrapper, size_t piece_bytes,
+static bool continues(const struct unwrapper *unwrapper, struct line_end end,
                       const struct line *next) {
     const struct wrap_rule *rule = unwrapper->rule;
-    return next->length && piece_bytes + strcspn(next->text, " ") >= rule->narrowest &&
+    return next->length && end.raw_length + strcspn(next->text, " ") >= rule->narrowest &&
            !rule->starts_line(line_slice(next), unwrapper->context);
 }
 
-static struct line *join_pieces(struct unwrapper *unwrapper, const struct line *first,
-                                bool is_full) {
-    struct line *whole = &unwrapper->line, piece = *whole = *first;
+static struct line *join_pieces(struct unwrapper *unwrapper, const struct line *first) {
+    struct line_end end = unwrapper_end_of(unwrapper, first);
+    struct line *whole = &unwrapper->line;
     struct text *joined = &unwrapper->joined;
+    *whole = *first;
     text_truncate(joined, 0);
-    text_append_bytes(joined, first->text, first->length);
-    size_t piece_bytes = raw_length(first);
-    do {
-        bool is_one_word =
-            !memchr(joined->bytes + joined->length - piece.length, ' ', piece.length);
-        bool broke_a_word =
-            is_full && !piece.trailing_blanks && (unwrapper->is_cut_at_width || is_one_word);
-        const struct line *next = line_next(&unwrapper->lines);
-        if (!next)
-            break;
-        if (!continues(unwrapper, piece_bytes, next)) {
+    text_append_bytes(joined, first->raw, raw_length(first));
+    size_t start = first->text - first->raw;
+    for (const struct line *next; (next = line_next(&unwrapper->lines));) {
+        if (!continues(unwrapper, end, next)) {
             line_put_back(&unwrapper->lines);
             break;
         }
-        if (!broke_a_word || (next->indent && next->indent != whole->indent))
+        if (!unwrapper_broke_word(unwrapper, end, next) ||
+            (next->indent && next->indent != whole->indent))
             text_append(joined, " ");
         text_append_bytes(joined, next->text, next->length);
-        piece = *next;
-        piece_bytes = raw_length(next);
-        is_full = fills_width(unwrapper, next);
-        whole->is_unended = next->is_unended;
+        unwrapper->has_shown_cuts |= end.is_full && unwrapper->is_cut_at_width;
         unwrapper->joined_count++;
-    } while (joined->length < MAX_JOINED_BYTES &&
-             may_continue(unwrapper, (struct slice){joined->bytes, joined->length}, is_full));
-    whole->raw = whole->text = joined->bytes;
-    whole->length = joined->length;
+        whole->is_unended = next->is_unended;
+        end = unwrapper_end_of(unwrapper, next);
+        if (joined->length > MAX_JOINED_BYTES ||
+            !may_continue(unwrapper, (struct slice){joined->bytes + start, joined->length - start},
+                          end.is_full))
+            break;
+    }
+    whole->raw = joined->bytes;
+    whole->text = joined->bytes + start;
+    whole->length = joined->length - start;
     return whole;
 }
 
@@ -104,8 +136,6 @@ struct line *unwrapper_next(struct unwrapper *unwrapper) {
     struct line *line = line_next(&unwrapper->lines);
     if (!line || !line->length)
         return line;
-    bool is_full = unwrapper->width && fills_width(unwrapper, line);
-    if (!may_continue(unwrapper, line_slice(line), is_full))
-        return line;
-    return join_pieces(unwrapper, line, is_full);
+    bool is_full = unwrapper->has_shown_cuts && fills_width(unwrapper, line);
+    return may_continue(unwrapper, line_slice(line), is_full) ? join_pieces(unwrapper, line) : line;
 }

@@ -4,10 +4,12 @@
 
 #include "formats/input/lines.h"
 
+enum { NARROWEST_WRAP = 55 };
+
 struct wrap_rule {
     bool (*is_unfinished)(struct slice line, void *context);
     bool (*starts_line)(struct slice line, void *context); // so it continues nothing
-    size_t narrowest; // no text is wrapped at fewer columns than this
+    size_t narrowest; // NARROWEST_WRAP where the tests alone are not proof enough; else 0
 };
 
 struct unwrapper {
@@ -16,6 +18,7 @@ struct unwrapper {
     void *context;
     size_t width;         // of the file's widest lines
     bool is_cut_at_width; // as a terminal does, rather than between words
+    bool has_shown_cuts;
     uint64_t joined_count;
     struct line line;
     struct text joined;
@@ -28,3 +31,17 @@ void unwrapper_deinit(struct unwrapper *unwrapper);
 
 // NULL at the end.
 struct line *unwrapper_next(struct unwrapper *unwrapper);
+
+// For a reader that takes the pieces one by one, from `lines`, and needs no rule.
+
+struct line_end {
+    bool is_full;
+    bool wants_blank;
+    size_t raw_length;
+    size_t last_word_length;
+};
+
+struct line_end unwrapper_end_of(const struct unwrapper *unwrapper, const struct line *line);
+// Whether the break between the two lines is inside a word, rather than in the place of a blank.
+bool unwrapper_broke_word(const struct unwrapper *unwrapper, struct line_end end,
+                          const struct line *next);
