@@ -45,3 +45,5 @@ foreach(tool resolve_addresses generate_ranks)
   target_link_libraries(${tool} PRIVATE auger_core)
   set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
 endforeach()
+
+include(cmake/agent.cmake)

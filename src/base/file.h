@@ -17,3 +17,9 @@ bool is_folder(const char *path);
 // Whether both exist, and are one file or folder.
 bool is_same_file(const char *a, const char *b);
 char *path_join(const char *folder, const char *name);
+
+// A file kept open, so that it can still be read after it has been deleted or replaced.
+struct held_file {
+    char *path;
+    int fd;
+};

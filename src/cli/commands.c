@@ -9,6 +9,7 @@
 
 // clang-format off
 #define EVERY_COMMAND(X) \
+    X(record) \
     X(report) \
     X(explain) \
     X(top) \

@@ -23,11 +23,24 @@ static bool is_sqlite_file(const char *path) {
     return pread(fd, head, sizeof head, 0) == sizeof head && memcmp(head, magic, sizeof head) == 0;
 }
 
-static struct error *name_addresses(const struct invocation *call, struct profile **profile) {
-    SCOPED_FREE word_list folders = {0};
+static word_list debug_folders(const struct invocation *call) {
+    word_list folders = {0};
     const char *folder;
     for (size_t at = 0; option_next(call, "debug-dir", &at, &folder);)
         vector_push(&folders, folder);
+    return folders;
+}
+
+struct error *open_recorded_result(const struct invocation *call, const char *folder,
+                                   struct result_options options, struct profile **profile) {
+    SCOPED_FREE word_list folders = debug_folders(call);
+    options.debug_folders = folders.items;
+    options.debug_folder_count = folders.count;
+    return result_open(folder, &options, profile);
+}
+
+static struct error *name_addresses(const struct invocation *call, struct profile **profile) {
+    SCOPED_FREE word_list folders = debug_folders(call);
     struct naming_options options = {option_value(call, "binary"), folders.items, folders.count};
     return addresses_name(&options, profile);
 }
@@ -62,6 +75,8 @@ static struct error *open_folder(const struct invocation *call, const char *fold
                                  struct profile **profile) {
     if (count_runs(folder))
         return open_runs(call, folder, profile);
+    if (result_has_raw_data(folder))
+        return open_recorded_result(call, folder, (struct result_options){0}, profile);
     SCOPED_FREE char *database = path_join(folder, "profile.db");
     if (access(database, F_OK) == 0)
         return database_open(database, NULL, profile);

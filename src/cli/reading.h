@@ -7,6 +7,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "ingest/result.h"
 #include "report/output.h"
 
 extern const struct command_option filter_options[], input_options[], output_options[];
@@ -41,6 +42,10 @@ MUST_CHECK struct error *filters_from_options(const struct invocation *call,
 // A result folder, a database, any file that can be imported, or "-". Prints nothing.
 MUST_CHECK struct error *open_profile(const struct invocation *call, const char *path,
                                       struct profile **profile);
+// A folder with raw streams. The command's --debug-dir is added to `options`.
+MUST_CHECK struct error *open_recorded_result(const struct invocation *call, const char *folder,
+                                              struct result_options options,
+                                              struct profile **profile);
 void print_profile_notes(const struct profile *profile);
 bool is_result_folder(const char *path);
 // The result in the current folder with `newer_count` results newer than it, or NULL.

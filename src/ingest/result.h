@@ -1,11 +1,14 @@
 // A result folder: raw/ is the truth, and profile.db is made from it.
 #pragma once
 
+#include "base/file.h"
 #include "profile/profile.h"
 
 struct result_options {
     const char *const *debug_folders; // giving any makes the database again
     size_t debug_folder_count;
+    const struct held_file *held_files; // modules that `record` opened while the program ran
+    size_t held_file_count;
     bool reparse; // even if the database is up to date
 };
 

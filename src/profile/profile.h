@@ -18,7 +18,7 @@ typedef uint32_t track_id;
 typedef uint32_t metric_id;
 typedef uint32_t region_id; // 0: outside every region
 
-enum { ROOT_NODE = 0, MAX_METRICS = 64, NO_RANK = -1, UNKNOWN_COUNT = -1 };
+enum { ROOT_NODE = 0, MAX_METRICS = 64, NO_RANK = -1, NO_THREAD = -1, UNKNOWN_COUNT = -1 };
 #define NO_EVENT INT64_MIN
 #define NO_SPAN UINT32_MAX
 
@@ -113,7 +113,7 @@ struct process {
 
 struct track {
     process_id process;
-    int64_t tid; // or the number of a device's queue
+    int64_t tid; // or the number of a device's queue; NO_THREAD for time of unknown threads
     string_id name;
     uint8_t kind;
     int64_t start_ns;

@@ -16,7 +16,7 @@ static struct head_count count_heads(const struct profile *profile) {
     vector_for_each (track, &profile->tracks) {
         const struct process *process = &profile->processes.items[track->process];
         uint64_t key = hash_combine(hash_combine(process->host, process->pid), process->rank);
-        if (track->kind != TRACK_THREAD)
+        if (track->kind != TRACK_THREAD || track->tid == NO_THREAD)
             continue;
         id_map_set(&processes, key, 0);
         id_map_set(&threads, hash_combine(key, track->tid), 0);

@@ -1,0 +1,69 @@
+// The agent's state. Used in the signal handler: no lock, no allocation, no exit.
+#pragma once
+
+#include "stream/settings.h"
+#include "stream/writer.h"
+#include "walk/word_cache.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+// It never queues and is ignored by default, so one that is blocked, late or inherited is harmless.
+#define SAMPLING_SIGNAL SIGURG
+#define EXPORTED __attribute__((visibility("default")))
+
+// What a forked child must forget. It lives in pages that the kernel wipes on any fork, so a child
+// made behind libc's back finds `pid` 0 and leaves it alone.
+struct process {
+    struct word_cache rule_cache;
+    struct word_cache code_cache;
+    pid_t pid; // 0 while this process is not being sampled
+    pid_t parent_pid;
+    int64_t start_ns;
+
+    atomic_bool tried_stream;
+    struct stream_writer stream;
+    _Atomic uint64_t sample_count; // roughly: threads add theirs in batches
+    atomic_bool perf_is_refused;
+
+    atomic_bool threads_are_locked; // never in the handler
+    struct thread *live_threads;
+    struct thread *spare_threads;
+    uint32_t spare_thread_count;
+    _Atomic uint32_t live_thread_count;
+
+    struct module_table *modules;
+    _Atomic uint32_t unloading_count; // dlclose calls under way
+    _Atomic uint32_t guessing_count;
+    _Atomic uint64_t module_generation;
+};
+
+// What a forked child keeps. Fixed once the agent has started.
+struct agent {
+    struct process *process; // NULL if the agent is idle
+    struct agent_settings settings;
+    int64_t tick_ns;
+    const char *own_path;
+    const char *program_path;
+    // Copied at the start, since a program may write over its arguments and environment.
+    char command[1024];
+    char launcher_variables[1024]; // pairs of property key and value, then an empty key
+};
+
+extern struct agent agent;
+
+// Starts the agent if it was asked for. A wrapper calls this when it may run before the agent's
+// constructor does.
+void agent_start_late(void);
+
+static inline bool agent_is_sampling(void) {
+    return agent.process && agent.process->pid;
+}
+
+// False too in a vfork child, which shares its parent's memory and must change none of it.
+bool agent_owns_process(void);
+
+// Makes the stream unless that has been tried. False if there is none.
+bool agent_open_stream(void);
+// Brings the CPU totals up to date, before the process ends or execs.
+void agent_flush(void);

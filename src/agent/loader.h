@@ -1,0 +1,16 @@
+// Asks the dynamic loader which module holds an address, without its lock. Runs in the signal
+// handler: no lock, no allocation, no exit.
+#pragma once
+
+#include "walk/memory.h"
+
+struct loaded_object {
+    uint64_t start;   // of its ELF header
+    uint64_t dynamic; // its dynamic section, which with the name tells it from a later one there
+    const char *name; // as the loader has it: relative, or "" for the program
+};
+
+// Not for the handler. `environment` may ask for the way of an old glibc, for tests.
+void loader_init(char *const *environment);
+bool loader_find(struct memory *memory, uint64_t address, struct loaded_object *object);
+bool loader_is_vdso(const struct loaded_object *object);

@@ -1,0 +1,25 @@
+// The walker's view of the agent's own process. Runs in the signal handler: no lock, no allocation,
+// no exit.
+//
+// SIGSEGV stays the program's, so a read that might fault is checked with the kernel first.
+#pragma once
+
+#include "walk/memory.h"
+
+// The pages found readable during one walk.
+struct checked_pages {
+    uint64_t entries[64]; // a page's address plus the walk's number
+    uint64_t walk;
+};
+
+struct own_memory {
+    struct memory memory;
+    struct checked_pages *checked;
+};
+
+// Whether the check works here. Some emulators get it wrong.
+bool own_memory_self_test(void);
+
+// Begins a walk. The stack from `sp` to `stack_end` needs no checks if sp is inside it.
+struct own_memory own_memory_begin(struct checked_pages *checked, uint64_t sp, uint64_t stack_start,
+                                   uint64_t stack_end);

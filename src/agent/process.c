@@ -1,0 +1,45 @@
+// The process's stream and totals. Runs in the signal handler: no lock, no allocation, no exit.
+#include "agent/thread.h"
+#include "stream/definitions.h"
+#include "stream/properties.h"
+
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+struct agent agent;
+
+bool agent_owns_process(void) {
+    return agent.process && agent.process->pid == raw_syscall(SYS_getpid);
+}
+
+static void describe_process(struct stream_writer *stream) {
+    struct utsname system;
+    char name[16] = "";
+    if (raw_syscall(SYS_uname, &system) == 0)
+        stream_add_property(stream, PROPERTY_HOST, system.nodename);
+    raw_syscall(SYS_prctl, PR_GET_NAME, name);
+    stream_add_property(stream, PROPERTY_PROCESS_NAME, name);
+    stream_add_property(stream, PROPERTY_COMMAND, agent.command);
+    for (char *pair = agent.launcher_variables; *pair;) {
+        char *value = pair + strlen(pair) + 1;
+        stream_add_property(stream, pair, value);
+        pair = value + strlen(value) + 1;
+    }
+}
+
+bool agent_open_stream(void) {
+    struct process *process = agent.process;
+    if (process->stream.header || atomic_exchange(&process->tried_stream, true))
+        return process->stream.header != NULL;
+    int64_t age_ns = agent_clock_ns(CLOCK_MONOTONIC) - process->start_ns;
+    struct stream_header header = {.pid = process->pid,
+                                   .parent_pid = process->parent_pid,
+                                   .start_ns = process->start_ns,
+                                   .start_realtime_ns = agent_clock_ns(CLOCK_REALTIME) - age_ns,
+                                   .tick_ns = agent.tick_ns,
+                                   .thread_count = 1};
+    if (stream_writer_open_in(&process->stream, agent.settings.folder, &header) != 0)
+        return false;
+    describe_process(&process->stream);
+    return true;
+}

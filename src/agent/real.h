@@ -1,0 +1,53 @@
+// The functions that the agent's wrappers stand in front of. Once real_resolve_all() has run, using
+// one is safe in a signal handler: no lock, no allocation, no exit.
+#pragma once
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <time.h>
+#include <unistd.h>
+
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old_action);
+
+// Every supported glibc has these. They may be called where dlsym may not: in a signal handler, or
+// after vfork.
+#define EACH_EARLY_FUNCTION(X)                                                                     \
+    X(__sigaction)                                                                                 \
+    X(sigaction)                                                                                   \
+    X(signal) X(sigaltstack) X(sigprocmask) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect)   \
+        X(epoll_pwait) X(sigtimedwait) X(execve) X(execvpe) X(fexecve) X(setuid) X(seteuid)        \
+            X(setreuid) X(setresuid) X(chroot) X(_exit)
+
+struct real_functions {
+#define DECLARE(name) __typeof__(name) *name;
+    EACH_EARLY_FUNCTION(DECLARE)
+#undef DECLARE
+    int (*clock_gettime)(clockid_t clock, struct timespec *time);
+};
+
+extern struct real_functions real_functions;
+
+void real_resolve_all(void);
+
+static inline const struct real_functions *real(void) {
+    if (!__atomic_load_n(&real_functions.clock_gettime, __ATOMIC_ACQUIRE))
+        real_resolve_all();
+    return &real_functions;
+}
+
+// For the others, looked up at their first call.
+#define REAL_LATE(name) REAL_LATE_FROM(name, dlsym(RTLD_NEXT, #name))
+#define REAL_LATE_FROM(name, lookup)                                                               \
+    ({                                                                                             \
+        static void *_Atomic found_;                                                               \
+        if (!found_)                                                                               \
+            found_ = (lookup);                                                                     \
+        (__typeof__(name) *)found_;                                                                \
+    })

@@ -1,0 +1,96 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+#include "agent/sampler.h"
+
+#include "agent/own_space.h"
+
+enum {
+    // After a sample that took t, signals in the next 9t only add their weight to the next one.
+    REST_FACTOR = 9,
+    SAMPLES_PER_BATCH = 64,
+};
+
+void sampler_publish_totals(const struct thread *thread, int64_t cpu_ns, int64_t now_ns) {
+    if (!thread->entry)
+        return;
+    struct cpu_totals totals = clocks_totals_at(&thread->clocks, cpu_ns);
+    thread->entry->cpu_ns = totals.sampled_ns;
+    thread->entry->perf_cpu_ns = totals.with_perf_ns;
+    thread->entry->end_ns = now_ns;
+}
+
+static bool walk(struct thread *thread, const ucontext_t *context, struct walk_result *result) {
+    struct registers registers;
+    registers_from_signal(context, &registers);
+    struct own_memory memory =
+        own_memory_begin(&thread->checked_pages, registers.values[REGISTER_SP], thread->stack_start,
+                         thread->stack_end);
+    struct own_space space = own_space_begin(&memory.memory);
+    do
+        *result = walk_stack(&space.space, &thread->walked, &registers, &thread->buffers);
+    while (result->needs_larger_buffers && thread_grow_buffers(thread));
+    return !space.met_unready_module;
+}
+
+static bool take_sample(struct thread *thread, const ucontext_t *context, struct charge charge,
+                        int64_t now_ns) {
+    struct process *process = agent.process;
+    struct walk_result result;
+    if (!thread_list(thread) || !walk(thread, context, &result))
+        return false;
+    if (result.has_generated_code)
+        stream_set_flag(&process->stream, STREAM_HAS_GENERATED_CODE);
+    struct stream_sample sample = {.flags = (charge.in_kernel ? SAMPLE_IN_KERNEL : 0) |
+                                            (charge.without_perf ? SAMPLE_WITHOUT_PERF : 0) |
+                                            (result.is_complete ? 0 : SAMPLE_INCOMPLETE) |
+                                            (result.is_collecting ? SAMPLE_COLLECTING : 0) |
+                                            (result.holds_gil ? SAMPLE_HOLDS_GIL : 0),
+                                   .time_ns = now_ns - process->start_ns,
+                                   .weight_ns = charge.weight_ns,
+                                   .labels = thread->labels,
+                                   .frames = thread->buffers.merged,
+                                   .frame_count = result.frame_count};
+    if (++thread->sample_count % SAMPLES_PER_BATCH == 0) {
+        process->sample_count += SAMPLES_PER_BATCH;
+        thread_update_name(thread);
+    }
+    return sample_writer_add(&thread->samples, &process->stream, &sample);
+}
+
+static bool recording_is_over(int64_t now_ns) {
+    struct stream_writer *stream = &agent.process->stream;
+    if (agent.settings.deadline_ns && (uint64_t)now_ns >= agent.settings.deadline_ns) {
+        stream_set_flag(stream, STREAM_WAS_PAUSED);
+        return true;
+    }
+    return stream->header && stream->header->stop_errno;
+}
+
+static void sample_or_carry(struct thread *thread, const ucontext_t *context, struct charge charge,
+                            int64_t now_ns) {
+    int64_t *carried_ns = &thread->carried_ns[charge.in_kernel];
+    charge.weight_ns = *carried_ns += charge.weight_ns;
+    bool is_early =
+        charge.can_wait && 2 * charge.weight_ns + agent.tick_ns <= 2 * thread->clocks.period_ns;
+    if (is_early || now_ns < thread->rest_until_ns || !take_sample(thread, context, charge, now_ns))
+        return;
+    *carried_ns = 0;
+    // The lesser of two costs, since one alone may be a page fault or another task's turn.
+    int64_t end_ns = agent_clock_ns(CLOCK_MONOTONIC), cost_ns = end_ns - now_ns;
+    thread->rest_until_ns = end_ns + REST_FACTOR * MIN(cost_ns, thread->last_cost_ns);
+    thread->entry->handler_ns += MIN(cost_ns, thread->last_cost_ns + agent.tick_ns / 8);
+    thread->last_cost_ns = cost_ns;
+}
+
+void sampler_on_signal(struct thread *thread, const siginfo_t *signal, const ucontext_t *context) {
+    int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC);
+    if (UNLIKELY(recording_is_over(now_ns))) {
+        clocks_end(&thread->clocks);
+        return;
+    }
+    struct charge charge = clocks_charge(&thread->clocks, signal);
+    if (charge.weight_ns)
+        sample_or_carry(thread, context, charge, now_ns);
+    if (charge.wants_perf_change && thread->entry)
+        clocks_change_perf(&thread->clocks, thread->tid);
+    sampler_publish_totals(thread, thread->clocks.counted_cpu_ns, now_ns);
+}

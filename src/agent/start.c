@@ -1,0 +1,177 @@
+// The agent's start and end, in a new program and in a forked child.
+//
+// The library is linked to be initialized first, so that other libraries' constructors are sampled.
+// libc and the program's malloc are then not ready: nothing here may allocate or read `environ`.
+#include "agent/environment.h"
+#include "agent/handler.h"
+#include "agent/loader.h"
+#include "agent/masks.h"
+#include "agent/own_space.h"
+#include "agent/threads.h"
+#include "stream/properties.h"
+
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+extern void *__libc_stack_end;
+
+// The first copy of the agent in a process answers to this name; any other stays idle.
+static const char own_identity;
+extern EXPORTED const char auger_agent_v1 __attribute__((alias("own_identity")));
+
+static size_t process_bytes(void) {
+    return align_up(sizeof(struct process), 64) + module_table_bytes();
+}
+
+static void begin_process(struct thread *thread) {
+    struct process *process = agent.process;
+    process->modules = (void *)((char *)process + align_up(sizeof *process, 64));
+    process->parent_pid = (pid_t)raw_syscall(SYS_getppid);
+    process->start_ns = agent_clock_ns(CLOCK_MONOTONIC);
+    process->live_thread_count = 1;
+    process->pid = (pid_t)raw_syscall(SYS_getpid);
+    // Any other process may be one of thousands that are gone before their first sample.
+    bool is_command = (uint64_t)process->pid == agent.settings.command_pid;
+    if (is_command)
+        agent_open_stream();
+    threads_begin(thread, is_command);
+}
+
+// On old kernels a pending signal restarts fork, which in a large process would never finish.
+static void before_fork(void) {
+    if (this_thread)
+        this_thread->mask_before_fork = change_true_mask(SIG_BLOCK, SAMPLING_BIT);
+}
+
+static void after_fork_in_parent(void) {
+    if (this_thread && !(this_thread->mask_before_fork & SAMPLING_BIT))
+        change_true_mask(SIG_UNBLOCK, SAMPLING_BIT);
+}
+
+// The parent's timers, events and stream are not inherited, so they are forgotten and not undone.
+static void after_fork_in_child(void) {
+    if (agent.process->pid) // before Linux 4.14
+        raw_syscall(SYS_madvise, agent.process, process_bytes(), MADV_DONTNEED);
+    after_fork_in_parent();
+    struct thread *thread = this_thread ? this_thread : thread_map();
+    if (!thread)
+        return;
+    struct thread parent = *thread;
+    thread_clear(thread);
+    thread->stack_start = parent.stack_start;
+    thread->stack_end = parent.stack_end;
+    thread->walked.root_sp = parent.walked.root_sp;
+    thread->labels = parent.labels;
+    thread->shown_alternate_stack = parent.shown_alternate_stack;
+    thread->mask.companions = parent.mask.companions;
+    thread->mask.blocks = masks_program_blocks(&parent.mask, change_true_mask(SIG_BLOCK, 0));
+    if (agent.settings.flags & SETTING_FOLLOWS_CHILDREN)
+        begin_process(thread);
+}
+
+static void copy_description(char *const *arguments, char *const *environment) {
+    struct short_text text = short_text_over(agent.command, sizeof agent.command);
+    for (char *const *argument = arguments; *argument && !text.overflowed; argument++) {
+        short_text_add(&text, argument == arguments ? "" : " ");
+        short_text_add(&text, *argument);
+    }
+    static const char *const names[] = {LAUNCHER_VARIABLES};
+    // Three spare NULs end a key, a value and the list, wherever the text is cut.
+    text = short_text_over(agent.launcher_variables, sizeof agent.launcher_variables - 3);
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+        const char *value = environment_get(environment, names[i]);
+        if (!value)
+            continue;
+        short_text_add(&text, PROPERTY_VARIABLE_PREFIX);
+        short_text_add(&text, names[i]);
+        short_text_add_char(&text, '\0');
+        short_text_add(&text, value);
+        short_text_add_char(&text, '\0');
+    }
+}
+
+// The kernel keeps other mappings out of the way of the main stack, as far as its limit.
+static void find_main_stack(struct thread *thread) {
+    enum { MAX_TRUSTED_BYTES = 1 << 30 };
+    struct rlimit limit = {0};
+    raw_syscall(SYS_getrlimit, RLIMIT_STACK, &limit);
+    thread->stack_end = thread->walked.root_sp = (uintptr_t)__libc_stack_end;
+    thread->stack_start = thread->stack_end - MIN(limit.rlim_cur, MAX_TRUSTED_BYTES);
+}
+
+static bool is_wanted(char **environment) {
+    Dl_info self;
+    if (getauxval(AT_SECURE) || dlsym(RTLD_DEFAULT, "auger_agent_v1") != &own_identity ||
+        !dladdr(&own_identity, &self))
+        return false;
+    agent.own_path = self.dli_fname;
+    if (!environment_take_settings(environment, &agent.settings))
+        return false;
+    uint64_t deadline_ns = agent.settings.deadline_ns;
+    bool is_command = (uint64_t)raw_syscall(SYS_getpid) == agent.settings.command_pid;
+    return (is_command || (agent.settings.flags & SETTING_FOLLOWS_CHILDREN)) &&
+           (!deadline_ns || (uint64_t)agent_clock_ns(CLOCK_MONOTONIC) < deadline_ns) &&
+           !environment_is_valgrind(environment) && own_memory_self_test();
+}
+
+static void start(char **arguments, char **environment) {
+    static atomic_bool has_run;
+    if (atomic_exchange(&has_run, true))
+        return;
+    real();
+    if (!is_wanted(environment))
+        return;
+    struct process *process = map_pages(process_bytes());
+    struct thread *thread = thread_map();
+    loader_init(environment);
+    if (!process || !thread || !threads_init() || !handler_install())
+        return;
+    raw_syscall(SYS_madvise, process, process_bytes(), MADV_WIPEONFORK);
+    struct timespec tick = {0};
+    raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    agent.tick_ns = MAX(timespec_to_ns(tick), NS_PER_MS);
+    agent.program_path = (const char *)getauxval(AT_EXECFN);
+    copy_description(arguments, environment);
+    if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid))
+        find_main_stack(thread);
+    agent.process = process;
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    begin_process(thread);
+}
+
+__attribute__((constructor)) static void on_load(UNUSED int count, char **arguments,
+                                                 char **environment) {
+    start(arguments, environment);
+}
+
+void agent_start_late(void) {
+    // Above the first frame lie the count of arguments, then the arguments.
+    if (environ)
+        start((char **)__libc_stack_end + 1, environ);
+}
+
+void agent_flush(void) {
+    if (!agent_owns_process() || !agent.process->stream.header)
+        return;
+    threads_publish_totals();
+    if (this_thread)
+        thread_update_name(this_thread);
+    agent.process->stream.header->end_ns = agent_clock_ns(CLOCK_MONOTONIC);
+}
+
+// Sampling goes on, for the destructors that run after this one.
+__attribute__((destructor)) static void on_unload(void) {
+    agent_flush();
+}
+
+EXPORTED void _exit(int status) {
+    agent_flush();
+    real()->_exit(status);
+    __builtin_unreachable();
+}
+
+// AddressSanitizer otherwise refuses to start when another library is loaded before it.
+const char *__asan_default_options(void);
+EXPORTED const char *__asan_default_options(void) {
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,11 @@
+// The life of threads: pthread_create, and each thread's start and end.
+#pragma once
+
+#include "agent/thread.h"
+
+// Once, at the agent's start.
+bool threads_init(void);
+// Starts sampling the calling thread, whose stack's bounds are set if they are known.
+void threads_begin(struct thread *thread, bool starts_perf);
+// Brings every thread's CPU totals up to date. It may be called from a signal handler.
+void threads_publish_totals(void);

@@ -1,0 +1,88 @@
+#include "cli/command.h"
+
+#include "base/progress.h"
+#include "cli/reading.h"
+#include "cli/report.h"
+#include "ingest/result.h"
+#include "record/launch.h"
+#include "record/recording.h"
+
+static const struct command_option options[] = {
+    {"output", 'o', "DIR",
+     "keep the result in this new folder (default: auger.000, auger.001, ...)"},
+    {"frequency", 'F', "HZ",
+     "samples per second of each thread's CPU time (default: 1000, falling in long runs)"},
+    {"clock", 0, "auto|timer", "timer: use no perf events, even where they are allowed"},
+    {"duration", 0, "SECONDS", "stop sampling after this long, and let the program go on"},
+    {"no-follow-child", 0, NULL, "sample the command's own process, and none that it starts"},
+    {"no-source", 0, NULL, "do not keep the text of your source files in the result"},
+    {"debug-dir", 0, "DIR", "look here too for separate debug files", .repeatable = true},
+    {"quiet", 'q', NULL, "print no summary"},
+    {0},
+};
+
+static struct error *read_options(const struct invocation *call, struct record_options *how) {
+    *how = (struct record_options){.output = option_value(call, "output"),
+                                   .command = call->operands.items,
+                                   .uses_timer_alone = option_choice(call, "clock") == 1,
+                                   .ignores_children = option_given(call, "no-follow-child"),
+                                   .omits_source = option_given(call, "no-source")};
+    double duration_seconds = 0;
+    TRY(option_integer(call, "frequency", 1, HIGHEST_RATE_HZ, &how->rate_hz));
+    TRY(option_number(call, "duration", 0.001, 1e9, &duration_seconds));
+    how->duration_ns = (int64_t)(duration_seconds * NS_PER_SECOND);
+    return NULL;
+}
+
+// Parsing now, while the modules' files are held, keeps their names whatever happens to them later.
+static struct error *parse_and_report(const struct invocation *call,
+                                      const struct recording *recording) {
+    bool is_quiet = option_given(call, "quiet");
+    SCOPED_PROFILE *profile = NULL;
+    if (!is_quiet)
+        progress_begin();
+    struct error *error = open_recorded_result(
+        call, recording->folder,
+        (struct result_options){.held_files = recording->follower.held_files.items,
+                                .held_file_count = recording->follower.held_files.count},
+        &profile);
+    progress_end();
+    if (error)
+        return error;
+    if (!is_quiet)
+        return print_result_summary(profile, recording->folder, stderr);
+    print_profile_notes(profile);
+    return NULL;
+}
+
+static struct error *run(struct invocation *call) {
+    struct record_options how;
+    TRY(read_options(call, &how));
+    SCOPED(recording_deinit) struct recording recording = {0};
+    TRY(record_launched(&how, &recording));
+    // From here on auger's own troubles must not change how the command is seen to have ended.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    SCOPED_ERROR struct error *error = parse_and_report(call, &recording);
+    if (error)
+        print_message("%s", error->message);
+    call->exit_status = end_like(recording.wait_status);
+    return NULL;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "run a program, and say where its time went",
+    .operands = "[--] COMMAND...",
+    .description =
+        "Runs the command unchanged, samples every thread of it and of the processes that it "
+        "starts, and prints a summary to standard error. It ends as the command ended.\n"
+        "`auger COMMAND...` is short for `auger record -- COMMAND...`.",
+    .min_operands = 1,
+    .max_operands = ANY_COUNT,
+    .kind = COMMAND_LAUNCHER,
+    .examples = {{"auger record -- python model.py --steps 500", "the result goes to auger.000"},
+                 {"auger record -o before -F 5000 -- ./solver", "a short run, sampled more often"}},
+    .option_groups = {{"Options", options}},
+    .run = run,
+};

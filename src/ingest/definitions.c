@@ -1,0 +1,200 @@
+// Reads what a stream's samples refer to, and makes its process and tracks.
+#include "ingest/ingest.h"
+
+#include "stream/properties.h"
+
+// Stands for the size and time of a file that was gone, so that no later one matches it.
+enum { NO_SUCH_FILE = 1 };
+
+static const char *keep(struct ingest *ingest, const char *string) {
+    return arena_copy(&ingest->arena, string, strlen(string));
+}
+
+static uint32_t intern_binary(struct ingest *ingest, const struct module_entry *entry) {
+    struct profile *profile = ingest->profile;
+    SCOPED_TEXT build_id = {0};
+    for (size_t i = 0; i < entry->build_id.size; i++)
+        text_printf(&build_id, "%02x", entry->build_id.bytes[i]);
+    bool was_deleted = entry->fixed.flags & MODULE_WAS_DELETED;
+    struct module module = {.path = profile_intern(profile, entry->path),
+                            .build_id = profile_intern(profile, text_string(&build_id)),
+                            .size_bytes = was_deleted ? NO_SUCH_FILE : entry->fixed.size_bytes,
+                            .mtime_ns = was_deleted ? NO_SUCH_FILE : entry->fixed.mtime_ns};
+    // Deleted files without a build id have nothing to be told apart by, so each stands alone.
+    if (was_deleted && !module.build_id)
+        module.mtime_ns += (int64_t)ingest->binaries.count;
+    module_id id = profile_intern_module(profile, module);
+    uint32_t index = ingest->binaries.count;
+    if (id_map_get(&ingest->binary_of_module_id, id, &index))
+        return index;
+    id_map_set(&ingest->binary_of_module_id, id, index);
+    struct binary binary = {.module = id,
+                            .identity = {profile_string(profile, module.path),
+                                         profile_string(profile, module.build_id),
+                                         module.size_bytes, module.mtime_ns},
+                            .flags = entry->fixed.flags};
+    if (entry->image.size)
+        binary.image = (struct byte_span){
+            (uint8_t *)arena_copy(&ingest->arena, entry->image.bytes, entry->image.size),
+            entry->image.size};
+    vector_push(&ingest->binaries, binary);
+    return index;
+}
+
+static bool add_module(struct ingest *ingest, struct ingested_stream *stream, struct cursor bytes) {
+    struct module_entry entry;
+    if (!stream_parse_module(bytes, &entry))
+        return false;
+    id_map_set(&stream->binary_of_module, entry.fixed.id, intern_binary(ingest, &entry));
+    if (!ingest->python_version)
+        ingest->python_version = entry.fixed.python_version;
+    return true;
+}
+
+static bool add_symbol(struct ingest *ingest, struct ingested_stream *stream, struct cursor bytes) {
+    struct stream_symbol entry;
+    const char *name;
+    uint32_t binary;
+    if (!stream_parse_symbol(bytes, &entry, &name))
+        return false;
+    struct known_symbol symbol = {entry.start, entry.size_bytes, keep(ingest, name)};
+    if (entry.module == GENERATED_CODE)
+        vector_push(&stream->generated_symbols, symbol);
+    else if (id_map_get(&stream->binary_of_module, entry.module, &binary))
+        vector_push(&ingest->binaries.items[binary].symbols, symbol);
+    return true;
+}
+
+static string_id intern_python_string(struct profile *profile, struct python_string string) {
+    enum { ESCAPED_BYTE_BASE = 0xdc00 }; // how Python keeps a file name's bytes that are not UTF-8
+    SCOPED_TEXT utf8 = {0};
+    struct cursor characters = cursor_over(string.characters.bytes, string.characters.size);
+    for (uint32_t character = 0; cursor_copy(&characters, &character, string.character_bytes);) {
+        if (character >= ESCAPED_BYTE_BASE + 0x80 && character <= ESCAPED_BYTE_BASE + 0xff)
+            text_append_bytes(&utf8, &(uint8_t){character - ESCAPED_BYTE_BASE}, 1);
+        else
+            text_append_utf8(&utf8, character);
+    }
+    return profile_intern(profile, text_string(&utf8));
+}
+
+static bool add_code(struct ingest *ingest, struct ingested_stream *stream, struct cursor bytes) {
+    struct profile *profile = ingest->profile;
+    struct python_code code;
+    uint32_t id;
+    if (!stream_parse_code(bytes, &id, &code))
+        return false;
+    struct function function = {.name = intern_python_string(profile, code.name),
+                                .file = intern_python_string(profile, code.file),
+                                .line = code.first_line,
+                                .language = LANGUAGE_PYTHON};
+    id_map_set(&stream->function_of_code, id, profile_intern_function(profile, function));
+    return true;
+}
+
+static bool add_thread(struct ingested_stream *stream, struct cursor bytes) {
+    struct ingested_thread thread = {0};
+    if (!stream_parse_thread(bytes, &thread.entry))
+        return false;
+    id_map_set(&stream->index_of_thread, thread.entry.id, stream->threads.count);
+    vector_push(&stream->threads, thread);
+    return true;
+}
+
+static bool add_property(struct ingest *ingest, struct ingested_stream *stream,
+                         struct cursor bytes) {
+    const char *key, *value;
+    if (!stream_parse_property(bytes, &key, &value))
+        return false;
+    vector_push(&stream->properties,
+                (struct stream_property){keep(ingest, key), keep(ingest, value)});
+    return true;
+}
+
+static bool add_entry(struct ingest *ingest, struct ingested_stream *stream,
+                      const struct stream_entry *entry) {
+    switch (entry->kind) {
+    case ENTRY_PROPERTY:
+        return add_property(ingest, stream, entry->contents);
+    case ENTRY_MODULE:
+        return add_module(ingest, stream, entry->contents);
+    case ENTRY_SYMBOL:
+        return add_symbol(ingest, stream, entry->contents);
+    case ENTRY_CODE:
+        return add_code(ingest, stream, entry->contents);
+    case ENTRY_THREAD:
+        return add_thread(stream, entry->contents);
+    default:
+        return entry->kind == ENTRY_SAMPLES;
+    }
+}
+
+void ingest_read_definitions(struct ingest *ingest, struct ingested_stream *stream,
+                             struct stream_reader *reader) {
+    for (struct stream_entry entry; stream_reader_next(reader, &entry);)
+        stream->is_damaged |= !add_entry(ingest, stream, &entry);
+    stream->is_damaged |= reader->is_damaged;
+    symbol_list_sort(&stream->generated_symbols);
+}
+
+static int compare_starts(const void *left, const void *right) {
+    const struct ingested_stream *a = left, *b = right;
+    int order = COMPARE(a->header.start_realtime_ns, b->header.start_realtime_ns);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+// Monotonic clocks agree only on one machine.
+static int64_t offset_from(const struct ingested_stream *first,
+                           const struct ingested_stream *stream) {
+    const char *first_host = stream_property(first, PROPERTY_HOST);
+    const char *host = stream_property(stream, PROPERTY_HOST);
+    double offset_ns = (double)(stream->header.start_ns - first->header.start_ns);
+    if (first_host && host && !string_equals(first_host, host))
+        offset_ns =
+            (double)stream->header.start_realtime_ns - (double)first->header.start_realtime_ns;
+    return offset_ns > 0 && offset_ns < 1e18 ? (int64_t)offset_ns : 0;
+}
+
+static int64_t profile_time_ns(const struct ingested_stream *stream, int64_t monotonic_ns) {
+    return stream->offset_ns + MAX(monotonic_ns - stream->header.start_ns, 0);
+}
+
+static void add_process(struct profile *profile, struct ingested_stream *stream) {
+    int64_t end_ns = stream->header.end_ns;
+    vector_for_each (thread, &stream->threads)
+        end_ns = MAX(end_ns, thread->entry.end_ns);
+    stream->process = profile_add_process(
+        profile,
+        (struct process){
+            .pid = stream->header.pid,
+            .parent_pid = stream->header.parent_pid,
+            .rank = NO_RANK,
+            .host = profile_intern(profile, stream_property(stream, PROPERTY_HOST)),
+            .name = profile_intern(profile, stream_property(stream, PROPERTY_PROCESS_NAME)),
+            .command = profile_intern(profile, stream_property(stream, PROPERTY_COMMAND)),
+            .start_ns = stream->offset_ns,
+            .end_ns = profile_time_ns(stream, end_ns)});
+    vector_for_each (thread, &stream->threads) {
+        const struct stream_thread *entry = &thread->entry;
+        thread->track = profile_add_track(
+            profile, (struct track){.process = stream->process,
+                                    .tid = entry->tid,
+                                    .name = profile_intern(profile, entry->name),
+                                    .start_ns = profile_time_ns(stream, entry->start_ns),
+                                    .end_ns = profile_time_ns(
+                                        stream, entry->has_ended ? entry->end_ns : end_ns),
+                                    .cpu_ns = entry->cpu_ns});
+    }
+}
+
+void ingest_add_processes(struct ingest *ingest) {
+    vector_sort(&ingest->streams, compare_starts);
+    const struct ingested_stream *first = ingest->run.path ? &ingest->run : ingest->streams.items;
+    if (!first)
+        return;
+    ingest->profile->start_realtime_ns = MAX(first->header.start_realtime_ns, 0);
+    vector_for_each (stream, &ingest->streams) {
+        stream->offset_ns = offset_from(first, stream);
+        add_process(ingest->profile, stream);
+    }
+}

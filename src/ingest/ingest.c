@@ -1,0 +1,136 @@
+#include "ingest/ingest.h"
+
+#include "base/progress.h"
+#include "base/safe/clock.h"
+#include "profile/samples.h"
+#include "profile/sources.h"
+#include "stream/folder.h"
+#include "stream/properties.h"
+
+#include <errno.h>
+#include <math.h>
+
+static void stream_deinit(struct ingested_stream *stream) {
+    free(stream->path);
+    vector_deinit(&stream->properties);
+    id_map_deinit(&stream->binary_of_module);
+    id_map_deinit(&stream->function_of_code);
+    id_map_deinit(&stream->index_of_thread);
+    vector_deinit(&stream->threads);
+    vector_deinit(&stream->generated_symbols);
+    id_map_deinit(&stream->sample_count_of_block);
+}
+
+static void ingest_deinit(struct ingest *ingest) {
+    stream_deinit(&ingest->run);
+    vector_for_each (stream, &ingest->streams)
+        stream_deinit(stream);
+    vector_for_each (binary, &ingest->binaries) {
+        vector_deinit(&binary->symbols);
+        vector_deinit(&binary->addresses);
+        id_map_deinit(&binary->index_of_address);
+        vector_deinit(&binary->frames);
+        vector_deinit(&binary->first_frame);
+    }
+    vector_deinit(&ingest->streams);
+    vector_deinit(&ingest->binaries);
+    id_map_deinit(&ingest->binary_of_module_id);
+    vector_deinit(&ingest->unreadable_streams);
+    arena_deinit(&ingest->arena);
+    profile_destroy(ingest->profile);
+}
+
+const char *stream_property(const struct ingested_stream *stream, const char *key) {
+    for (size_t i = stream->properties.count; i-- > 0;)
+        if (string_equals(stream->properties.items[i].key, key))
+            return stream->properties.items[i].value;
+    return NULL;
+}
+
+double stream_number(const struct ingested_stream *stream, const char *key) {
+    const char *digits = stream_property(stream, key);
+    return digits ? (double)strtoll(digits, NULL, 10) : NAN;
+}
+
+bool stream_reopen(const struct ingested_stream *stream, struct stream_reader *reader) {
+    if (stream_reader_open(reader, stream->path) != STREAM_OPENED)
+        return false;
+    reader->end = MIN(reader->end, stream->end);
+    return true;
+}
+
+struct ingested_thread *stream_thread(const struct ingested_stream *stream, uint32_t id) {
+    uint32_t index;
+    return id_map_get(&stream->index_of_thread, id, &index) ? &stream->threads.items[index] : NULL;
+}
+
+struct input stream_as_input(struct profile *profile, const char *name,
+                             const struct stream_reader *reader) {
+    uint64_t fingerprint = hash_bytes(&reader->header, sizeof reader->header);
+    return (struct input){.name = profile_intern(profile, name),
+                          .length_bytes = (int64_t)reader->end,
+                          .fingerprint = fingerprint + (reader->has_writer ? monotonic_ns() : 0)};
+}
+
+static struct error *read_stream(struct ingest *ingest, const char *folder, const char *name) {
+    SCOPED_FREE char *path = path_join(folder, name);
+    SCOPED_STREAM_READER reader;
+    enum stream_status status = stream_reader_open(&reader, path);
+    if (status == STREAM_TOO_NEW)
+        return error_create(
+            "%s was recorded by a newer auger (stream version %u; this one reads up "
+            "to %d): upgrade auger",
+            path, reader.header.version, STREAM_VERSION);
+    vector_push(&ingest->profile->inputs, stream_as_input(ingest->profile, name, &reader));
+    if (status != STREAM_OPENED) {
+        vector_push(&ingest->unreadable_streams, arena_copy(&ingest->arena, path, strlen(path)));
+        return NULL;
+    }
+    struct ingested_stream stream = {.path = TAKE(path),
+                                     .header = reader.header,
+                                     .end = reader.end,
+                                     .has_writer = reader.has_writer,
+                                     .is_cut = reader.is_cut};
+    ingest_read_definitions(ingest, &stream, &reader);
+    if (string_equals(name, RUN_STREAM_NAME))
+        ingest->run = stream;
+    else
+        vector_push(&ingest->streams, stream);
+    return NULL;
+}
+
+static void for_each_stream(struct ingest *ingest, const char *activity,
+                            void (*step)(struct ingest *, struct ingested_stream *)) {
+    vector_for_each (stream, &ingest->streams) {
+        size_t count = ingest->streams.count;
+        progress_step(activity, stream - ingest->streams.items, count > 1 ? count : 0);
+        step(ingest, stream);
+    }
+}
+
+struct error *ingest_streams(const char *raw_folder, const struct result_options *options,
+                             const struct profile *earlier, struct profile **profile) {
+    SCOPED(ingest_deinit)
+    struct ingest ingest = {.options = options, .earlier = earlier, .profile = profile_create()};
+    ingest.cpu_metric = profile_add_metric(
+        ingest.profile, (struct metric){.name = profile_intern(ingest.profile, "cpu"),
+                                        .unit = profile_intern(ingest.profile, UNIT_SECONDS),
+                                        .sample_counts_known = true});
+    SCOPED_NAME_LIST names = stream_folder_list(raw_folder);
+    vector_for_each (name, &names) {
+        progress_step("reading streams", name - names.items, names.count);
+        TRY(read_stream(&ingest, raw_folder, *name));
+    }
+    ingest_add_processes(&ingest);
+    for_each_stream(&ingest, "reading samples", ingest_survey);
+    ingest_name_addresses(&ingest);
+    ingest_fit_weights(&ingest);
+    for_each_stream(&ingest, "building the call tree", ingest_add_samples);
+    ingest_add_unsampled(&ingest);
+    ingest_add_run_facts(&ingest);
+    profile_finish(ingest.profile);
+    if (!stream_property(&ingest.run, PROPERTY_NO_SOURCE))
+        TRY(profile_save_sources(ingest.profile, earlier));
+    *profile = TAKE(ingest.profile);
+    return NULL;
+}

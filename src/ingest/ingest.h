@@ -1,0 +1,119 @@
+// From a result's raw streams to a profile, in steps that share one `struct ingest`:
+//
+//   1. definitions.c reads each stream's modules, code objects and threads;
+//   2. survey.c reads the samples once, for their addresses and their sums;
+//   3. naming.c resolves each binary's addresses, all binaries at once;
+//   4. weights.c fits the sums to the kernel's count of CPU time;
+//   5. stacks.c reads the samples again, into the profile;
+//   6. run_facts.c says what ran, how it ended, and what went wrong.
+#pragma once
+
+#include "ingest/result.h"
+#include "stream/reader.h"
+#include "symbols/symbols.h"
+
+// A name that came with the stream and not from a file.
+struct known_symbol {
+    uint64_t start;
+    uint64_t size_bytes;
+    const char *name;
+};
+typedef VECTOR(struct known_symbol) symbol_list;
+
+// One build of a module, which any number of processes may have loaded.
+struct binary {
+    module_id module;
+    struct binary_identity identity;
+    uint32_t flags; // enum stream_module_flag
+    struct byte_span image;
+    symbol_list symbols;
+    VECTOR(uint64_t) addresses;
+    struct id_map index_of_address;
+    // Address i has frames[first_frame[i]] up to frames[first_frame[i + 1]].
+    VECTOR(frame_id) frames;
+    VECTOR(uint32_t) first_frame;
+    bool names_its_collector; // an interpreter in which the garbage collector has a symbol
+};
+
+enum weight_class { WEIGHT_PERF_USER, WEIGHT_PERF_KERNEL, WEIGHT_TIMER_ALONE, WEIGHT_CLASS_COUNT };
+
+struct ingested_thread {
+    struct stream_thread entry;
+    track_id track;
+    struct amount sampled[WEIGHT_CLASS_COUNT];
+    double largest_weight_ns;
+    double scales[WEIGHT_CLASS_COUNT];
+    int64_t last_sample_ns; // since the stream's start
+};
+
+struct stream_property {
+    const char *key;
+    const char *value;
+};
+
+struct ingested_stream {
+    char *path;
+    struct stream_header header;
+    uint64_t end; // every step reads as far as the first did, though the stream may grow
+    bool has_writer, is_cut, is_damaged;
+    VECTOR(struct stream_property) properties;
+    process_id process;
+    int64_t offset_ns; // of its start, from the profile's
+    struct id_map binary_of_module;
+    struct id_map function_of_code;
+    struct id_map index_of_thread;
+    VECTOR(struct ingested_thread) threads;
+    symbol_list generated_symbols;
+    struct id_map sample_count_of_block; // by where the block ends: how many the survey accepted
+};
+
+struct ingest {
+    const struct result_options *options;
+    const struct profile *earlier; // the same result as parsed before, or NULL
+    struct profile *profile;
+    struct arena arena;
+    struct ingested_stream run; // `record`'s own; zeroed if there is none
+    VECTOR(struct ingested_stream) streams;
+    VECTOR(struct binary) binaries;
+    struct id_map binary_of_module_id;
+    VECTOR(char *) unreadable_streams;
+    uint32_t python_version;
+    metric_id cpu_metric;
+};
+
+// `earlier` may be NULL.
+MUST_CHECK struct error *ingest_streams(const char *raw_folder,
+                                        const struct result_options *options,
+                                        const struct profile *earlier, struct profile **profile);
+// How a stream stands among a profile's inputs. One that is being written never matches.
+struct input stream_as_input(struct profile *profile, const char *name,
+                             const struct stream_reader *reader);
+
+// The steps.
+void ingest_read_definitions(struct ingest *ingest, struct ingested_stream *stream,
+                             struct stream_reader *reader);
+void ingest_add_processes(struct ingest *ingest);
+void ingest_survey(struct ingest *ingest, struct ingested_stream *stream);
+void ingest_name_addresses(struct ingest *ingest);
+void ingest_fit_weights(struct ingest *ingest);
+void ingest_add_samples(struct ingest *ingest, struct ingested_stream *stream);
+void ingest_add_unsampled(struct ingest *ingest);
+void ingest_add_run_facts(struct ingest *ingest);
+
+// NULL if the stream has no such property.
+const char *stream_property(const struct ingested_stream *stream, const char *key);
+// NAN if it has none.
+double stream_number(const struct ingested_stream *stream, const char *key);
+// Opens the stream again, as far as it was first read.
+bool stream_reopen(const struct ingested_stream *stream, struct stream_reader *reader);
+struct ingested_thread *stream_thread(const struct ingested_stream *stream, uint32_t id);
+
+static inline enum weight_class weight_class_of(const struct stream_sample *sample) {
+    if (sample->flags & SAMPLE_WITHOUT_PERF)
+        return WEIGHT_TIMER_ALONE;
+    return sample->flags & SAMPLE_IN_KERNEL ? WEIGHT_PERF_KERNEL : WEIGHT_PERF_USER;
+}
+
+// Sorts the list, for known_symbol_at(), which gives NULL if no symbol covers the address.
+void symbol_list_sort(symbol_list *symbols);
+const struct known_symbol *known_symbol_at(const symbol_list *symbols, uint64_t address);

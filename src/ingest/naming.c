@@ -1,0 +1,181 @@
+// Turns each binary's addresses into frames.
+#include "ingest/ingest.h"
+
+#include "base/demangle.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "ingest/earlier_names.h"
+#include "ingest/roles.h"
+
+#include <stdatomic.h>
+
+struct job {
+    struct binary *binary;
+    struct symbol_result result;
+};
+
+struct naming {
+    struct ingest *ingest;
+    VECTOR(struct job) jobs;
+    atomic_size_t done_count;
+    struct earlier_names earlier;
+};
+
+static int compare_addresses(const void *a, const void *b) {
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// The most work first, so that the cores finish together.
+static int compare_jobs(const void *left, const void *right) {
+    const struct binary *a = ((const struct job *)left)->binary,
+                        *b = ((const struct job *)right)->binary;
+    int order = COMPARE(b->addresses.count, a->addresses.count);
+    return order ? order : COMPARE(a->module, b->module);
+}
+
+static int find_held_file(const struct result_options *options, const struct binary *binary) {
+    for (size_t i = 0; i < options->held_file_count; i++) {
+        const struct held_file *file = &options->held_files[i];
+        if (string_equals(file->path, binary->identity.path) &&
+            binary_matches(&binary->identity, file->fd))
+            return file->fd;
+    }
+    return -1;
+}
+
+static void resolve(size_t index, void *context) {
+    struct naming *naming = context;
+    const struct result_options *options = naming->ingest->options;
+    struct job *job = &naming->jobs.items[index];
+    struct binary *binary = job->binary;
+    vector_sort(&binary->addresses, compare_addresses);
+    symbol_list_sort(&binary->symbols);
+    struct symbol_request request = {.binary = binary->identity,
+                                     .held_fd = find_held_file(options, binary),
+                                     .image = binary->image.bytes,
+                                     .image_size = binary->image.size,
+                                     .debug_folders = options->debug_folders,
+                                     .debug_folder_count = options->debug_folder_count,
+                                     .addresses = binary->addresses.items,
+                                     .address_count = binary->addresses.count};
+    symbols_resolve(&request, &job->result);
+    progress_step("finding function names", ++naming->done_count, naming->jobs.count);
+}
+
+static void add_frame(struct profile *profile, struct binary *binary, uint64_t address,
+                      const struct symbol_frame *symbol, size_t inline_depth) {
+    struct function function = {.name = profile_intern(profile, symbol->name),
+                                .signature = profile_intern(profile, symbol->signature),
+                                .module = binary->module,
+                                .file = profile_intern(profile, symbol->definition_file),
+                                .line = symbol->definition_line,
+                                .language = LANGUAGE_NATIVE,
+                                .flags = function_role_flags(binary, symbol->name) |
+                                         (symbol->is_unnamed ? FUNCTION_UNNAMED : 0) |
+                                         (symbol->is_unoptimized ? FUNCTION_UNOPTIMIZED : 0)};
+    struct frame frame = {.address = address,
+                          .function = profile_intern_function(profile, function),
+                          .file = profile_intern(profile, symbol->file),
+                          .line = symbol->line,
+                          .inline_depth = inline_depth};
+    vector_push(&binary->frames, profile_intern_frame(profile, frame));
+}
+
+static bool add_earlier_frames(struct naming *naming, struct binary *binary, uint64_t address,
+                               const struct symbol_frame *found) {
+    struct profile *profile = naming->ingest->profile;
+    const struct frame *frame =
+        found->line ? NULL
+                    : earlier_names_find(&naming->earlier, profile, binary->module, address, 0);
+    if (!frame || (!found->is_unnamed && !frame->line))
+        return false;
+    for (uint16_t depth = 1; frame && depth; depth++) {
+        vector_push(&binary->frames,
+                    earlier_names_copy(&naming->earlier, frame, profile, binary->module));
+        frame = earlier_names_find(&naming->earlier, profile, binary->module, address, depth);
+    }
+    return true;
+}
+
+static bool add_known_frame(struct profile *profile, struct binary *binary, uint64_t address) {
+    const struct known_symbol *symbol = known_symbol_at(&binary->symbols, address);
+    if (!symbol)
+        return false;
+    SCOPED_TEXT name = {0}, signature = {0};
+    demangle(symbol->name, &name, &signature);
+    add_frame(profile, binary, address,
+              &(struct symbol_frame){text_string(&name), text_string(&signature), "", ""}, 0);
+    return true;
+}
+
+// Returns whether the address has a name.
+static bool add_frames(struct naming *naming, const struct job *job, size_t index) {
+    struct profile *profile = naming->ingest->profile;
+    uint64_t address = job->binary->addresses.items[index];
+    const uint32_t *first = &job->result.first_frame.items[index];
+    const struct symbol_frame *found = &job->result.frames.items[first[0]];
+    if (add_earlier_frames(naming, job->binary, address, found) ||
+        (found->is_unnamed && add_known_frame(profile, job->binary, address)))
+        return true;
+    for (size_t depth = 0; depth < first[1] - first[0]; depth++)
+        add_frame(profile, job->binary, address, &found[depth], depth);
+    return !found->is_unnamed;
+}
+
+static void note_lost_names(struct profile *profile, const struct job *const *jobs, size_t count) {
+    static const struct {
+        const char *kind, *what, *remedy;
+    } wordings[] = {
+        [BINARY_MISSING] = {"module-missing", "is gone", "read the result where it was recorded"},
+        [BINARY_CHANGED] = {"module-changed", "has been rebuilt since the run",
+                            "put that build back, or record again"},
+        [BINARY_UNREADABLE] = {"module-unreadable", "cannot be read", "check its permissions"},
+    };
+    __auto_type wording = &wordings[jobs[0]->result.status];
+    SCOPED_FREE char *others =
+        count > 1 ? string_format(" (nor do %zu more files')", count - 1) : NULL;
+    profile_add_note(profile, wording->kind, "%s %s, so its functions have no names%s: %s",
+                     jobs[0]->binary->identity.path, wording->what, others ? others : "",
+                     wording->remedy);
+}
+
+// Returns whether names are missing because the file is.
+static bool add_binary(struct naming *naming, const struct job *job) {
+    struct profile *profile = naming->ingest->profile;
+    struct binary *binary = job->binary;
+    bool has_all_names = true;
+    for (size_t i = 0; i < binary->addresses.count; i++) {
+        id_map_set(&binary->index_of_address, binary->addresses.items[i], i);
+        vector_push(&binary->first_frame, binary->frames.count);
+        has_all_names &= add_frames(naming, job, i);
+    }
+    vector_push(&binary->first_frame, binary->frames.count);
+    for (size_t i = 0; (binary->flags & MODULE_IS_PYTHON) && i < binary->frames.count; i++) {
+        function_id function = profile->frames.items[binary->frames.items[i]].function;
+        binary->names_its_collector |=
+            is_collector_function(profile_string(profile, profile->functions.items[function].name));
+    }
+    return !has_all_names && job->result.status != BINARY_FOUND;
+}
+
+void ingest_name_addresses(struct ingest *ingest) {
+    struct naming naming = {.ingest = ingest};
+    vector_for_each (binary, &ingest->binaries)
+        if (binary->addresses.count && !(binary->flags & MODULE_IS_AGENT))
+            vector_push(&naming.jobs, (struct job){binary});
+    vector_sort(&naming.jobs, compare_jobs);
+    progress_step("finding function names", 0, naming.jobs.count);
+    parallel_for(naming.jobs.count, resolve, &naming);
+
+    earlier_names_index(&naming.earlier, ingest->earlier);
+    SCOPED_VECTOR(const struct job *) unnamed = {0};
+    vector_for_each (job, &naming.jobs)
+        if (add_binary(&naming, job))
+            vector_push(&unnamed, job);
+    if (unnamed.count)
+        note_lost_names(ingest->profile, unnamed.items, unnamed.count);
+    vector_for_each (job, &naming.jobs)
+        symbol_result_deinit(&job->result);
+    vector_deinit(&naming.jobs);
+    earlier_names_deinit(&naming.earlier);
+}

@@ -1,0 +1,147 @@
+// Fits the samples to the kernel's exact count of CPU time. Ticks say where kernel time went; the
+// count says how much there was. Weights are scaled down to fit and never up, so time that was not
+// seen is never put on a function: beyond sampling error, it is shown as [unsampled].
+#include "ingest/ingest.h"
+
+#include "profile/samples.h"
+#include "stream/properties.h"
+
+#include <math.h>
+
+// A thread with less CPU time is too noisy to fit by itself, and is pooled with all such.
+#define OWN_FIT_NS 2e8
+
+struct account {
+    double cpu_ns;
+    double perf_cpu_ns;
+    double slack_ns; // by how much the count may lag the samples
+    struct amount sampled[WEIGHT_CLASS_COUNT];
+};
+
+static bool is_pooled(const struct ingested_thread *thread) {
+    return (double)thread->entry.cpu_ns < OWN_FIT_NS;
+}
+
+static void add_to_account(struct account *account, const struct ingested_stream *stream,
+                           const struct ingested_thread *thread) {
+    account->cpu_ns += (double)thread->entry.cpu_ns;
+    account->perf_cpu_ns += (double)thread->entry.perf_cpu_ns;
+    if (!thread->entry.has_ended && !stream->header.end_ns)
+        account->slack_ns += thread->largest_weight_ns + (double)stream->header.tick_ns;
+    for (int kind = 0; kind < WEIGHT_CLASS_COUNT; kind++)
+        amount_add(&account->sampled[kind], thread->sampled[kind]);
+}
+
+static struct account account_of(const struct ingested_stream *stream,
+                                 const struct ingested_thread *thread) {
+    struct account account = {0};
+    add_to_account(&account, stream, thread);
+    return account;
+}
+
+static struct account pooled_account(const struct ingest *ingest) {
+    struct account account = {0};
+    vector_for_each (stream, &ingest->streams) {
+        account.cpu_ns += (double)stream->header.unlisted_cpu_ns;
+        vector_for_each (thread, &stream->threads)
+            if (is_pooled(thread))
+                add_to_account(&account, stream, thread);
+    }
+    return account;
+}
+
+static double scale_to_fit(double sampled_ns, double room_ns) {
+    return sampled_ns > 0 ? fmin(1, fmax(room_ns, 0) / sampled_ns) : 1;
+}
+
+// In the pool, a tick also stands for short processes that no tick fell on and nobody counted.
+static void fit(const struct account *account, bool is_pool, double *scales) {
+    double user_ns = account->sampled[WEIGHT_PERF_USER].weight;
+    double perf_room_ns = account->perf_cpu_ns + account->slack_ns;
+    bool uses_timer_alone = !is_pool && account->perf_cpu_ns == 0;
+    scales[WEIGHT_PERF_USER] = is_pool ? 1 : scale_to_fit(user_ns, perf_room_ns);
+    scales[WEIGHT_PERF_KERNEL] =
+        scale_to_fit(account->sampled[WEIGHT_PERF_KERNEL].weight, perf_room_ns - user_ns);
+    scales[WEIGHT_TIMER_ALONE] = uses_timer_alone
+                                     ? scale_to_fit(account->sampled[WEIGHT_TIMER_ALONE].weight,
+                                                    account->cpu_ns + account->slack_ns)
+                                     : 1;
+}
+
+void ingest_fit_weights(struct ingest *ingest) {
+    struct account pool = pooled_account(ingest);
+    vector_for_each (stream, &ingest->streams) {
+        vector_for_each (thread, &stream->threads) {
+            struct account own = account_of(stream, thread);
+            fit(is_pooled(thread) ? &pool : &own, is_pooled(thread), thread->scales);
+        }
+    }
+}
+
+// What is left of the CPU time, if chance cannot explain it; else 0.
+static double unsampled_ns(const struct account *account, bool is_pool, double tick_ns) {
+    double scales[WEIGHT_CLASS_COUNT], left_ns = account->cpu_ns;
+    fit(account, is_pool, scales);
+    for (int kind = 0; kind < WEIGHT_CLASS_COUNT; kind++)
+        left_ns -= account->sampled[kind].weight * scales[kind];
+    // Ticks scatter as random events do, both those that came and those that should have.
+    double variance = account->sampled[WEIGHT_PERF_KERNEL].weight_squares +
+                      account->sampled[WEIGHT_TIMER_ALONE].weight_squares + left_ns * tick_ns;
+    return left_ns > 0 && left_ns > 2 * sqrt(variance) ? left_ns : 0;
+}
+
+static void add_remainder(struct ingest *ingest, track_id track, double weight_ns) {
+    struct profile *profile = ingest->profile;
+    node_id node =
+        profile_intern_node(profile, ROOT_NODE, profile_intern_marker(profile, MARKER_UNSAMPLED));
+    profile_add_sample(profile, &(struct sample){.time_ns = profile->tracks.items[track].end_ns,
+                                                 .weight = (int64_t)fmin(weight_ns, 1e18),
+                                                 .event = NO_EVENT,
+                                                 .track = track,
+                                                 .node = node,
+                                                 .metric = ingest->cpu_metric,
+                                                 .is_remainder = true});
+}
+
+// Time in threads and processes that the agent never met, and before it started in each.
+static double unmet_cpu_ns(const struct ingest *ingest) {
+    const struct ingested_stream *run = &ingest->run;
+    double left_ns = stream_number(run, PROPERTY_USER_NS) + stream_number(run, PROPERTY_SYSTEM_NS);
+    bool is_partial = stream_property(run, PROPERTY_DURATION_NS) ||
+                      stream_property(run, PROPERTY_IGNORES_CHILDREN) ||
+                      (run->header.flags & STREAM_WAS_PAUSED);
+    vector_for_each (stream, &ingest->streams) {
+        is_partial |= (stream->header.flags & STREAM_WAS_PAUSED) != 0;
+        left_ns -= (double)stream->header.unlisted_cpu_ns;
+        vector_for_each (thread, &stream->threads)
+            left_ns -= (double)thread->entry.cpu_ns;
+    }
+    return is_partial ? 0 : fmax(left_ns, 0);
+}
+
+static track_id add_track_of_no_thread(struct ingest *ingest) {
+    struct profile *profile = ingest->profile;
+    if (!profile->processes.count)
+        profile_add_process(profile, (struct process){.rank = NO_RANK});
+    return profile_add_track(profile, (struct track){.tid = NO_THREAD,
+                                                     .name = profile_intern(profile, "[others]"),
+                                                     .end_ns = profile->processes.items[0].end_ns});
+}
+
+void ingest_add_unsampled(struct ingest *ingest) {
+    double tick_ns = (double)ingest->run.header.tick_ns;
+    vector_for_each (stream, &ingest->streams) {
+        tick_ns = fmax(tick_ns, (double)stream->header.tick_ns);
+        vector_for_each (thread, &stream->threads) {
+            struct account own = account_of(stream, thread);
+            double left_ns = is_pooled(thread) ? 0 : unsampled_ns(&own, false, tick_ns);
+            if (left_ns > 0)
+                add_remainder(ingest, thread->track, left_ns);
+        }
+    }
+    struct account pool = pooled_account(ingest);
+    pool.cpu_ns += unmet_cpu_ns(ingest);
+    double left_ns = unsampled_ns(&pool, true, tick_ns);
+    if (left_ns > 0)
+        add_remainder(ingest, add_track_of_no_thread(ingest), left_ns);
+}

@@ -1,0 +1,127 @@
+#include "record/follower.h"
+
+#include "base/safe/clock.h"
+#include "stream/folder.h"
+#include "stream/reader.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/resource.h>
+
+enum {
+    SPARE_DESCRIPTORS = 128,
+    QUEUE_READING_INTERVAL_NS = 100 * 1000 * 1000,
+    QUEUE_REST_FACTOR = 200
+};
+
+static bool has_spare_descriptor(const struct follower *follower) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           follower->held_files.count + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+static void hold_file(struct follower *follower, const char *path, const char *opened_path) {
+    int fd = has_spare_descriptor(follower)
+                 ? open(opened_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+                 : -1;
+    if (fd >= 0)
+        vector_push(&follower->held_files, (struct held_file){string_copy(path), fd});
+}
+
+// Whether a held file is the build that ran is decided when it is used.
+static void hold_module(struct follower *follower, pid_t pid, const struct module_entry *module) {
+    uint64_t identity =
+        hash_combine(hash_bytes(module->path, strlen(module->path)), module->fixed.mtime_ns);
+    uint32_t ignored;
+    if (module->path[0] != '/' || id_map_get(&follower->held_by_identity, identity, &ignored))
+        return;
+    id_map_set(&follower->held_by_identity, identity, 0);
+    // The program itself stays open through /proc after it is deleted, or inside another root.
+    SCOPED_FREE char *program = string_format("/proc/%d/exe", pid);
+    char target[PATH_MAX] = "";
+    bool is_program = readlink(program, target, sizeof target - 1) > 0 &&
+                      string_starts_with(target, module->path);
+    hold_file(follower, module->path, is_program ? program : module->path);
+}
+
+static void read_new_entries(struct follower *follower, struct followed_stream *followed,
+                             const char *path) {
+    SCOPED_STREAM_READER stream;
+    if (stream_reader_open(&stream, path) != STREAM_OPENED)
+        return;
+    followed->pid = stream.header.pid;
+    followed->has_ended = !stream.has_writer;
+    followed->has_generated_code = stream.header.flags & STREAM_HAS_GENERATED_CODE;
+    stream.waits_for_writer = stream.has_writer;
+    stream.position = MAX(stream.position, followed->position);
+    struct module_entry module;
+    for (struct stream_entry entry; stream_reader_next(&stream, &entry);)
+        if (entry.kind == ENTRY_MODULE && stream_parse_module(entry.contents, &module))
+            hold_module(follower, followed->pid, &module);
+    followed->position = stream.position;
+}
+
+void follower_read_queue_times(struct follower *follower, pid_t pid) {
+    SCOPED_FREE char *folder = string_format("/proc/%d/task", pid);
+    SCOPED_DIR DIR *tasks = opendir(folder);
+    SCOPED_TEXT numbers = {0};
+    for (struct dirent *task; tasks && (task = readdir(tasks));) {
+        SCOPED_FREE char *path = string_format("%s/%s/schedstat", folder, task->d_name);
+        text_truncate(&numbers, 0);
+        if (task->d_name[0] == '.' || !read_file(path, &numbers) || !strchr(numbers.bytes, ' '))
+            continue;
+        uint64_t tid = strtoul(task->d_name, NULL, 10);
+        uint32_t index = follower->queued_ns.count;
+        if (!id_map_get(&follower->queue_by_tid, tid, &index)) {
+            id_map_set(&follower->queue_by_tid, tid, index);
+            vector_push(&follower->queued_ns, 0);
+        }
+        follower->queued_ns.items[index] = strtoll(strchr(numbers.bytes, ' '), NULL, 10);
+    }
+}
+
+static void read_all_queue_times(struct follower *follower) {
+    int64_t start_ns = monotonic_ns(), start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (start_ns < follower->next_queue_reading_ns)
+        return;
+    vector_for_each (stream, &follower->streams)
+        if (stream->pid && !stream->has_ended)
+            follower_read_queue_times(follower, stream->pid);
+    int64_t rest_ns = QUEUE_REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+    follower->next_queue_reading_ns = start_ns + MAX(rest_ns, QUEUE_READING_INTERVAL_NS);
+}
+
+void follower_poll(struct follower *follower, const char *folder) {
+    SCOPED_NAME_LIST names = stream_folder_list(folder);
+    vector_for_each (name, &names) {
+        if (string_equals(*name, RUN_STREAM_NAME))
+            continue;
+        string_id id = string_pool_intern(&follower->stream_names, *name);
+        vector_resize(&follower->streams, MAX(follower->streams.count, id));
+        if (follower->streams.items[id - 1].has_ended)
+            continue;
+        SCOPED_FREE char *path = path_join(folder, *name);
+        read_new_entries(follower, &follower->streams.items[id - 1], path);
+    }
+    read_all_queue_times(follower);
+}
+
+int64_t follower_queued_ns(const struct follower *follower) {
+    int64_t total_ns = 0;
+    vector_for_each (queued_ns, &follower->queued_ns)
+        total_ns += *queued_ns;
+    return total_ns;
+}
+
+void follower_deinit(struct follower *follower) {
+    vector_for_each (file, &follower->held_files) {
+        free(file->path);
+        close(file->fd);
+    }
+    string_pool_deinit(&follower->stream_names);
+    vector_deinit(&follower->streams);
+    id_map_deinit(&follower->held_by_identity);
+    vector_deinit(&follower->held_files);
+    id_map_deinit(&follower->queue_by_tid);
+    vector_deinit(&follower->queued_ns);
+}

@@ -1,0 +1,30 @@
+// Follows the streams while they grow, to keep what may be gone when they are parsed: each module's
+// file, which may be deleted or relinked, and each thread's time in the run queue.
+#pragma once
+
+#include "base/file.h"
+#include "base/string_pool.h"
+
+struct followed_stream {
+    pid_t pid;
+    uint64_t position;
+    bool has_ended;
+    bool has_generated_code;
+};
+
+// Zeroed, it is ready.
+struct follower {
+    struct string_pool stream_names; // an id, less 1, indexes `streams`
+    VECTOR(struct followed_stream) streams;
+    struct id_map held_by_identity;
+    VECTOR(struct held_file) held_files;
+    struct id_map queue_by_tid;
+    VECTOR(int64_t) queued_ns;
+    int64_t next_queue_reading_ns;
+};
+
+void follower_poll(struct follower *follower, const char *folder);
+// Reads the queue times of one process now; poll does that only now and then.
+void follower_read_queue_times(struct follower *follower, pid_t pid);
+int64_t follower_queued_ns(const struct follower *follower);
+void follower_deinit(struct follower *follower);

@@ -1,0 +1,85 @@
+#include "record/machine.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/safe/perf.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { HIGHEST_WORKING_PARANOIA = 2 };
+
+static bool has_nohz_full_cpus(void) {
+    SCOPED_TEXT cpus = {0};
+    return read_file("/sys/devices/system/cpu/nohz_full", &cpus) &&
+           isdigit((unsigned char)text_string(&cpus)[0]);
+}
+
+static long open_idle_event(void) {
+    return open_user_time_event(0, 3600 * NS_PER_SECOND);
+}
+
+// Some filters answer with SIGSYS, so a child goes first.
+static bool survives_perf_event_open(void) {
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        open_idle_event();
+        _exit(0);
+    }
+    int status = 0;
+    return child > 0 && (waitpid(child, &status, 0) < 0 || !WIFSIGNALED(status));
+}
+
+static char *explain_refusal(int error, bool has_seccomp) {
+    SCOPED_TEXT setting = {0};
+    read_file("/proc/sys/kernel/perf_event_paranoid", &setting);
+    long paranoia = strtol(text_string(&setting), NULL, 10);
+    if (error == EACCES && paranoia > HIGHEST_WORKING_PARANOIA)
+        return string_format("kernel.perf_event_paranoid is %ld, which forbids perf events",
+                             paranoia);
+    if (has_seccomp)
+        return string_copy("a container or sandbox (seccomp) forbids perf events");
+    return string_format("the kernel refused a perf event (%s)", strerror(error));
+}
+
+struct clock_support clock_support_probe(bool wants_perf) {
+    struct clock_support support = {.perf_fd = -1,
+                                    .has_seccomp = prctl(PR_GET_SECCOMP) > 0,
+                                    .has_virtual_accounting = has_nohz_full_cpus()};
+    if (!wants_perf) {
+        support.timer_reason = string_copy("--clock timer was given");
+    } else if (support.has_virtual_accounting) {
+        support.timer_reason =
+            string_copy("on a tickless (nohz_full) machine kernel time cannot be told apart");
+    } else {
+        long fd = support.has_seccomp && !survives_perf_event_open() ? -EPERM : open_idle_event();
+        if (fd >= 0)
+            support.perf_fd = (int)fd;
+        else
+            support.timer_reason = explain_refusal((int)-fd, support.has_seccomp);
+    }
+    return support;
+}
+
+void clock_support_deinit(struct clock_support *support) {
+    close_at_scope_end(&support->perf_fd);
+    free(support->timer_reason);
+}
+
+int64_t machine_busy_ns(void) {
+    enum { IDLE = 3, WAITING_FOR_DISK = 4, FIELD_COUNT = 8 };
+    SCOPED_TEXT statistics = {0};
+    if (!read_file("/proc/stat", &statistics) || !string_starts_with(statistics.bytes, "cpu "))
+        return 0;
+    char *next = statistics.bytes + strlen("cpu ");
+    int64_t busy_ticks = 0;
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        int64_t ticks = strtoll(next, &next, 10);
+        busy_ticks += field == IDLE || field == WAITING_FOR_DISK ? 0 : ticks;
+    }
+    return busy_ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+}

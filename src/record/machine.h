@@ -1,0 +1,18 @@
+// What this machine allows, and how busy it is.
+#pragma once
+
+#include "base/safe/common.h"
+
+struct clock_support {
+    // Held for the whole run: on an idle machine the first event stalls its opener for over 10 ms.
+    int perf_fd;        // or -1
+    char *timer_reason; // why there will be no perf events, as a clause; or NULL
+    bool has_seccomp;
+    bool has_virtual_accounting;
+};
+
+struct clock_support clock_support_probe(bool wants_perf);
+void clock_support_deinit(struct clock_support *support);
+
+// All programs' CPU time since boot; 0 if unknown.
+int64_t machine_busy_ns(void);

@@ -1,0 +1,143 @@
+#include "record/recording.h"
+
+#include "base/safe/clock.h"
+#include "record/agent_path.h"
+#include "record/launch.h"
+#include "record/machine.h"
+#include "record/result_folder.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+enum {
+    // Most modules appear early. Later, waking less often disturbs a full machine less.
+    SHORTEST_POLL_NS = 10 * 1000 * 1000,
+    LONGEST_POLL_NS = 250 * 1000 * 1000,
+    POLLS_PER_AGE = 50,
+    POLL_REST_FACTOR = 100,
+};
+
+struct error *recording_begin(const struct record_options *options, struct recording *recording) {
+    recording->folder_existed = options->output && is_folder(options->output);
+    TRY(result_folder_create(options->output, &recording->folder));
+    struct error *error = spool_open(recording->folder, &recording->spool);
+    if (!error)
+        error = run_log_open(&recording->log, recording->spool.stream_folder, options->command);
+    if (error) {
+        recording_abandon(recording);
+        return error;
+    }
+    struct stream_writer *stream = &recording->log.stream;
+    stream_add_number(stream, PROPERTY_RATE_HZ,
+                      options->rate_hz ? options->rate_hz : DEFAULT_RATE_HZ);
+    if (options->duration_ns)
+        stream_add_number(stream, PROPERTY_DURATION_NS, options->duration_ns);
+    if (options->ignores_children)
+        stream_add_number(stream, PROPERTY_IGNORES_CHILDREN, 1);
+    if (options->omits_source)
+        stream_add_number(stream, PROPERTY_NO_SOURCE, 1);
+    return NULL;
+}
+
+int64_t recording_poll(struct recording *recording) {
+    int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    follower_poll(&recording->follower, recording->spool.stream_folder);
+    int64_t rest_ns = POLL_REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
+    spool_poll(&recording->spool);
+    int64_t age_ns = monotonic_ns() - recording->log.stream.header->start_ns;
+    int64_t interval_ns = MIN(MAX(age_ns / POLLS_PER_AGE, SHORTEST_POLL_NS), LONGEST_POLL_NS);
+    return MAX(interval_ns, MIN(rest_ns, 8 * LONGEST_POLL_NS));
+}
+
+void recording_finish(struct recording *recording, int64_t end_ns) {
+    follower_poll(&recording->follower, recording->spool.stream_folder);
+    stream_add_number(&recording->log.stream, PROPERTY_QUEUED_NS,
+                      follower_queued_ns(&recording->follower));
+    run_log_close(&recording->log, end_ns);
+    SCOPED_ERROR struct error *error = spool_finish(&recording->spool);
+    if (error)
+        print_message("%s", error->message);
+}
+
+void recording_abandon(struct recording *recording) {
+    run_log_close(&recording->log, 0);
+    if (recording->spool.stream_folder)
+        error_destroy(spool_finish(&recording->spool));
+    result_folder_abandon(recording->folder, recording->folder_existed);
+}
+
+void recording_deinit(struct recording *recording) {
+    free(recording->folder);
+    spool_deinit(&recording->spool);
+    follower_deinit(&recording->follower);
+}
+
+static struct agent_settings settings_for(const struct record_options *options,
+                                          const struct recording *recording,
+                                          const struct clock_support *clocks) {
+    int64_t start_ns = recording->log.stream.header->start_ns;
+    struct agent_settings settings = {
+        .flags = (clocks->timer_reason ? 0 : SETTING_USES_PERF) |
+                 (options->rate_hz ? 0 : SETTING_STEPS_DOWN) |
+                 (options->ignores_children ? 0 : SETTING_FOLLOWS_CHILDREN) |
+                 (clocks->has_virtual_accounting ? SETTING_VIRTUAL_ACCOUNTING : 0) |
+                 (clocks->has_seccomp ? SETTING_HAS_SECCOMP : 0),
+        .rate_hz = options->rate_hz ? options->rate_hz : DEFAULT_RATE_HZ,
+        .deadline_ns = options->duration_ns ? start_ns + options->duration_ns : 0};
+    snprintf(settings.folder, sizeof settings.folder, "%s", recording->spool.stream_folder);
+    return settings;
+}
+
+// So that the other end of a pipe learns when the command closes it.
+static void let_go_of_standard_streams(void) {
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDOUT_FILENO; fd++)
+        if (!(fcntl(fd, F_GETFD) & FD_CLOEXEC))
+            dup2(null, fd);
+    if (null > STDERR_FILENO)
+        close(null);
+}
+
+// The command has its own limit by now, and auger holds a descriptor for each module.
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void follow_to_end(struct recording *recording, pid_t pid) {
+    for (int64_t wait_ns = SHORTEST_POLL_NS; !launch_wait(pid, wait_ns);)
+        wait_ns = recording_poll(recording);
+    int64_t end_ns = monotonic_ns();
+    follower_read_queue_times(&recording->follower, pid);
+    struct rusage usage = {0};
+    wait4(pid, &recording->wait_status, 0, &usage);
+    run_log_command_ended(&recording->log, recording->wait_status, &usage);
+    recording_finish(recording, end_ns);
+}
+
+struct error *record_launched(const struct record_options *options, struct recording *recording) {
+    SCOPED_FREE char *agent_path = NULL;
+    TRY(find_agent(&agent_path));
+    SCOPED(launch_restore_signals) struct inherited_signals inherited;
+    launch_take_signals(&inherited);
+    SCOPED(clock_support_deinit)
+    struct clock_support clocks = clock_support_probe(!options->uses_timer_alone);
+    TRY(recording_begin(options, recording));
+    if (clocks.timer_reason)
+        stream_add_property(&recording->log.stream, PROPERTY_TIMER_REASON, clocks.timer_reason);
+
+    struct agent_settings settings = settings_for(options, recording, &clocks);
+    struct error *error = launch_command(options->command, agent_path, &inherited, &settings);
+    if (error) {
+        recording_abandon(recording);
+        return error;
+    }
+    stream_add_number(&recording->log.stream, PROPERTY_COMMAND_PID, settings.command_pid);
+    if (!options->keeps_standard_streams) {
+        let_go_of_standard_streams();
+        raise_descriptor_limit();
+    }
+    follow_to_end(recording, (pid_t)settings.command_pid);
+    return NULL;
+}

@@ -1,0 +1,43 @@
+// One recording, from making its folder to leaving finished streams in it.
+#pragma once
+
+#include "record/follower.h"
+#include "record/run_log.h"
+#include "record/spool.h"
+
+enum { DEFAULT_RATE_HZ = 1000, HIGHEST_RATE_HZ = 20000 };
+
+struct record_options {
+    const char *output;   // NULL for the next numbered folder
+    char *const *command; // ends with NULL
+    int64_t rate_hz;      // 0 for the default, which steps down as the run goes on
+    int64_t duration_ns;  // 0 for the whole run
+    bool uses_timer_alone;
+    bool ignores_children;
+    bool omits_source;
+    bool keeps_standard_streams; // for another run; else auger lets go of input and output
+};
+
+// Starts zeroed.
+struct recording {
+    char *folder;
+    int wait_status; // the command's
+    bool folder_existed;
+    struct spool spool;
+    struct run_log log;
+    struct follower follower; // holds the modules' files until the recording is released
+};
+
+// Runs the command to its end. If it cannot be started, no folder is left behind.
+MUST_CHECK struct error *record_launched(const struct record_options *options,
+                                         struct recording *recording);
+void recording_deinit(struct recording *recording);
+
+// The parts of that, for other ways of recording.
+MUST_CHECK struct error *recording_begin(const struct record_options *options,
+                                         struct recording *recording);
+// Returns how long it may wait until the next call.
+int64_t recording_poll(struct recording *recording);
+// A failure to keep the streams is printed, since the command's status must still be passed on.
+void recording_finish(struct recording *recording, int64_t end_ns);
+void recording_abandon(struct recording *recording);

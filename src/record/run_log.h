@@ -1,0 +1,21 @@
+// `record`'s own stream: what was run, and how it ended.
+#pragma once
+
+#include "base/error.h"
+#include "stream/definitions.h"
+#include "stream/properties.h"
+
+#include <sys/resource.h>
+
+struct run_log {
+    struct stream_writer stream;
+    int64_t machine_busy_at_start_ns;
+};
+
+// The run's time starts here.
+MUST_CHECK struct error *run_log_open(struct run_log *log, const char *folder,
+                                      char *const *command);
+void run_log_note(struct run_log *log, const char *kind, const char *format, ...) PRINTF_LIKE(3);
+// Once the command has been waited for. `usage` is what wait4() gave.
+void run_log_command_ended(struct run_log *log, int wait_status, const struct rusage *usage);
+void run_log_close(struct run_log *log, int64_t end_ns);

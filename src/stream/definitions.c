@@ -1,0 +1,72 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+#include "stream/definitions.h"
+
+#include "base/safe/short_text.h"
+
+#include <string.h>
+
+#define SPAN_OF(object) ((struct byte_span){(const uint8_t *)&(object), sizeof(object)})
+
+static struct byte_span span_with_nul(const char *string) {
+    return (struct byte_span){(const uint8_t *)string, strlen(string) + 1};
+}
+
+static void *add_entry(struct stream_writer *writer, enum stream_entry_kind kind,
+                       const struct byte_span *parts, size_t part_count) {
+    size_t size = 0;
+    for (size_t i = 0; i < part_count; i++)
+        size += parts[i].size;
+    uint8_t *contents = stream_claim(writer, size), *next = contents;
+    if (!contents)
+        return NULL;
+    for (size_t i = 0; i < part_count; next += parts[i++].size)
+        if (parts[i].size)
+            memcpy(next, parts[i].bytes, parts[i].size);
+    stream_commit(contents, kind);
+    return contents;
+}
+
+void stream_add_property(struct stream_writer *writer, const char *key, const char *value) {
+    struct byte_span parts[] = {span_with_nul(key), span_with_nul(value)};
+    add_entry(writer, ENTRY_PROPERTY, parts, ARRAY_COUNT(parts));
+}
+
+void stream_add_number(struct stream_writer *writer, const char *key, uint64_t number) {
+    char digits[24];
+    struct short_text text = short_text_over(digits, sizeof digits);
+    short_text_add_number(&text, number, 10);
+    stream_add_property(writer, key, digits);
+}
+
+void stream_add_module(struct stream_writer *writer, struct stream_module module, const char *path,
+                       struct byte_span build_id, struct byte_span image) {
+    module.build_id_bytes = build_id.size;
+    module.image_bytes = image.size;
+    struct byte_span parts[] = {SPAN_OF(module), build_id, image, span_with_nul(path)};
+    add_entry(writer, ENTRY_MODULE, parts, ARRAY_COUNT(parts));
+}
+
+void stream_add_symbol(struct stream_writer *writer, struct stream_symbol symbol,
+                       const char *name) {
+    struct byte_span parts[] = {SPAN_OF(symbol), span_with_nul(name)};
+    add_entry(writer, ENTRY_SYMBOL, parts, ARRAY_COUNT(parts));
+}
+
+uint32_t stream_add_code(struct stream_writer *writer, const struct python_code *code) {
+    if (writer->code_ids + 1 >= MAX_CODE_OBJECTS)
+        return 0;
+    struct stream_code stored = {.id = ++writer->code_ids,
+                                 .first_line = code->first_line,
+                                 .name_bytes = code->name.characters.size,
+                                 .file_bytes = code->file.characters.size,
+                                 .name_character_bytes = code->name.character_bytes,
+                                 .file_character_bytes = code->file.character_bytes};
+    struct byte_span parts[] = {SPAN_OF(stored), code->name.characters, code->file.characters};
+    bool is_added = add_entry(writer, ENTRY_CODE, parts, ARRAY_COUNT(parts));
+    return is_added && stored.id < MAX_CODE_OBJECTS ? stored.id : 0;
+}
+
+struct stream_thread *stream_add_thread(struct stream_writer *writer, struct stream_thread thread) {
+    thread.id = ++writer->thread_ids;
+    return add_entry(writer, ENTRY_THREAD, &SPAN_OF(thread), 1);
+}

@@ -1,0 +1,17 @@
+// Writes the entries that samples refer to. Runs in the signal handler: no lock, no allocation, no
+// exit. When the stream cannot grow, each does nothing.
+#pragma once
+
+#include "stream/writer.h"
+
+void stream_add_property(struct stream_writer *writer, const char *key, const char *value);
+void stream_add_number(struct stream_writer *writer, const char *key, uint64_t number);
+
+// `module`'s two lengths are taken from the spans.
+void stream_add_module(struct stream_writer *writer, struct stream_module module, const char *path,
+                       struct byte_span build_id, struct byte_span image);
+void stream_add_symbol(struct stream_writer *writer, struct stream_symbol symbol, const char *name);
+// Returns its new id, or 0.
+uint32_t stream_add_code(struct stream_writer *writer, const struct python_code *code);
+// Gives it an id, and returns the entry for the caller to keep up to date; or NULL.
+struct stream_thread *stream_add_thread(struct stream_writer *writer, struct stream_thread thread);

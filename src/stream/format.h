@@ -1,0 +1,157 @@
+// The raw stream, as docs/streams.md describes it. Plain data, used in the signal handler: no lock,
+// no allocation, no exit.
+//
+// A stream is a header and then entries, each a multiple of 8 bytes. Every number here is stored in
+// results, which all later versions must read: add, never renumber or reorder.
+#pragma once
+
+#include "base/safe/stack.h"
+
+#define STREAM_MAGIC "AUGERRAW"
+#define STREAM_SUFFIX ".stream"
+#define RAW_FOLDER_NAME "raw"
+// `record`'s own stream, which holds only properties.
+#define RUN_STREAM_NAME "run" STREAM_SUFFIX
+
+enum { STREAM_VERSION = 1, STREAM_ALIGNMENT = 8, STREAM_ENTRY_MARK = 0xa6e7 };
+
+enum stream_flag {
+    STREAM_USED_PERF = 1 << 0,
+    STREAM_PERF_REFUSED = 1 << 1,       // for at least one thread
+    STREAM_HAS_GENERATED_CODE = 1 << 2, // so a JIT's map files are worth looking for
+    STREAM_WAS_PAUSED = 1 << 3,         // some CPU time was left out on purpose
+    STREAM_USED_PTRACE = 1 << 4,        // written from outside the process
+};
+
+// Times are CLOCK_MONOTONIC unless they say otherwise. The writer keeps updating it in place.
+struct stream_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_bytes;
+    uint64_t used_bytes;
+    int32_t pid;
+    int32_t parent_pid;
+    int64_t start_ns;
+    int64_t start_realtime_ns;
+    int64_t end_ns;  // 0 unless the process ended in an orderly way
+    int64_t tick_ns; // the kernel's
+    uint32_t flags;
+    int32_t stop_errno; // why the stream could not grow, or 0
+    uint64_t thread_count;
+    int64_t unlisted_cpu_ns; // of threads that ended without an entry
+    uint64_t reserved[4];
+};
+
+enum stream_entry_kind {
+    ENTRY_UNFINISHED = 0,
+    ENTRY_PROPERTY = 1, // a key and a value, each ending in NUL
+    ENTRY_MODULE = 2,
+    ENTRY_CODE = 3,
+    ENTRY_THREAD = 4,
+    ENTRY_SAMPLES = 5,
+    ENTRY_SYMBOL = 6,
+};
+
+// `kind` is written last, so an entry that was cut short by a kill is passed over.
+struct stream_entry_header {
+    uint32_t size_bytes; // this header included
+    uint16_t mark;
+    uint16_t kind;
+};
+
+enum stream_module_flag {
+    MODULE_IS_AGENT = 1 << 0,
+    MODULE_IS_PYTHON = 1 << 1,
+    MODULE_WAS_DELETED = 1 << 2, // before it was first seen, so size and mtime are unknown
+    MODULE_IS_UNKNOWN_PYTHON = 1 << 3,
+};
+
+// Followed by the build id, the ELF image (the vDSO's only), and the path with its NUL.
+struct stream_module {
+    uint32_t id;
+    uint32_t flags;
+    uint64_t load_bias;
+    int64_t size_bytes;
+    int64_t mtime_ns;
+    uint32_t build_id_bytes;
+    uint32_t image_bytes;
+    uint32_t python_version; // as PY_VERSION_HEX
+    uint32_t reserved;
+};
+
+// A Python code object. Followed by its name and its file, in characters of the widths given.
+struct stream_code {
+    uint32_t id;
+    uint32_t first_line;
+    uint32_t name_bytes;
+    uint32_t file_bytes;
+    uint16_t name_character_bytes;
+    uint16_t file_character_bytes;
+};
+
+// A name for code whose file may be gone or never existed. Followed by the name with its NUL.
+struct stream_symbol {
+    uint64_t start; // as a frame's place
+    uint64_t size_bytes;
+    uint32_t module;
+    uint32_t reserved;
+};
+
+// Updated in place while the thread lives.
+struct stream_thread {
+    uint32_t id;
+    int32_t tid;
+    int64_t start_ns;
+    int64_t end_ns;      // the last time that it was known to be alive
+    int64_t cpu_ns;      // by its exact clock, while sampling was on
+    int64_t perf_cpu_ns; // the part of that during which a perf event sampled its user time
+    int64_t handler_ns;
+    uint64_t pthread;
+    uint64_t stack_start;
+    uint64_t stack_end;
+    int64_t event;
+    uint32_t region;
+    uint32_t has_ended;
+    char name[16];
+};
+
+// A block of one thread's samples, which follow it. `used_bytes` grows after each is written.
+struct stream_block {
+    uint32_t thread;
+    uint32_t used_bytes;
+};
+
+// A sample is these varints: flags; microseconds since the sample before (in a block's first, since
+// the stream's start); its weight in nanoseconds, if flagged; state, region, event and wait object,
+// if flagged; how many frames it keeps of the stack before, counted from the root; how many it
+// adds; and for each of those, owner << 2 | kind, then its place. What is not flagged is as in the
+// sample before; each block starts from an empty stack and zeros.
+enum sample_flag {
+    SAMPLE_IN_KERNEL = 1 << 0,
+    SAMPLE_INCOMPLETE = 1 << 1,
+    SAMPLE_COLLECTING = 1 << 2,
+    SAMPLE_HOLDS_GIL = 1 << 3,
+    SAMPLE_WITHOUT_PERF = 1 << 4, // outside the thread's perf_cpu_ns
+    SAMPLE_HAS_WEIGHT = 1 << 5,
+    SAMPLE_HAS_LABELS = 1 << 6,
+    SAMPLE_IN_EVENT = 1 << 7, // else `event` means nothing
+};
+
+enum { FRAME_KIND_BITS = 2 };
+
+struct sample_labels {
+    uint32_t state; // 0 is running; numbered as the profile's enum thread_state
+    uint32_t region;
+    int64_t event;
+    uint64_t wait_object; // such as the address of a lock
+};
+
+// A sample as the writer takes it and the reader gives it.
+struct stream_sample {
+    uint32_t flags;
+    int64_t time_ns; // since the stream's start
+    int64_t weight_ns;
+    struct sample_labels labels;
+    const struct stack_frame *frames; // from the root
+    size_t frame_count;
+};

@@ -1,0 +1,36 @@
+// The keys of ENTRY_PROPERTY. A number is written in decimal; of equal keys the last counts. Plain
+// data, used in the signal handler: no lock, no allocation, no exit.
+#pragma once
+
+// In any stream.
+#define PROPERTY_HOST "host"
+#define PROPERTY_COMMAND "command"
+#define PROPERTY_NOTE_PREFIX "note:" // and the note's kind; the value is for the user
+
+// In a process's stream.
+#define PROPERTY_PROCESS_NAME "name"
+#define PROPERTY_VARIABLE_PREFIX "env:" // and one of these, by which launchers tell a rank
+#define LAUNCHER_VARIABLES                                                                         \
+    "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMIX_NAMESPACE", "PMI_RANK",     \
+        "PMI_SIZE", "SLURM_PROCID", "SLURM_NTASKS", "SLURM_JOB_ID", "SLURM_STEP_ID", "RANK",       \
+        "WORLD_SIZE", "TORCHELASTIC_RUN_ID"
+
+// In the run's stream, at its start.
+#define PROPERTY_WORKING_FOLDER "working_folder"
+#define PROPERTY_COMMAND_PID "command_pid"
+#define PROPERTY_RATE_HZ "rate_hz"
+#define PROPERTY_TIMER_REASON "timer_reason" // why no perf events are used, as a clause
+#define PROPERTY_CPU_COUNT "cpu_count"
+#define PROPERTY_MACHINE_CPU_COUNT "machine_cpu_count"
+#define PROPERTY_DURATION_NS "duration_ns" // after which sampling stops
+#define PROPERTY_IGNORES_CHILDREN "ignores_children"
+#define PROPERTY_NO_SOURCE "no_source" // keep the text of source files out of the database
+
+// In the run's stream, at its end.
+#define PROPERTY_EXIT_STATUS "exit_status"
+#define PROPERTY_EXIT_SIGNAL "exit_signal"
+#define PROPERTY_USER_NS "user_ns"
+#define PROPERTY_SYSTEM_NS "system_ns"
+#define PROPERTY_PEAK_MEMORY_BYTES "peak_memory_bytes"
+#define PROPERTY_MACHINE_BUSY_NS "machine_busy_ns"
+#define PROPERTY_QUEUED_NS "queued_ns"

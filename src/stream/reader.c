@@ -1,0 +1,217 @@
+#include "stream/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum { READ_STEP_BYTES = 256 * 1024, MAX_ENTRY_BYTES = 64 << 20 };
+
+// Far past any real run, and low enough that sums of them cannot overflow.
+#define MAX_TIME_NS (INT64_C(1) << 61)
+#define MAX_WEIGHT_NS (INT64_C(1) << 50)
+
+static bool is_time(int64_t time_ns) {
+    return time_ns >= 0 && time_ns < MAX_TIME_NS;
+}
+
+// A write lock would be in the way of any other reader that asks at the same moment, so it is tried
+// again before a refusal is believed.
+static bool has_writer(int fd) {
+    for (int tries = 0; tries < 3; tries++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return flock(fd, LOCK_UN) != 0;
+        if (errno != EWOULDBLOCK)
+            return false;
+        sched_yield();
+    }
+    return true;
+}
+
+static bool read_header(struct stream_reader *reader) {
+    struct stream_header *header = &reader->header;
+    return pread(reader->fd, header, sizeof *header, 0) == sizeof *header &&
+           memcmp(header->magic, STREAM_MAGIC, sizeof header->magic) == 0;
+}
+
+enum stream_status stream_reader_open(struct stream_reader *reader, const char *path) {
+    *reader = (struct stream_reader){.fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    struct stream_header *header = &reader->header;
+    struct stat status;
+    if (reader->fd < 0)
+        return STREAM_UNREADABLE;
+    // The writer locks before it writes the header, and may add more until it unlocks.
+    if (!read_header(reader))
+        return STREAM_NO_HEADER;
+    reader->has_writer = has_writer(reader->fd);
+    if (!read_header(reader) || fstat(reader->fd, &status) != 0)
+        return STREAM_NO_HEADER;
+    if (header->version > STREAM_VERSION)
+        return STREAM_TOO_NEW;
+    if (header->header_bytes != sizeof *header || !is_time(header->start_ns) ||
+        !is_time(header->end_ns) || !is_time(header->unlisted_cpu_ns) || header->tick_ns < 0 ||
+        header->tick_ns > NS_PER_SECOND)
+        return STREAM_NO_HEADER;
+    reader->position = header->header_bytes;
+    reader->end = MIN(header->used_bytes, (uint64_t)status.st_size);
+    reader->is_cut = reader->end < header->used_bytes;
+    return STREAM_OPENED;
+}
+
+void stream_reader_deinit(struct stream_reader *reader) {
+    close_at_scope_end(&reader->fd);
+    vector_deinit(&reader->buffer);
+}
+
+// Up to `size` bytes at the reader's position.
+static struct cursor bytes_ahead(struct stream_reader *reader, size_t size) {
+    size = MIN(size, reader->end - reader->position);
+    uint64_t offset = reader->position - reader->buffer_position;
+    if (reader->position < reader->buffer_position || offset + size > reader->buffer.count) {
+        size_t wanted = MIN(MAX(size, READ_STEP_BYTES), reader->end - reader->position);
+        vector_reserve(&reader->buffer, wanted);
+        ssize_t got = pread(reader->fd, reader->buffer.items, wanted, (off_t)reader->position);
+        reader->buffer.count = MAX(got, 0);
+        reader->buffer_position = reader->position;
+        offset = 0;
+    }
+    return cursor_over(reader->buffer.items + offset, MIN(size, reader->buffer.count - offset));
+}
+
+static bool is_entry_header(const struct stream_entry_header *header) {
+    return header->mark == STREAM_ENTRY_MARK && header->size_bytes >= sizeof *header &&
+           header->size_bytes <= MAX_ENTRY_BYTES && header->size_bytes % STREAM_ALIGNMENT == 0;
+}
+
+bool stream_reader_next(struct stream_reader *reader, struct stream_entry *entry) {
+    while (reader->position < reader->end) {
+        struct stream_entry_header header;
+        struct cursor bytes = bytes_ahead(reader, sizeof header);
+        if (!cursor_copy(&bytes, &header, sizeof header) ||
+            (reader->waits_for_writer && header.kind == ENTRY_UNFINISHED))
+            return false;
+        if (!is_entry_header(&header)) {
+            // Zeros are room that a thread claimed just before the process was killed.
+            reader->is_damaged |= header.size_bytes || header.mark || header.kind;
+            reader->position += STREAM_ALIGNMENT;
+            continue;
+        }
+        bytes = bytes_ahead(reader, header.size_bytes);
+        cursor_bytes(&bytes, sizeof header);
+        reader->position += header.size_bytes;
+        *entry = (struct stream_entry){header.kind, cursor_slice(&bytes, cursor_left(&bytes))};
+        if (header.kind != ENTRY_UNFINISHED)
+            return true;
+    }
+    return false;
+}
+
+static struct byte_span read_span(struct cursor *cursor, size_t size) {
+    return (struct byte_span){cursor_bytes(cursor, size), size};
+}
+
+bool stream_parse_property(struct cursor contents, const char **key, const char **value) {
+    *key = cursor_string(&contents);
+    *value = cursor_string(&contents);
+    return !contents.failed;
+}
+
+bool stream_parse_module(struct cursor contents, struct module_entry *module) {
+    if (!cursor_copy(&contents, &module->fixed, sizeof module->fixed))
+        return false;
+    module->build_id = read_span(&contents, module->fixed.build_id_bytes);
+    module->image = read_span(&contents, module->fixed.image_bytes);
+    module->path = cursor_string(&contents);
+    return !contents.failed && module->fixed.id != GENERATED_CODE && module->fixed.id < MAX_MODULES;
+}
+
+bool stream_parse_symbol(struct cursor contents, struct stream_symbol *symbol, const char **name) {
+    cursor_copy(&contents, symbol, sizeof *symbol);
+    *name = cursor_string(&contents);
+    return !contents.failed && symbol->module < MAX_MODULES;
+}
+
+static struct python_string read_python_string(struct cursor *cursor, size_t size, unsigned width) {
+    cursor->failed |= width != 1 && width != 2 && width != 4;
+    return (struct python_string){read_span(cursor, size), width};
+}
+
+bool stream_parse_code(struct cursor contents, uint32_t *id, struct python_code *code) {
+    struct stream_code fixed;
+    if (!cursor_copy(&contents, &fixed, sizeof fixed))
+        return false;
+    *id = fixed.id;
+    code->first_line = fixed.first_line;
+    code->name = read_python_string(&contents, fixed.name_bytes, fixed.name_character_bytes);
+    code->file = read_python_string(&contents, fixed.file_bytes, fixed.file_character_bytes);
+    return !contents.failed;
+}
+
+bool stream_parse_thread(struct cursor contents, struct stream_thread *thread) {
+    if (!cursor_copy(&contents, thread, sizeof *thread))
+        return false;
+    thread->name[sizeof thread->name - 1] = '\0';
+    return is_time(thread->start_ns) && is_time(thread->end_ns) && is_time(thread->cpu_ns) &&
+           is_time(thread->perf_cpu_ns) && is_time(thread->handler_ns);
+}
+
+void sample_reader_begin(struct sample_reader *samples, struct cursor contents) {
+    struct stream_block block = {0};
+    cursor_copy(&contents, &block, sizeof block);
+    samples->thread = block.thread;
+    samples->sample = (struct stream_sample){0};
+    samples->bytes = cursor_slice(&contents, MIN(block.used_bytes, cursor_left(&contents)));
+    samples->frames.count = 0;
+}
+
+static bool read_fixed_part(struct cursor *bytes, struct stream_sample *sample) {
+    sample->flags = cursor_varint(bytes);
+    uint64_t step_us = cursor_varint(bytes);
+    if (sample->flags & SAMPLE_HAS_WEIGHT)
+        sample->weight_ns = (int64_t)cursor_varint(bytes);
+    if (sample->flags & SAMPLE_HAS_LABELS) {
+        sample->labels.state = cursor_varint(bytes);
+        sample->labels.region = cursor_varint(bytes);
+        sample->labels.event = cursor_zigzag(bytes);
+        sample->labels.wait_object = cursor_varint(bytes);
+    }
+    sample->flags &= ~(uint32_t)(SAMPLE_HAS_WEIGHT | SAMPLE_HAS_LABELS);
+    if (step_us >= MAX_TIME_NS / NS_PER_US)
+        return false;
+    sample->time_ns += (int64_t)step_us * NS_PER_US;
+    return is_time(sample->time_ns) && sample->weight_ns > 0 && sample->weight_ns < MAX_WEIGHT_NS;
+}
+
+static bool read_frames(struct sample_reader *samples) {
+    struct cursor *bytes = &samples->bytes;
+    uint64_t kept = cursor_varint(bytes), added = cursor_varint(bytes);
+    if (kept > samples->frames.count || added > cursor_left(bytes) ||
+        kept + added > 2 * MAX_STACK_DEPTH)
+        return false;
+    vector_resize(&samples->frames, kept + added);
+    for (size_t i = kept; i < samples->frames.count; i++) {
+        uint64_t owner_and_kind = cursor_varint(bytes);
+        samples->frames.items[i] =
+            (struct stack_frame){.place = cursor_varint(bytes),
+                                 .owner = owner_and_kind >> FRAME_KIND_BITS,
+                                 .kind = owner_and_kind & ((1 << FRAME_KIND_BITS) - 1)};
+    }
+    samples->kept_frame_count = kept;
+    samples->sample.frames = samples->frames.items;
+    samples->sample.frame_count = samples->frames.count;
+    return !bytes->failed;
+}
+
+bool sample_reader_next(struct sample_reader *samples) {
+    if (!cursor_left(&samples->bytes))
+        return false;
+    if (read_fixed_part(&samples->bytes, &samples->sample) && read_frames(samples))
+        return true;
+    samples->is_damaged = samples->bytes.failed = true;
+    return false;
+}
+
+void sample_reader_deinit(struct sample_reader *samples) {
+    vector_deinit(&samples->frames);
+}

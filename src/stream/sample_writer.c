@@ -1,0 +1,97 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+#include "stream/sample_writer.h"
+
+#include "base/safe/system.h"
+#include "base/safe/varint.h"
+
+enum {
+    // Blocks start small, since most threads are short, and double up to this.
+    LARGEST_BLOCK_BYTES = 16 * 1024,
+    MAX_FIXED_BYTES = 9 * VARINT_MAX_BYTES,
+    MAX_FRAME_BYTES = 5 + VARINT_MAX_BYTES,
+};
+
+static size_t most_bytes_for(size_t frame_count) {
+    return MAX_FIXED_BYTES + frame_count * MAX_FRAME_BYTES;
+}
+
+static size_t shared_frame_count(const struct sample_writer *samples,
+                                 const struct stream_sample *sample) {
+    size_t count = 0, limit = MIN(samples->previous_count, sample->frame_count);
+    const struct stack_frame *old = samples->previous, *new = sample->frames;
+    while (count < limit && old[count].place == new[count].place &&old[count].owner ==
+                                new[count].owner &&old[count].kind == new[count].kind)
+        count++;
+    return count;
+}
+
+void sample_writer_release(struct sample_writer *samples) {
+    // The pages are the file's, so nothing is lost, not even by a neighbour that shares one.
+    uint64_t start = page_start((uintptr_t)samples->block);
+    uint64_t end = page_start((uintptr_t)samples->block + samples->block_bytes);
+    if (samples->block && end > start)
+        raw_syscall(SYS_madvise, start, end - start, MADV_DONTNEED);
+    samples->block = NULL;
+}
+
+static bool begin_block(struct sample_writer *samples, struct stream_writer *stream,
+                        size_t frame_count) {
+    size_t size =
+        MAX(most_bytes_for(frame_count), MIN(2 * samples->block_bytes, LARGEST_BLOCK_BYTES));
+    sample_writer_release(samples);
+    struct stream_block *block = stream_claim(stream, sizeof *block + size);
+    if (!block)
+        return false;
+    block->thread = samples->thread;
+    stream_commit(block, ENTRY_SAMPLES);
+    *samples = (struct sample_writer){.thread = samples->thread,
+                                      .previous = samples->previous,
+                                      .block = block,
+                                      .block_bytes = size};
+    return true;
+}
+
+static bool labels_equal(const struct sample_labels *a, const struct sample_labels *b) {
+    return a->state == b->state && a->region == b->region && a->event == b->event &&
+           a->wait_object == b->wait_object;
+}
+
+static uint8_t *put_fixed_part(struct sample_writer *samples, const struct stream_sample *sample,
+                               uint8_t *out) {
+    uint32_t flags = sample->flags;
+    flags |= sample->weight_ns != samples->weight_ns ? SAMPLE_HAS_WEIGHT : 0;
+    flags |= labels_equal(&sample->labels, &samples->labels) ? 0 : SAMPLE_HAS_LABELS;
+    int64_t time_us = MAX(sample->time_ns / NS_PER_US, samples->time_us);
+    out = put_varint(put_varint(out, flags), time_us - samples->time_us);
+    if (flags & SAMPLE_HAS_WEIGHT)
+        out = put_varint(out, sample->weight_ns);
+    if (flags & SAMPLE_HAS_LABELS) {
+        out = put_varint(put_varint(out, sample->labels.state), sample->labels.region);
+        out = put_varint(put_zigzag(out, sample->labels.event), sample->labels.wait_object);
+    }
+    samples->time_us = time_us;
+    samples->weight_ns = sample->weight_ns;
+    samples->labels = sample->labels;
+    return out;
+}
+
+bool sample_writer_add(struct sample_writer *samples, struct stream_writer *stream,
+                       const struct stream_sample *sample) {
+    size_t kept = shared_frame_count(samples, sample);
+    if (!samples->block || samples->block->used_bytes + most_bytes_for(sample->frame_count - kept) >
+                               samples->block_bytes) {
+        if (!begin_block(samples, stream, sample->frame_count))
+            return false;
+        kept = 0;
+    }
+    uint8_t *start = (uint8_t *)(samples->block + 1);
+    uint8_t *out = put_fixed_part(samples, sample, start + samples->block->used_bytes);
+    out = put_varint(put_varint(out, kept), sample->frame_count - kept);
+    for (size_t i = kept; i < sample->frame_count; i++) {
+        struct stack_frame frame = samples->previous[i] = sample->frames[i];
+        out = put_varint(put_varint(out, frame.owner << FRAME_KIND_BITS | frame.kind), frame.place);
+    }
+    samples->previous_count = sample->frame_count;
+    __atomic_store_n(&samples->block->used_bytes, out - start, __ATOMIC_RELEASE);
+    return true;
+}

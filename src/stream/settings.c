@@ -1,0 +1,43 @@
+// Safe in a signal handler: no lock, no allocation, no exit.
+//
+// The text is the stream's version and the numbers, each followed by a comma, then the folder.
+#include "stream/settings.h"
+
+#include "stream/format.h"
+
+static const size_t number_offsets[] = {
+    offsetof(struct agent_settings, flags),
+    offsetof(struct agent_settings, rate_hz),
+    offsetof(struct agent_settings, command_pid),
+    offsetof(struct agent_settings, deadline_ns),
+};
+
+static void format_number(struct short_text *text, uint64_t number) {
+    short_text_add_number(text, number, 10);
+    short_text_add_char(text, ',');
+}
+
+void agent_settings_format(const struct agent_settings *settings, struct short_text *text) {
+    format_number(text, STREAM_VERSION);
+    for (size_t i = 0; i < ARRAY_COUNT(number_offsets); i++)
+        format_number(text, *(const uint64_t *)((const char *)settings + number_offsets[i]));
+    short_text_add(text, settings->folder);
+}
+
+static bool parse_number(const char **text, uint64_t *number) {
+    for (*number = 0; **text >= '0' && **text <= '9'; ++*text)
+        *number = 10 * *number + (**text - '0');
+    return *(*text)++ == ',';
+}
+
+bool agent_settings_parse(const char *text, struct agent_settings *settings) {
+    uint64_t version;
+    if (!parse_number(&text, &version) || version != STREAM_VERSION)
+        return false;
+    for (size_t i = 0; i < ARRAY_COUNT(number_offsets); i++)
+        if (!parse_number(&text, (uint64_t *)((char *)settings + number_offsets[i])))
+            return false;
+    struct short_text folder = short_text_over(settings->folder, sizeof settings->folder);
+    short_text_add(&folder, text);
+    return !folder.overflowed && text[0] == '/' && settings->rate_hz > 0;
+}

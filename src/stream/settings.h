@@ -1,0 +1,30 @@
+// What `record` tells the agent, in one environment variable. Safe in a signal handler: no lock, no
+// allocation, no exit.
+#pragma once
+
+#include "base/safe/short_text.h"
+
+#include <limits.h>
+
+#define SETTINGS_VARIABLE "AUGER_RECORDING"
+
+enum settings_flag {
+    SETTING_USES_PERF = 1 << 0,
+    SETTING_STEPS_DOWN = 1 << 1, // the rate falls as samples pile up
+    SETTING_FOLLOWS_CHILDREN = 1 << 2,
+    SETTING_VIRTUAL_ACCOUNTING = 1 << 3, // nohz_full: a tick cannot tell user from kernel time
+    SETTING_HAS_SECCOMP = 1 << 4,        // a filter is in force, and is known to allow perf events
+};
+
+struct agent_settings {
+    uint64_t flags;
+    uint64_t rate_hz;
+    uint64_t command_pid;
+    uint64_t deadline_ns;  // on CLOCK_MONOTONIC, when sampling stops; 0 for never
+    char folder[PATH_MAX]; // absolute: where the streams go
+};
+
+enum { SETTINGS_TEXT_BYTES = PATH_MAX + 256 };
+
+void agent_settings_format(const struct agent_settings *settings, struct short_text *text);
+bool agent_settings_parse(const char *text, struct agent_settings *settings);

@@ -1,0 +1,41 @@
+// A program as the walker sees it: its memory, its modules, and its Python. The agent provides one
+// from inside and `record` from outside. Runs in the signal handler: no lock, no allocation, no
+// exit.
+#pragma once
+
+#include "base/safe/stack.h"
+#include "walk/memory.h"
+#include "walk/native/eh_frame.h"
+#include "walk/word_cache.h"
+
+struct code_module {
+    uint64_t load_bias;
+    struct python_runtime *python; // if this module is the interpreter
+    struct eh_frame tables;
+    bool is_go; // frame pointers throughout, and no .eh_frame
+};
+
+struct address_space {
+    struct memory *memory;
+
+    // Indexed by id. The entry of GENERATED_CODE is zeroed.
+    const struct code_module *modules;
+    // The id of the module at `address`, below MAX_MODULES, or GENERATED_CODE. Asked only when the
+    // cache has no rule, so this is the moment to note a module that is new.
+    uint32_t (*find_module)(struct address_space *space, uint64_t address);
+    // Optional. Guessing follows stale pointers, so no module may be unloaded while it goes on. If
+    // `begin_guessing` cannot promise that, it returns false.
+    bool (*begin_guessing)(struct address_space *space);
+    void (*end_guessing)(struct address_space *space);
+
+    // Unwind rules by address; NULL to go without. Change the generation to forget them all.
+    struct word_cache *rule_cache;
+    uint64_t rule_generation;
+
+    // The interpreter, for a stack whose native walk fails before it shows one; or NULL.
+    struct python_runtime *python;
+    // Ids and lines of code objects. For one that is not there, `define_code` gives a new id below
+    // MAX_CODE_OBJECTS, or 0 on failure.
+    struct word_cache *code_cache;
+    uint32_t (*define_code)(struct address_space *space, const struct python_code *code);
+};

@@ -1,0 +1,157 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+//
+// The return address is sought above the frame pointer, then in a few words above sp, then above
+// each callee-saved register that points into the stack: OpenBLAS keeps its old sp in rbx. A word
+// is accepted only if it follows a call and the walk from it reaches the root. Stacks are littered
+// with old return addresses that pass both tests, so a longer scan would invent callers.
+#include "walk/native/guess.h"
+
+enum {
+    WORD_BYTES = sizeof(uint64_t),
+    SCAN_WORDS = 16,
+    MAX_PUSHED_REGISTERS = 8,
+    MAX_FRAME_BYTES = 16 << 20,
+    LOWEST_CODE_ADDRESS = 0x10000,
+};
+
+// What the call before a candidate must look like. Each pass asks less than the one before.
+enum evidence {
+    CALLS_THIS_CODE,    // directly, a little before the address that has no rule
+    MAY_CALL_THIS_CODE, // indirectly, or code that has no rules
+    CALLS_ANYTHING,     // a function with rules, which must then have jumped here
+};
+
+struct guess {
+    const struct unwinder *stopped;
+    const struct native_frame *frame; // the one without a rule
+    size_t frame_count;
+    enum evidence wanted;
+    enum unwind_end end;
+};
+
+static enum evidence weigh_call(const struct guess *guess, uint64_t target) {
+    enum { MAX_LEAF_BYTES = 4096 };
+    struct address_space *space = guess->stopped->space;
+    if (!target || is_jump_stub(space->memory, target))
+        return MAY_CALL_THIS_CODE;
+    if (rule_find(space, target, false).kind != RULE_NONE)
+        return CALLS_ANYTHING;
+    return guess->frame->address - target < MAX_LEAF_BYTES ? CALLS_THIS_CODE : MAY_CALL_THIS_CODE;
+}
+
+// `fp` is NULL if the caller's is unknown.
+static bool walk_from(struct guess *guess, uint64_t slot, uint64_t pc, const uint64_t *fp,
+                      bool *used_fp) {
+    struct unwinder trial = {.space = guess->stopped->space,
+                             .stack = guess->stopped->stack,
+                             .root_sp = guess->stopped->root_sp,
+                             .is_return_address = true,
+                             .follows_frame_pointers = true};
+    register_set(&trial.registers, REGISTER_PC, pc);
+    register_set(&trial.registers, REGISTER_SP, slot + WORD_BYTES);
+    if (fp)
+        register_set(&trial.registers, REGISTER_FP, *fp);
+    guess->end = unwind_by_rules(&trial);
+    *used_fp = trial.used_fp;
+    if (guess->end == UNWIND_AT_ROOT || guess->end == UNWIND_FULL)
+        return true;
+    trial.stack->count = guess->frame_count;
+    return false;
+}
+
+// Reads past the window, whose promise does not cover a guard page inside the stack.
+static bool read_checked(struct memory *memory, uint64_t address, uint64_t *word) {
+    const void *bytes = address % WORD_BYTES ? NULL : memory->view(memory, address, sizeof *word);
+    if (bytes)
+        memcpy(word, bytes, sizeof *word);
+    return bytes != NULL;
+}
+
+static bool holds_return_address(const struct guess *guess, uint64_t slot, uint64_t *pc) {
+    struct memory *memory = guess->stopped->space->memory;
+    uint64_t target;
+    return read_checked(memory, slot, pc) && *pc >= LOWEST_CODE_ADDRESS &&
+           follows_call(memory, *pc, &target) && weigh_call(guess, target) <= guess->wanted;
+}
+
+static bool try_frame_pointer(struct guess *guess) {
+    const struct registers *registers = &guess->stopped->registers;
+    uint64_t fp = registers->values[REGISTER_FP], pc, caller_fp;
+    bool used_fp, is_go = guess->stopped->space->modules[guess->frame->module].is_go;
+    if (!register_is_known(registers, REGISTER_FP) ||
+        (!is_go && fp - guess->frame->sp >= MAX_FRAME_BYTES))
+        return false;
+    struct memory *memory = guess->stopped->space->memory;
+    bool has_pc = is_go ? read_checked(memory, fp + WORD_BYTES, &pc)
+                        : holds_return_address(guess, fp + WORD_BYTES, &pc);
+    return has_pc && read_checked(memory, fp, &caller_fp) &&
+           walk_from(guess, fp + WORD_BYTES, pc, &caller_fp, &used_fp);
+}
+
+static bool try_slot(struct guess *guess, uint64_t slot) {
+    const struct registers *registers = &guess->stopped->registers;
+    uint64_t pc, fp = registers->values[REGISTER_FP];
+    bool used_fp;
+    if (!holds_return_address(guess, slot, &pc))
+        return false;
+    if (walk_from(guess, slot, pc, register_is_known(registers, REGISTER_FP) ? &fp : NULL,
+                  &used_fp))
+        return true;
+    // The code may use fp for data, having pushed the caller's with the other registers.
+    for (uint64_t word = 1; used_fp && word <= MAX_PUSHED_REGISTERS; word++) {
+        bool ignored;
+        if (read_checked(guess->stopped->space->memory, slot - word * WORD_BYTES, &fp) &&
+            fp - slot < MAX_FRAME_BYTES && walk_from(guess, slot, pc, &fp, &ignored))
+            return true;
+    }
+    return false;
+}
+
+static bool scan_from(struct guess *guess, uint64_t start) {
+    for (uint64_t word = 0; word < SCAN_WORDS; word++)
+        if (try_slot(guess, start + word * WORD_BYTES))
+            return true;
+    return false;
+}
+
+static bool scan_from_registers(struct guess *guess) {
+    const struct registers *registers = &guess->stopped->registers;
+    // The lowest first: a higher one may be a caller's pointer to its own frame.
+    for (uint64_t floor = guess->frame->sp;;) {
+        uint64_t lowest = guess->frame->sp + MAX_FRAME_BYTES, none = lowest;
+        for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+            uint64_t value = registers->values[number];
+            if (((registers->known & CALLEE_SAVED_REGISTERS) >> number & 1) && value > floor)
+                lowest = MIN(lowest, value);
+        }
+        if (lowest == none)
+            return false;
+        if (scan_from(guess, lowest))
+            return true;
+        floor = lowest;
+    }
+}
+
+static bool try_all(struct guess *guess) {
+    // A leaf that made no frame of its own would lose its caller to the frame pointer.
+    guess->wanted = CALLS_THIS_CODE;
+    if (!guess->stopped->is_return_address && try_slot(guess, guess->frame->sp))
+        return true;
+    for (guess->wanted = MAY_CALL_THIS_CODE; guess->wanted <= CALLS_ANYTHING; guess->wanted++)
+        if (try_frame_pointer(guess) || scan_from(guess, guess->frame->sp) ||
+            scan_from_registers(guess))
+            return true;
+    return false;
+}
+
+enum unwind_end guess_callers(const struct unwinder *stopped) {
+    struct address_space *space = stopped->space;
+    struct native_frame *frame = &stopped->stack->frames[stopped->stack->count - 1];
+    if (space->begin_guessing && !space->begin_guessing(space))
+        return UNWIND_NO_RULE;
+    struct guess guess = {.stopped = stopped, .frame = frame, .frame_count = stopped->stack->count};
+    frame->caller_guessed = try_all(&guess);
+    if (space->end_guessing)
+        space->end_guessing(space);
+    return frame->caller_guessed ? guess.end : UNWIND_NO_RULE;
+}

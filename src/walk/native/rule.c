@@ -1,0 +1,57 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+#include "walk/native/rule.h"
+
+_Static_assert(sizeof(union rule) == sizeof(uint64_t), "a rule is one word");
+_Static_assert(MAX_MODULES <= UINT16_MAX, "a module's id fits in a rule");
+
+enum { WORD_BYTES = sizeof(uint64_t) };
+
+static enum rule_kind simplify(const struct cfi_row *row, union rule *rule) {
+    const struct cfi_rule *cfa = &row->cfa, *pc = &row->registers[REGISTER_PC];
+    const struct cfi_rule *fp = &row->registers[REGISTER_FP];
+    if (pc->kind == CFI_UNDEFINED)
+        return RULE_ROOT;
+    if (cfa->kind != CFI_IS_REGISTER_OFFSET || cfa->offset <= 0 || cfa->offset > UINT32_MAX ||
+        pc->kind != CFI_AT_CFA_OFFSET || pc->offset != -ENTRY_FRAME_BYTES ||
+        row->registers[REGISTER_SP].kind != CFI_UNCHANGED)
+        return RULE_COMPLEX;
+    if (fp->kind == CFI_AT_CFA_OFFSET && fp->offset < 0 && fp->offset >= -WORD_BYTES * UINT8_MAX &&
+        fp->offset % WORD_BYTES == 0)
+        rule->saved_fp_words = -fp->offset / WORD_BYTES;
+    else if (fp->kind != CFI_UNCHANGED)
+        return RULE_COMPLEX;
+    rule->cfa_offset = cfa->offset;
+    if (cfa->base_register == REGISTER_SP)
+        return RULE_FROM_SP;
+    return cfa->base_register == REGISTER_FP ? RULE_FROM_FP : RULE_COMPLEX;
+}
+
+static bool is_entry_stub(struct address_space *space, const struct eh_frame *tables, uint64_t pc) {
+    struct fde fde;
+    uint64_t target;
+    return eh_frame_find(tables, pc, &fde) && fde.start == pc &&
+           !follows_call(space->memory, pc, &target);
+}
+
+union rule rule_compute(struct address_space *space, uint64_t pc, bool is_return_address) {
+    uint64_t address = instruction_address(pc, is_return_address);
+    union rule rule = {.kind = RULE_NONE, .module = space->find_module(space, address)};
+    const struct eh_frame *tables = &space->modules[rule.module].tables;
+    struct fde fde;
+    struct cfi_row row;
+    bool has_fde = eh_frame_find(tables, address, &fde);
+    if (has_fde ? fde.is_signal_frame : is_signal_return(space->memory, pc))
+        rule.kind = RULE_SIGNAL_RETURN;
+    else if (is_return_address && (!has_fde || fde.end == pc) && is_entry_stub(space, tables, pc))
+        rule.kind = RULE_ENTRY_STUB;
+    else if (has_fde && cfi_row_at(&fde, address, &row))
+        rule.kind = simplify(&row, &rule);
+    return rule;
+}
+
+bool rule_read_row(const struct address_space *space, union rule rule, uint64_t address,
+                   struct cfi_row *row) {
+    struct fde fde;
+    return eh_frame_find(&space->modules[rule.module].tables, address, &fde) &&
+           cfi_row_at(&fde, address, row);
+}

@@ -1,0 +1,53 @@
+// The rule that leads from an address to its caller, small enough to cache as one word. Runs in the
+// signal handler: no lock, no allocation, no exit.
+//
+// Nearly all compiled code needs only sp, the frame pointer and pc: the caller's sp (the CFA) is sp
+// or fp plus a constant, the return address lies just below it, and fp is unchanged or saved at a
+// fixed place. Anything else is read from .eh_frame again on each use.
+#pragma once
+
+#include "walk/address_space.h"
+#include "walk/native/cfi.h"
+
+enum rule_kind {
+    RULE_FROM_SP = 1,
+    RULE_FROM_FP,
+    RULE_ROOT,
+    RULE_ENTRY_STUB, // a root whose "return address" is its first instruction (makecontext)
+    RULE_SIGNAL_RETURN,
+    RULE_COMPLEX,
+    RULE_NONE,
+};
+
+union rule {
+    uint64_t word;
+    struct {
+        uint8_t kind;
+        uint8_t saved_fp_words; // below the CFA; 0 if fp is unchanged
+        uint16_t module;
+        uint32_t cfa_offset;
+    };
+};
+
+union rule rule_compute(struct address_space *space, uint64_t pc, bool is_return_address);
+// The whole row, for RULE_COMPLEX or to follow every register.
+bool rule_read_row(const struct address_space *space, union rule rule, uint64_t address,
+                   struct cfi_row *row);
+
+// A return address is looked up one byte earlier, since a last call returns into the next function.
+static inline uint64_t instruction_address(uint64_t pc, bool is_return_address) {
+    return pc - is_return_address;
+}
+
+static inline union rule rule_find(struct address_space *space, uint64_t pc,
+                                   bool is_return_address) {
+    uint64_t key = (pc << 1 | is_return_address) ^ space->rule_generation * 0xff51afd7ed558ccdu;
+    union rule rule = {.word = space->rule_cache ? word_cache_get(space->rule_cache, key) : 0};
+    if (LIKELY(rule.word))
+        return rule;
+    rule = rule_compute(space, pc, is_return_address);
+    // A module may yet be loaded where there is none now.
+    if (space->rule_cache && rule.module != GENERATED_CODE)
+        word_cache_put(space->rule_cache, key, rule.word);
+    return rule;
+}

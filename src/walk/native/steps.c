@@ -1,0 +1,130 @@
+// Steps from frame to frame. Runs in the signal handler: no lock, no allocation, no exit.
+#include "walk/native/unwind.h"
+
+enum {
+    WORD_BYTES = sizeof(uint64_t),
+    FRAME_REGISTERS = 1 << REGISTER_SP | 1 << REGISTER_PC,
+    // How far up a frame pointer is believed when no rule vouches for it.
+    MAX_UNRULED_FRAME_BYTES = 16 << 20,
+};
+
+// The step that nearly every frame takes.
+static inline enum step_result step_simply(struct unwinder *unwinder, union rule rule) {
+    struct registers *registers = &unwinder->registers;
+    struct memory *memory = unwinder->space->memory;
+    uint64_t sp = registers->values[REGISTER_SP], cfa = sp + rule.cfa_offset, pc;
+    if (rule.kind == RULE_FROM_FP) {
+        unwinder->used_fp = true;
+        if (!register_is_known(registers, REGISTER_FP))
+            return STEP_NEEDS_REGISTER;
+        cfa = registers->values[REGISTER_FP] + rule.cfa_offset;
+    }
+    if (cfa <= sp || !memory_read_word(memory, cfa - ENTRY_FRAME_BYTES, &pc))
+        return STEP_FAILED;
+    uint32_t known = FRAME_REGISTERS | (registers->known & 1 << REGISTER_FP);
+    // In an epilogue the rule may still name a slot that was popped: fp then holds the value.
+    uint64_t fp_slot = cfa - WORD_BYTES * rule.saved_fp_words;
+    if (rule.saved_fp_words && fp_slot + RED_ZONE_BYTES >= sp &&
+        memory_read_word(memory, fp_slot, &registers->values[REGISTER_FP]))
+        known |= 1 << REGISTER_FP;
+    registers->values[REGISTER_SP] = cfa;
+    registers->values[REGISTER_PC] = pc;
+    registers->known = known;
+    return STEP_DONE;
+}
+
+static enum step_result step_by_row(struct unwinder *unwinder, union rule rule, uint64_t address) {
+    struct registers *registers = &unwinder->registers;
+    struct cfi_row row;
+    if (!rule_read_row(unwinder->space, rule, address, &row))
+        return STEP_FAILED;
+    unwinder->used_fp |= rule.kind != RULE_FROM_SP;
+    uint64_t sp = registers->values[REGISTER_SP], pc = registers->values[REGISTER_PC];
+    enum step_result result = cfi_step(&row, unwinder->space->memory, registers);
+    bool is_stuck = sp == registers->values[REGISTER_SP] && pc == registers->values[REGISTER_PC];
+    return result == STEP_DONE && is_stuck ? STEP_FAILED : result;
+}
+
+static enum step_result step_by_frame_pointer(struct unwinder *unwinder, union rule rule) {
+    struct registers *registers = &unwinder->registers;
+    struct memory *memory = unwinder->space->memory;
+    uint64_t sp = registers->values[REGISTER_SP], fp = registers->values[REGISTER_FP];
+    // Go ends its chains with 0, and links its scheduler's stack to a goroutine's.
+    bool is_go = unwinder->space->modules[rule.module].is_go;
+    unwinder->used_fp = true;
+    if (!register_is_known(registers, REGISTER_FP))
+        return STEP_NEEDS_REGISTER;
+    if (is_go && fp == 0)
+        return STEP_AT_ROOT;
+    uint64_t saved[2]; // the caller's fp, then the return address
+    if (fp % WORD_BYTES != 0 || (!is_go && fp - sp > MAX_UNRULED_FRAME_BYTES) ||
+        !memory_read(memory, fp, saved, sizeof saved) || !saved[1] || saved[0] == fp)
+        return STEP_FAILED;
+    registers->known = 0;
+    register_set(registers, REGISTER_SP, fp + sizeof saved);
+    register_set(registers, REGISTER_FP, saved[0]);
+    register_set(registers, REGISTER_PC, saved[1]);
+    return STEP_DONE;
+}
+
+static enum step_result step_rarely(struct unwinder *unwinder, union rule rule,
+                                    struct native_frame *frame) {
+    struct registers *registers = &unwinder->registers;
+    switch (rule.kind) {
+    case RULE_ENTRY_STUB:
+        frame->address = registers->values[REGISTER_PC];
+        return STEP_AT_ROOT;
+    case RULE_ROOT:
+        return STEP_AT_ROOT;
+    case RULE_SIGNAL_RETURN:
+        frame->address = registers->values[REGISTER_PC];
+        return registers_from_signal_frame(unwinder->space->memory, frame->sp, registers)
+                   ? STEP_DONE
+                   : STEP_FAILED;
+    case RULE_NONE:
+        frame->caller_guessed = true;
+        return step_by_frame_pointer(unwinder, rule);
+    default:
+        return step_by_row(unwinder, rule, frame->address);
+    }
+}
+
+static bool is_outermost(const struct unwinder *unwinder, uint64_t sp) {
+    enum { ENTRY_SLACK_BYTES = 4 * WORD_BYTES };
+    return unwinder->root_sp && unwinder->root_sp - sp <= ENTRY_SLACK_BYTES;
+}
+
+enum unwind_end unwind_by_rules(struct unwinder *unwinder) {
+    struct native_stack *stack = unwinder->stack;
+    const uint64_t *values = unwinder->registers.values;
+    while (stack->count < stack->capacity) {
+        union rule rule =
+            rule_find(unwinder->space, values[REGISTER_PC], unwinder->is_return_address);
+        struct native_frame *frame = &stack->frames[stack->count++];
+        *frame = (struct native_frame){
+            .address = instruction_address(values[REGISTER_PC], unwinder->is_return_address),
+            .sp = values[REGISTER_SP],
+            .module = rule.module};
+
+        enum step_result result;
+        if (LIKELY(rule.kind <= RULE_FROM_FP && !unwinder->follows_all_registers))
+            result = step_simply(unwinder, rule);
+        else if (rule.kind == RULE_NONE && rule.module && is_outermost(unwinder, frame->sp))
+            return UNWIND_AT_ROOT;
+        else if (rule.kind == RULE_NONE && !unwinder->follows_frame_pointers)
+            return UNWIND_NO_RULE;
+        else
+            result = step_rarely(unwinder, rule, frame);
+
+        if (UNLIKELY(result == STEP_AT_ROOT))
+            return UNWIND_AT_ROOT;
+        if (UNLIKELY(result != STEP_DONE))
+            return result == STEP_NEEDS_REGISTER ? UNWIND_NEEDS_REGISTER : UNWIND_BROKEN;
+        unwinder->is_return_address = rule.kind != RULE_SIGNAL_RETURN;
+        // Coroutine libraries mark a stack's end with a null return address. After a guess, a zero
+        // proves nothing: stacks are full of them.
+        if (UNLIKELY(values[REGISTER_PC] == 0 && unwinder->is_return_address))
+            return unwinder->follows_frame_pointers ? UNWIND_BROKEN : UNWIND_AT_ROOT;
+    }
+    return UNWIND_FULL;
+}

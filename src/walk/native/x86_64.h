@@ -1,0 +1,50 @@
+// What the unwinder knows of x86-64. Runs in the signal handler: no lock, no allocation, no exit.
+#pragma once
+
+#include "walk/memory.h"
+
+#include <sys/ucontext.h>
+#include <sys/user.h>
+
+// DWARF's numbering.
+enum {
+    REGISTER_FP = 6,
+    REGISTER_SP = 7,
+    REGISTER_PC = 16,
+    REGISTER_COUNT = 17,
+    // rbx, rbp and r12 to r15
+    CALLEE_SAVED_REGISTERS = 1 << 3 | 1 << REGISTER_FP | 0xf << 12,
+    // A call pushes the return address, so at a function's entry the caller's sp is this far up.
+    ENTRY_FRAME_BYTES = 8,
+    RED_ZONE_BYTES = 128, // below sp, yet safe from signals
+};
+
+struct registers {
+    uint64_t values[REGISTER_COUNT];
+    uint32_t known; // a bit for each
+};
+
+static inline bool register_is_known(const struct registers *registers, uint64_t number) {
+    return number < REGISTER_COUNT && (registers->known >> number & 1);
+}
+
+static inline void register_set(struct registers *registers, unsigned number, uint64_t value) {
+    registers->values[number] = value;
+    registers->known |= 1u << number;
+}
+
+void registers_from_signal(const ucontext_t *context, struct registers *registers);
+void registers_from_ptrace(const struct user_regs_struct *stopped, struct registers *registers);
+
+// Whether a call instruction ends at `address`. `target` is where it goes, or 0 if it is indirect.
+bool follows_call(struct memory *memory, uint64_t address, uint64_t *target);
+// Whether the code at `address` only jumps on through a pointer, as a PLT stub does.
+bool is_jump_stub(struct memory *memory, uint64_t address);
+// Whether the code at `address` is the return path of a signal handler.
+bool is_signal_return(struct memory *memory, uint64_t address);
+// From the sp at that code, the registers that the signal interrupted.
+bool registers_from_signal_frame(struct memory *memory, uint64_t sp, struct registers *registers);
+
+// Where the bytes would jump if they were a long conditional branch at `address`; else 0.
+enum { LONG_BRANCH_BYTES = 6 };
+uint64_t long_branch_target(const uint8_t *bytes, uint64_t address);

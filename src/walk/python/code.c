@@ -1,0 +1,165 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+#include "walk/python/code.h"
+
+#include "walk/python/lines.h"
+
+enum {
+    MAX_STRING_CHARACTERS = 4096,
+    MAX_LINE_TABLE_BYTES = 64 << 20,
+    HASHED_BYTES = 256,
+    MAX_LINE = (1 << 24) - 1,
+};
+
+// The cache holds one for each code object, and one for each position in it that has been sampled.
+union cached_code {
+    uint64_t word;
+    struct {
+        uint64_t id : 24;
+        uint64_t line : 24;
+        uint64_t contents_hash : 16;
+    };
+};
+
+struct code_contents {
+    struct python_code names;
+    struct byte_span line_table;
+    uint16_t hash;
+};
+
+static bool is_code_type(struct memory *memory, const struct python_runtime *runtime,
+                         uint64_t type) {
+    if (LIKELY(type == runtime->code_type))
+        return true;
+    // A program that embeds Python may hold the loader's copy of the type. The name is shared.
+    uint32_t type_name = runtime->layout.bytes_size + sizeof(uint64_t);
+    return memory_word(memory, type + type_name) ==
+           memory_word(memory, runtime->code_type + type_name);
+}
+
+bool code_object_read(struct memory *memory, const struct python_runtime *runtime, uint64_t address,
+                      struct code_object *code) {
+    const struct python_layout *layout = &runtime->layout;
+    size_t size = MAX(layout->code_bytecode, layout->code_line_table + sizeof(uint64_t));
+    const uint8_t *bytes = memory_view(memory, address, size);
+    if (!bytes || !is_code_type(memory, runtime, word_field(bytes, layout->object_type)))
+        return false;
+    *code = (struct code_object){
+        .address = address,
+        .name = word_field(bytes, layout->code_name),
+        .file = word_field(bytes, layout->code_file),
+        .line_table = word_field(bytes, layout->code_line_table),
+        .copies = layout->code_copies ? word_field(bytes, layout->code_copies) : 0,
+        .first_line = int_field(bytes, layout->code_first_line)};
+    if (layout->code_bytecode) {
+        // _co_firsttraceable is not published; only co_extra lies between it and the bytecode.
+        uint32_t fixed_end = layout->code_copies ? layout->code_copies : layout->code_bytecode;
+        code->prelude_bytes = 2 * (uint32_t)int_field(bytes, fixed_end - 2 * sizeof(uint64_t));
+    }
+    return true;
+}
+
+static bool read_string(struct memory *memory, const struct python_runtime *runtime,
+                        uint64_t address, struct python_string *string) {
+    enum { KIND_MASK = 7, COMPACT = 1 << 3, ASCII = 1 << 4 };
+    const struct python_layout *layout = &runtime->layout;
+    const uint8_t *header = memory_view(memory, address, layout->string_ascii_data);
+    if (!header)
+        return false;
+    unsigned interned_bits = runtime->is_free_threaded && layout->minor_version >= 14 ? 8 : 2;
+    uint32_t state = (uint32_t)int_field(header, layout->string_state) >> interned_bits;
+    uint64_t length = word_field(header, layout->string_length), kind = state & KIND_MASK;
+    uint64_t data = address + layout->string_ascii_data;
+    // Any other string has a longer header: a UTF-8 copy, and until 3.12 a wide one.
+    if (!(state & ASCII) || !(state & COMPACT))
+        data += (layout->minor_version >= 12 ? 2 : 3) * sizeof(uint64_t);
+    if (!(state & COMPACT))
+        data = memory_word(memory, data);
+    size_t size = MIN(length, MAX_STRING_CHARACTERS) * kind;
+    *string = (struct python_string){{memory_view(memory, data, size), size}, kind};
+    return string->characters.bytes && (kind == 1 || kind == 2 || kind == 4);
+}
+
+static uint64_t hash_span(uint64_t hash, struct byte_span span) {
+    struct cursor bytes = cursor_over(span.bytes, MIN(span.size, HASHED_BYTES));
+    while (cursor_left(&bytes) >= sizeof(uint64_t))
+        hash = hash_u64(hash ^ cursor_u64(&bytes));
+    while (cursor_left(&bytes))
+        hash = hash * 257 + cursor_u8(&bytes);
+    return hash_u64(hash + span.size);
+}
+
+// The line table is viewed only as far as it is hashed.
+static bool read_contents(struct memory *memory, const struct python_runtime *runtime,
+                          const struct code_object *code, struct code_contents *contents) {
+    const struct python_layout *layout = &runtime->layout;
+    uint64_t size;
+    if (!read_string(memory, runtime, code->name, &contents->names.name) ||
+        !read_string(memory, runtime, code->file, &contents->names.file) ||
+        !memory_read_word(memory, code->line_table + layout->bytes_size, &size) ||
+        size > MAX_LINE_TABLE_BYTES)
+        return false;
+    contents->names.first_line = code->first_line;
+    contents->line_table = (struct byte_span){
+        memory_view(memory, code->line_table + layout->bytes_data, MIN(size, HASHED_BYTES)), size};
+    if (!contents->line_table.bytes)
+        return false;
+    uint64_t hash = hash_span(0, contents->names.name.characters);
+    hash = hash_span(hash, contents->names.file.characters);
+    contents->hash = hash_span(hash, contents->line_table);
+    return true;
+}
+
+static bool is_current(struct python_runtime *runtime, union cached_code cached, uint16_t hash) {
+    if (cached.word && cached.contents_hash != hash)
+        runtime->reuses_code_objects = true;
+    return cached.word && cached.contents_hash == hash;
+}
+
+static union cached_code find_or_define(struct address_space *space, struct python_runtime *runtime,
+                                        uint64_t key, const struct code_contents *contents) {
+    union cached_code cached = {.word = word_cache_get(space->code_cache, key)};
+    if (is_current(runtime, cached, contents->hash))
+        return cached;
+    cached.id = space->define_code(space, &contents->names);
+    cached.contents_hash = contents->hash;
+    if (cached.id)
+        word_cache_put(space->code_cache, key, cached.word);
+    return cached;
+}
+
+static uint32_t find_line(struct memory *memory, const struct python_runtime *runtime,
+                          const struct code_object *code, size_t table_size,
+                          uint64_t position_bytes) {
+    const void *table =
+        memory_view(memory, code->line_table + runtime->layout.bytes_data, table_size);
+    if (!table)
+        return 0;
+    uint32_t line = python_line_at(runtime->layout.minor_version, cursor_over(table, table_size),
+                                   code->first_line, position_bytes);
+    return line <= MAX_LINE ? line : 0;
+}
+
+bool code_object_locate(struct address_space *space, struct python_runtime *runtime,
+                        const struct code_object *code, uint64_t position_bytes,
+                        bool checks_contents, struct stack_frame *frame) {
+    uint64_t code_key = hash_combine(hash_combine(code->address, code->name + code->first_line),
+                                     hash_combine(code->file, code->line_table));
+    uint64_t position_key = code_key + 1 + position_bytes;
+    union cached_code cached = {.word = word_cache_get(space->code_cache, position_key)};
+    if (UNLIKELY(!cached.word || checks_contents)) {
+        struct code_contents contents;
+        if (!read_contents(space->memory, runtime, code, &contents))
+            return false;
+        if (!is_current(runtime, cached, contents.hash)) {
+            cached = find_or_define(space, runtime, code_key, &contents);
+            if (!cached.id)
+                return false;
+            cached.line =
+                find_line(space->memory, runtime, code, contents.line_table.size, position_bytes);
+            word_cache_put(space->code_cache, position_key, cached.word);
+        }
+    }
+    *frame =
+        (struct stack_frame){.place = cached.line, .owner = cached.id, .kind = STACK_FRAME_PYTHON};
+    return true;
+}

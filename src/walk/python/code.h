@@ -1,0 +1,40 @@
+// From a code object and a position in it to an id and a line. Runs in the signal handler: no lock,
+// no allocation, no exit.
+#pragma once
+
+#include "walk/address_space.h"
+#include "walk/python/runtime.h"
+
+// The fixed part of a code object.
+struct code_object {
+    uint64_t address;
+    uint64_t name;
+    uint64_t file;
+    uint64_t line_table;
+    uint64_t copies; // of the bytecode, one for each thread of a free-threaded build
+    uint32_t first_line;
+    uint32_t prelude_bytes; // from 3.11: what runs before the frame counts as started
+};
+
+// False if there is no code object at `address`.
+bool code_object_read(struct memory *memory, const struct python_runtime *runtime, uint64_t address,
+                      struct code_object *code);
+
+// Code objects die, and a new one may get the same address and the same pointers. `checks_contents`
+// tells them apart, at the price of reading what those point to.
+bool code_object_locate(struct address_space *space, struct python_runtime *runtime,
+                        const struct code_object *code, uint64_t position_bytes,
+                        bool checks_contents, struct stack_frame *frame);
+
+// A field of a structure that memory_view() has shown.
+static inline uint64_t word_field(const uint8_t *structure, uint32_t offset) {
+    uint64_t value;
+    memcpy(&value, structure + offset, sizeof value);
+    return value;
+}
+
+static inline int32_t int_field(const uint8_t *structure, uint32_t offset) {
+    int32_t value;
+    memcpy(&value, structure + offset, sizeof value);
+    return value;
+}

@@ -1,0 +1,183 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+#include "walk/python/frames.h"
+
+#include "walk/python/code.h"
+
+enum {
+    OWNED_BY_GENERATOR = 1,
+    FIRST_SHIM_OWNER = 3, // and above: no Python code, but the mark of a call from C
+    LAST_SHIM_OWNER = 4,
+    REFERENCE_TAG_MASK = 3,
+    MAX_BYTECODE_BYTES = 1 << 28,
+    MAX_INTERPRETERS = 256,
+    MAX_THREADS = 1 << 16,
+    // The innermost code object's contents are checked in every walk, the others' this often.
+    WALKS_PER_FULL_CHECK = 8,
+};
+
+struct chain {
+    struct address_space *space;
+    struct python_runtime *runtime;
+    struct python_stack *stack;
+    struct code_object code; // the last one read, which recursion reuses
+    size_t first_unmarked;
+    uint64_t cframe;
+    bool checks_all_contents;
+};
+
+static void mark_frames(struct chain *chain, uint64_t marker) {
+    for (; chain->first_unmarked < chain->stack->count; chain->first_unmarked++)
+        chain->stack->frames[chain->first_unmarked].marker = marker;
+}
+
+// Negative before the first instruction.
+static int64_t position_in_bytecode(const struct chain *chain, const uint8_t *frame) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    if (!layout->code_bytecode)
+        return (int64_t)int_field(frame, layout->frame_position) *
+               (layout->minor_version == 10 ? 2 : 1);
+    uint64_t bytecode = chain->code.address + layout->code_bytecode;
+    uint32_t copy = layout->frame_copy ? int_field(frame, layout->frame_copy) : 0;
+    if (copy) // the array begins with its length
+        bytecode = memory_word(chain->space->memory,
+                               chain->code.copies + (1 + (uint64_t)copy) * sizeof(uint64_t));
+    return (int64_t)(word_field(frame, layout->frame_position) - bytecode);
+}
+
+static bool add_frame(struct chain *chain, const uint8_t *frame, uint8_t owner) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    struct python_stack *stack = chain->stack;
+    uint64_t code = word_field(frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAG_MASK;
+    bool is_other_code = code != chain->code.address || !code;
+    if (is_other_code &&
+        !code_object_read(chain->space->memory, chain->runtime, code, &chain->code))
+        return false;
+    int64_t position = position_in_bytecode(chain, frame);
+    // As in a traceback, a frame that is still being set up is left out.
+    if (layout->code_bytecode && owner != OWNED_BY_GENERATOR && position >= -2 &&
+        position < chain->code.prelude_bytes)
+        return true;
+    if (position < -2 || position > MAX_BYTECODE_BYTES)
+        return false;
+    bool checks_contents = !stack->count || chain->checks_all_contents;
+    struct python_frame *added = &stack->frames[stack->count++];
+    added->marker = 0;
+    return code_object_locate(chain->space, chain->runtime, &chain->code, MAX(position, 0),
+                              checks_contents, &added->frame);
+}
+
+static bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    struct memory *memory = chain->space->memory;
+    size_t size = layout->frame_owner ? layout->frame_owner + 1 : layout->frame_position + 4;
+    const uint8_t *frame = memory_view(memory, address, size);
+    if (!frame)
+        return false;
+    *previous = word_field(frame, layout->frame_previous);
+    uint8_t owner = layout->frame_owner ? frame[layout->frame_owner] : 0;
+    if (owner >= FIRST_SHIM_OWNER) {
+        mark_frames(chain, address);
+        return owner <= LAST_SHIM_OWNER;
+    }
+    if (!add_frame(chain, frame, owner))
+        return false;
+    if (layout->frame_is_entry && frame[layout->frame_is_entry]) {
+        mark_frames(chain, chain->cframe);
+        chain->cframe = memory_word(memory, chain->cframe + layout->cframe_previous);
+    }
+    return true;
+}
+
+// Adds the whole chain, or nothing.
+static bool read_chain(struct chain *chain, uint64_t frame) {
+    struct python_stack *stack = chain->stack;
+    size_t count_before = chain->first_unmarked = stack->count;
+    uint64_t landmark = 0; // moved on at each power of two, to notice a loop
+    for (size_t steps = 1; frame && stack->count < stack->capacity; steps++) {
+        bool loops = frame == landmark;
+        if ((steps & (steps - 1)) == 0)
+            landmark = frame;
+        if (loops || !read_frame(chain, frame, &frame)) {
+            stack->count = count_before;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_thread_state(struct chain *chain, uint64_t state) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    struct memory *memory = chain->space->memory;
+    uint64_t top = memory_word(memory, state + layout->thread_frame);
+    if (!layout->cframe_previous)
+        return read_chain(chain, top);
+    // The loop publishes its _PyCFrame just before it fills it in: then the one outside holds.
+    for (int tries = 0; tries < 2 && top; tries++) {
+        chain->cframe = top;
+        if (read_chain(chain, memory_word(memory, top + layout->cframe_frame)))
+            return true;
+        top = memory_word(memory, top + layout->cframe_previous);
+    }
+    return false;
+}
+
+static void read_interpreter_state(const struct chain *chain, uint64_t state) {
+    const struct python_runtime *runtime = chain->runtime;
+    const struct python_layout *layout = &runtime->layout;
+    struct memory *memory = chain->space->memory;
+    uint64_t interpreter = memory_word(memory, state + layout->thread_interpreter);
+    uint64_t gil = layout->runtime_gil
+                       ? runtime->address + layout->runtime_gil
+                       : memory_word(memory, interpreter + layout->interpreter_gil_pointer);
+    chain->stack->holds_gil = memory_u32(memory, gil + layout->gil_locked) == 1 &&
+                              memory_word(memory, gil + layout->gil_holder) == state;
+    uint64_t gc = layout->runtime_gc ? runtime->address + layout->runtime_gc
+                                     : interpreter + layout->interpreter_gc;
+    chain->stack->interpreter_is_collecting =
+        memory_u32(memory, gc + layout->gc_collecting) == 1 &&
+        (!layout->gc_youngest ||
+         memory_word(memory, gc + layout->gc_youngest) == gc + layout->gc_generations);
+}
+
+// Adds the frames of `state` if it is this thread's. Returns whether there were any.
+static bool try_thread_state(struct chain *chain, struct python_thread *thread, uint64_t state) {
+    struct python_stack *stack = chain->stack;
+    uint32_t pthread_offset = chain->runtime->layout.thread_pthread;
+    if (memory_word(chain->space->memory, state + pthread_offset) != thread->pthread)
+        return false;
+    size_t count_before = stack->count;
+    stack->is_torn |= !read_thread_state(chain, state);
+    if (!count_before) {
+        read_interpreter_state(chain, state);
+        thread->state = state;
+    }
+    return stack->count > count_before;
+}
+
+// CPython's own way to the state is thread-local storage, whose first use may allocate and which
+// cannot be called from outside. So the lists are searched, and the answer remembered.
+void python_stack_read(struct address_space *space, struct python_runtime *runtime,
+                       struct python_thread *thread, struct python_stack *stack) {
+    const struct python_layout *layout = &runtime->layout;
+    struct memory *memory = space->memory;
+    struct chain chain = {.space = space,
+                          .runtime = runtime,
+                          .stack = stack,
+                          .checks_all_contents = runtime->reuses_code_objects ||
+                                                 ++thread->walks % WALKS_PER_FULL_CHECK == 0};
+    uint64_t interpreter = memory_word(memory, runtime->address + layout->runtime_interpreters);
+    if (!interpreter)
+        return;
+    uint64_t next = memory_word(memory, interpreter + layout->interpreter_next);
+    if (!next && thread->state && try_thread_state(&chain, thread, thread->state))
+        return;
+
+    // The newest interpreter comes first, and it is the one that an older one has called.
+    *stack = (struct python_stack){.frames = stack->frames, .capacity = stack->capacity};
+    for (int i = 0; interpreter && i < MAX_INTERPRETERS; i++) {
+        uint64_t state = memory_word(memory, interpreter + layout->interpreter_threads);
+        for (int j = 0; state && j < MAX_THREADS && !try_thread_state(&chain, thread, state); j++)
+            state = memory_word(memory, state + layout->thread_next);
+        interpreter = memory_word(memory, interpreter + layout->interpreter_next);
+    }
+}

@@ -1,0 +1,32 @@
+// Reads a thread's Python frames. Runs in the signal handler: no lock, no allocation, no exit.
+//
+// The thread may have been stopped halfway through linking a frame, so every pointer is checked.
+#pragma once
+
+#include "walk/address_space.h"
+#include "walk/python/runtime.h"
+
+struct python_frame {
+    struct stack_frame frame;
+    // From 3.11: an address in the native frame of the interpreter loop that runs this one.
+    uint64_t marker;
+};
+
+struct python_stack {
+    struct python_frame *frames; // innermost first
+    size_t count;
+    size_t capacity;
+    bool is_torn; // the chain could not be read, and is left out
+    bool holds_gil;
+    bool interpreter_is_collecting;
+};
+
+// What is remembered of a thread between walks. Begin with `pthread` alone.
+struct python_thread {
+    uint64_t pthread; // its pthread_t, which is also its thread pointer (fs_base)
+    uint64_t state;   // its PyThreadState, as last found
+    uint32_t walks;
+};
+
+void python_stack_read(struct address_space *space, struct python_runtime *runtime,
+                       struct python_thread *thread, struct python_stack *stack);

@@ -1,0 +1,33 @@
+// Recognizes a CPython interpreter by its exported symbols, which even a stripped build has. Runs
+// in the signal handler: no lock, no allocation, no exit.
+#pragma once
+
+#include "walk/elf_image.h"
+#include "walk/native/eh_frame.h"
+#include "walk/python/layout.h"
+
+#include <stdatomic.h>
+
+struct address_range {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct python_runtime {
+    struct python_layout layout;
+    uint64_t address; // of _PyRuntime
+    uint64_t code_type;
+    uint32_t version; // as PY_VERSION_HEX; before 3.11 without the patch level
+    bool is_free_threaded;
+    // Before 3.11: _PyEval_EvalFrameDefault, and its cold part if the compiler split one off.
+    struct address_range interpreter_loop[2];
+    // Set once a dead code object's address has been seen reused with the same pointers in it.
+    atomic_bool reuses_code_objects;
+};
+
+enum python_presence { PYTHON_ABSENT, PYTHON_UNSUPPORTED, PYTHON_SUPPORTED };
+
+// `runtime->version` is set for an unsupported one too, if it can be told.
+enum python_presence python_runtime_detect(struct memory *memory, const struct elf_image *image,
+                                           const struct eh_frame *tables,
+                                           struct python_runtime *runtime);
