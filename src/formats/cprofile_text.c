@@ -205,13 +205,11 @@ static void finish(struct report_reader *reader, const struct source *source) {
                          source->name);
     } else if (reader->listed_calls < reader->stated_calls && !reader->is_sampled &&
                reader->stated_ns) {
-        profile_set_fact_number(profile, FACT_UNLISTED_CALLS,
-                                (double)(reader->stated_calls - reader->listed_calls));
-        profile_add_note(
-            profile, NOTE_PARTIAL_LISTING,
-            "the listing is partial: its rows hold %.1f%% of the %.3f s. For all of it, "
-            "give auger the file of `python -m cProfile -o FILE`",
-            fmin(100 * listed_ns / reader->stated_ns, 100), reader->stated_ns / NS_PER_SECOND);
+        profile_add_note(profile, NOTE_PARTIAL_LISTING,
+                         "the listing is partial: its rows hold %.1f %% of the %.3f s. For all of "
+                         "it, run `auger record -- python PROGRAM.py`",
+                         fmin(100 * listed_ns / reader->stated_ns, 100),
+                         reader->stated_ns / NS_PER_SECOND);
     }
 }
 

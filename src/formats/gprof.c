@@ -227,7 +227,7 @@ static void finish(struct gprof_reader *reader, struct source *source) {
         whole_seconds = reader->whole_seconds;
         profile_add_note(
             profile, NOTE_PARTIAL_LISTING,
-            "the listing is partial: its rows hold %.1f%% of the %.3f s. Give auger the "
+            "the listing is partial: its rows hold %.1f %% of the %.3f s. Give auger the "
             "whole report",
             100 * listed_seconds / whole_seconds, whole_seconds);
     }

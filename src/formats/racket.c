@@ -156,7 +156,7 @@ static void finish(struct profile *profile, double stated_ns) {
     double listed_ns = import_finish_costs(profile, 0, stated_ns);
     if (listed_ns < (1 - rounding_share) * stated_ns)
         profile_add_note(profile, NOTE_PARTIAL_LISTING,
-                         "the listing is partial: its rows hold %.1f%% of the %.3f s. For all of "
+                         "the listing is partial: its rows hold %.1f %% of the %.3f s. For all of "
                          "it, run `auger record -- racket PROGRAM`",
                          100 * listed_ns / stated_ns, stated_ns / NS_PER_SECOND);
 }

@@ -42,9 +42,9 @@
 #define FACT_LISTING_ORDER "listing_order" // as the report words it, such as "standard name"
 #define FACT_ADDRESS_KIND "address_kind"   // of frames yet to be named: one of these two
 #define ADDRESS_IN_FILE "file offset"
-#define ADDRESS_IN_IMAGE "image offset" // from the module's lowest address
+#define ADDRESS_IN_IMAGE "image offset"        // from the module's lowest address
+#define NOTE_PARTIAL_LISTING "partial-listing" // the kind of note about a report that lacks rows
 // Numbers:
-#define FACT_UNLISTED_CALLS "unlisted_calls"         // counted in a report's header, but in no row
 #define FACT_COLLECTION_SECONDS "collection_seconds" // garbage collection that no row shows
 
 void profile_set_fact_text(struct profile *profile, const char *key, const char *text);

@@ -11,6 +11,8 @@
     X(rank_imbalance) \
     X(slow_host) \
     X(communication_bound) \
+    X(partial_listing) \
+    X(racket_nameless_code) \
     X(imports) \
     X(pool_overhead) \
     X(garbage_collection) \

@@ -41,7 +41,6 @@ node_id import_leaf(struct profile *profile, node_id node);
 // Returns the sum of the rows.
 double import_finish_costs(struct profile *profile, metric_id metric, double stated_total);
 
-#define NOTE_PARTIAL_LISTING "partial-listing"
 // Says that the file holds a further report from that line on, which is not read.
 void import_note_second_report(struct profile *profile, const char *name, uint64_t line);
 

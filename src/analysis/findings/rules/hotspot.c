@@ -147,6 +147,13 @@ static struct error *judge(struct inquiry *inquiry) {
     return NULL;
 }
 
+static bool is_explained(const struct inquiry *inquiry, const struct row *row) {
+    vector_for_each (finding, &inquiry->findings->list)
+        if (finding->function == row->function && finding->amount.weight == row->self.weight)
+            return true;
+    return false;
+}
+
 // A table cannot tell whether a library function's time lies within a finding's.
 static struct error *judge_table(struct inquiry *inquiry) {
     bool has_findings = false;
@@ -155,7 +162,7 @@ static struct error *judge_table(struct inquiry *inquiry) {
     SCOPED_ROWS rows = {0};
     rows_of_functions(inquiry->selection, &rows);
     vector_for_each (row, &rows.list)
-        if ((!has_findings || row->layer == LAYER_OWN) &&
+        if ((!has_findings || row->layer == LAYER_OWN) && !is_explained(inquiry, row) &&
             inquiry_is_notable(inquiry, row->self, MIN_HOTSPOT_PCT))
             add_function(inquiry, row->function, row->self);
     return NULL;

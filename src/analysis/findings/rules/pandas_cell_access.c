@@ -2,6 +2,7 @@
 // where the same accessors on whole columns spend theirs in array loops.
 #include "analysis/findings/function_tables.h"
 #include "analysis/findings/suspects.h"
+#include "profile/facts.h"
 
 // Of a line's time in accessors.
 #define MIN_SINGLE_FRACTION 0.15
@@ -123,6 +124,38 @@ static struct error *judge(struct inquiry *inquiry) {
     return NULL;
 }
 
+// A printed listing may have lost the accessors, and kept the helpers that each access calls.
+static void hint_from_scalar_calls(struct inquiry *inquiry) {
+    enum { MIN_SCALAR_CALLS = 100000 };
+    const struct profile *profile = inquiry->profile;
+    const struct function_cost *most_called = NULL;
+    double self = 0;
+    vector_for_each (cost, &profile->function_costs) {
+        const char *name = profile_string(profile, profile->functions.items[cost->function].name);
+        if (!string_starts_with(name, "pandas.") ||
+            !name_matches(name, NAMES("*.isscalar", "*.is_scalar", "*.is_integer", "*.is_float",
+                                      "*.get_value_at", "*.values_from_object")))
+            continue;
+        self += cost->self;
+        most_called = most_called && most_called->calls > cost->calls ? most_called : cost;
+    }
+    if (!most_called || most_called->calls < MIN_SCALAR_CALLS)
+        return;
+    struct finding *finding = inquiry_add_finding(inquiry, (struct amount){.weight = self});
+    set_words(finding, false);
+    finding->overlaps = true;
+    finding->gain = GAIN_UNKNOWN;
+    finding->title = "A hint of pandas tables being read cell by cell";
+    finding->evidence = inquiry_format(
+        inquiry,
+        "pandas' helpers for scalars ran hundreds of thousands of times (%s: %lld calls), which "
+        "hints at "
+        "cell-by-cell access. This share is theirs alone: the accesses that call them cost far "
+        "more.",
+        profile_string(profile, profile->functions.items[most_called->function].name),
+        (long long)most_called->calls);
+}
+
 static struct error *judge_table(struct inquiry *inquiry) {
     const struct code_pattern called[] = {{"indexing.py", NAMES("__getitem__", "__setitem__")},
                                           {"series.py", NAMES("__getitem__", "__setitem__")},
@@ -131,6 +164,8 @@ static struct error *judge_table(struct inquiry *inquiry) {
     struct finding *finding = convict_from_table(inquiry, called, MIN_TABLE_CALLS);
     if (finding)
         set_words(finding, false);
+    else if (profile_fact_text(inquiry->profile, FACT_LISTING_ORDER))
+        hint_from_scalar_calls(inquiry);
     return NULL;
 }
 
