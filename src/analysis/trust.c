@@ -161,10 +161,9 @@ static void doubt_conditions(const struct selection *selection, struct trust *tr
                            : trust->queued_seconds > fmax(0.1 * cpu, 0.05);
     bool is_cpu = string_equals(selection_metric_name(selection), "cpu");
     if (was_held_up && trust->other_cores > 0.25)
-        add_doubt(
-            trust, "busy-machine", is_cpu ? VERDICT_YES : VERDICT_MOSTLY,
-            string_format("The machine was busy with other programs, which stretched %s.",
-                          is_cpu ? "the elapsed time; shares of CPU time hold" : "these times"));
+        add_doubt(trust, "busy-machine", is_cpu ? VERDICT_YES : VERDICT_MOSTLY,
+                  string_format("The machine was busy, which stretched %s.",
+                                is_cpu ? "the elapsed time, but not the shares" : "these times"));
     const char *clock = profile_fact_text(profile, FACT_CLOCK);
     const char *reason = profile_fact_text(profile, FACT_CLOCK_REASON);
     if (clock && string_equals(clock, "timer"))

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "cli/reading.h"
 #include "cli/runs.h"
+#include "profile/facts.h"
 
 #include <math.h>
 
@@ -75,6 +76,10 @@ static struct error *add_run(struct comparison *comparison, enum side side, cons
     progress_end();
     TRY(error);
     print_profile_notes(profile);
+    if (profile_fact_number(profile, FACT_EXIT_STATUS) > 0 ||
+        profile_fact_number(profile, FACT_EXIT_SIGNAL) > 0)
+        print_message("the program failed in %s: it may only look faster for having stopped early",
+                      path);
     if (!comparison->first) {
         comparison->first = TAKE(profile);
         TRY(selection_create(comparison->first, &comparison->filters,

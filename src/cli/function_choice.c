@@ -14,15 +14,19 @@ struct named_profile name_and_profile(const struct invocation *call) {
 }
 
 // What to type for this function and no other, as far as a name and a file can tell.
-static void append_spelling(struct text *text, const struct profile *profile,
-                            const struct row *row) {
-    string_id path = row->file ? row->file : profile->modules.items[row->module].path;
-    text_printf(text, "%.150s",
-                profile_string(profile, profile->functions.items[row->function].signature));
-    if (path) {
-        text_append(text, "@");
-        text_append_place(text, profile, row->file, 0, row->module);
-    }
+static void append_spelling(struct text *text, const struct profile *profile, const struct row *row,
+                            const struct row *shown) {
+    const char *module = profile_string(profile, profile->modules.items[row->module].path);
+    bool goes_by_module = *module && row->layer != LAYER_OWN;
+    const char *place = goes_by_module ? path_base_name(module)
+                                       : path_for_people(profile_string(profile, row->file));
+    const char *signature =
+        profile_string(profile, profile->functions.items[row->function].signature);
+    bool is_overload = string_equals(row->name, shown->name) && row->module == shown->module &&
+                       row->file == shown->file;
+    SCOPED_FREE char *spelling =
+        string_format("%.150s%s%s", is_overload ? signature : row->name, *place ? "@" : "", place);
+    text_append_shell_word(text, spelling);
 }
 
 struct error *choose_function(const struct selection *selection, const char *name,
@@ -38,21 +42,24 @@ struct error *choose_function(const struct selection *selection, const char *nam
         is_eligible[row->function] = true;
     TRY(find_functions(profile, name, is_eligible, matches));
 
+    const struct row *best = NULL;
+    vector_for_each (row, &rows.list)
+        if (matches[row->function] &&
+            (!best || (row->layer == LAYER_OWN && best->layer != LAYER_OWN)))
+            best = row;
+    *chosen = *best;
     SCOPED_TEXT others = {0};
     size_t count = 0;
     vector_for_each (row, &rows.list) {
-        if (!matches[row->function])
-            continue;
-        if (count == 0) {
-            *chosen = *row;
-        } else if (count <= MOST_NAMED) {
+        if (matches[row->function] && row != best && count++ < MOST_NAMED) {
             text_append(&others, count > 1 ? ", " : "");
-            append_spelling(&others, profile, row);
+            append_spelling(&others, profile, row, best);
         }
-        count++;
     }
-    if (count > 1)
-        print_message("%zu functions match '%s', and this is the busiest: for another, write %s%s",
-                      count, name, text_string(&others), count > MOST_NAMED + 1 ? ", ..." : "");
+    if (count)
+        print_message(
+            "%zu functions match '%s', and this is the busiest%s: for another, write %s%s",
+            count + 1, name, best->layer == LAYER_OWN ? " of your own" : "", text_string(&others),
+            count > MOST_NAMED ? ", ..." : "");
     return NULL;
 }

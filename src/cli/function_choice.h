@@ -12,7 +12,7 @@ struct named_profile {
 // The operands NAME [PROFILE]. They may come the other way round, if only the first is a profile.
 struct named_profile name_and_profile(const struct invocation *call);
 
-// Of several that match equally well it takes the one with the most time, and names the others on
-// standard error.
+// Of several that match equally well it takes the busiest of the user's own, else the busiest, and
+// names the others on standard error.
 MUST_CHECK struct error *choose_function(const struct selection *selection, const char *name,
                                          struct row *chosen);

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/help.h"
 #include "profile/database.h"
+#include "stream/format.h"
 
 static bool is_executable(const char *path) {
     return access(path, X_OK) == 0 && !is_folder(path);
@@ -47,7 +48,8 @@ static struct error *unknown_word(const char *word) {
 }
 
 static void print_version(void) {
-    printf("auger %s\ndatabase schema %d\n", AUGER_VERSION, DATABASE_SCHEMA_VERSION);
+    printf("auger %s\nstream format %d\ndatabase schema %d\n", AUGER_VERSION, STREAM_VERSION,
+           DATABASE_SCHEMA_VERSION);
 }
 
 static struct error *dispatch(char **argv, int *exit_status) {

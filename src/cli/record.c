@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "cli/reading.h"
+#include "cli/repeat.h"
 #include "cli/report.h"
 #include "ingest/result.h"
 #include "record/launch.h"
@@ -14,6 +15,8 @@ static const struct command_option options[] = {
      "samples per second of each thread's CPU time (default: 1000, falling in long runs)"},
     {"clock", 0, "auto|timer", "timer: use no perf events, even where they are allowed"},
     {"duration", 0, "SECONDS", "stop sampling after this long, and let the program go on"},
+    {"repeat", 0, "N",
+     "run the command N times, so that `auger diff` knows the spread between runs"},
     {"no-follow-child", 0, NULL, "sample the command's own process, and none that it starts"},
     {"no-source", 0, NULL, "do not keep the text of your source files in the result"},
     {"debug-dir", 0, "DIR", "look here too for separate debug files", .repeatable = true},
@@ -58,6 +61,10 @@ static struct error *parse_and_report(const struct invocation *call,
 static struct error *run(struct invocation *call) {
     struct record_options how;
     TRY(read_options(call, &how));
+    int64_t run_count = 1;
+    TRY(option_integer(call, "repeat", 1, MOST_REPEATS, &run_count));
+    if (run_count > 1)
+        return record_repeatedly(call, how, run_count);
     SCOPED(recording_deinit) struct recording recording = {0};
     TRY(record_launched(&how, &recording));
     // From here on auger's own troubles must not change how the command is seen to have ended.

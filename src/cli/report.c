@@ -21,7 +21,8 @@ struct error *print_result_summary(struct profile *profile, const char *path, FI
     print_profile_notes(profile);
     TRY(selection_create(profile, NULL, &selection));
     struct output out = output_to(file, OUTPUT_TEXT);
-    return print_summary(&out, selection, (struct summary_options){name_to_type(path)});
+    return print_summary(&out, selection,
+                         (struct summary_options){name_to_type(path), .saved_in = path});
 }
 
 static struct error *run(struct invocation *call) {

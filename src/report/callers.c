@@ -8,7 +8,7 @@
 
 static const struct column columns[] = {
     {"relation", "", COLUMN_WORD},
-    {"total", "Time", COLUMN_WEIGHT, 6},
+    {"total", "Time", COLUMN_WEIGHT, 4},
     {"total_pct", "Of all", COLUMN_SHARE, 2},
     {"share_pct", "Of this", COLUMN_SHARE},
     {"calls", "Calls", COLUMN_COUNT, 3},

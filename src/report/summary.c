@@ -175,33 +175,63 @@ static void print_notes(struct output *out, const struct profile *profile) {
     table_end(&table);
 }
 
-static void append_command(struct text *text, const char *command, const char *name,
-                           const char *profile_name) {
-    text_printf(text, "%sauger %s", text->length ? "  |  " : "", command);
+// A command to copy is never broken across lines.
+static void append_step(struct text *line, const struct summary *summary, const char *command,
+                        const char *name, const char *profile_name) {
+    enum { INDENT = 6 };
+    SCOPED_TEXT step = {0};
+    SCOPED_TEXT printable = {0};
+    text_printf(&step, "auger %s", command);
     const char *words[] = {name, profile_name};
     for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
-        text_append(text, words[i] ? " " : "");
+        text_append(&step, words[i] ? " " : "");
         if (words[i])
-            text_append_shell_word(text, words[i]);
+            text_append_shell_word(&step, words[i]);
     }
+    text_append_printable(&printable, step.bytes);
+    size_t width = summary->out->terminal.width;
+    const char *last_line = strrchr(line->bytes, '\n') ?: line->bytes;
+    if (line->length > INDENT &&
+        display_width(last_line) + 3 + display_width(printable.bytes) > width)
+        text_printf(line, "\n%*s", INDENT, "");
+    else if (line->length > INDENT)
+        text_append(line, " | ");
+    text_append_wrapped(line, printable.bytes, INDENT, width);
 }
 
-static void print_next_steps(struct summary *summary, const char *profile_name) {
+// The place of the first finding in the user's code, else of the slowest own line.
+static const char *source_to_open(const struct summary *summary) {
     enum { LONGEST_NAME_TO_TYPE = 40 };
+    const struct selection *selection = summary->selection;
+    const struct finding *finding = summary->lists_findings ? summary->findings.list.items : NULL;
     const struct row *line = summary->lines.list.count ? summary->lines.list.items : NULL;
-    const struct row *function = summary->functions.list.count ? summary->functions.list.items : 0;
-    SCOPED_TEXT steps = {0};
-    if (line && line->line) {
-        const char *file = path_base_name(selection_string(summary->selection, line->file));
-        bool has_handy_name =
-            strlen(line->name) <= LONGEST_NAME_TO_TYPE && !strchr(line->name, '<');
-        append_command(&steps, "source", has_handy_name ? line->name : file, profile_name);
-    } else if (function && strlen(function->name) <= LONGEST_NAME_TO_TYPE) {
-        append_command(&steps, "callers", function->name, profile_name);
-    }
-    append_command(&steps, summary->lists_findings ? "explain" : "tree", NULL, profile_name);
-    append_command(&steps, "diff (after your change)", NULL, NULL);
-    output_line(summary->out, STYLE_PLAIN, "Next: %s", text_string(&steps));
+    bool is_placed = finding && finding->line && selection->layers[finding->function] == LAYER_OWN;
+    if (!line || !line->line)
+        return NULL;
+    function_id function = is_placed ? finding->function : line->function;
+    const char *name =
+        selection_string(selection, selection->profile->functions.items[function].name);
+    if (strlen(name) <= LONGEST_NAME_TO_TYPE && !strchr(name, '<'))
+        return name;
+    return path_base_name(selection_string(selection, is_placed ? finding->file : line->file));
+}
+
+static void print_next_steps(const struct summary *summary, struct summary_options options) {
+    struct output *out = summary->out;
+    if (out->format != OUTPUT_TEXT)
+        return;
+    if (options.saved_in)
+        output_line(out, STYLE_DIM, "Saved in %s.", options.saved_in);
+    SCOPED_TEXT line = {0};
+    text_append(&line, "Next: ");
+    if (source_to_open(summary))
+        append_step(&line, summary, "source", source_to_open(summary), options.profile_name);
+    else
+        append_step(&line, summary, "top", NULL, options.profile_name);
+    append_step(&line, summary, summary->lists_findings ? "explain" : "tree", NULL,
+                options.profile_name);
+    append_step(&line, summary, "diff (after your change)", NULL, NULL);
+    fprintf(out->terminal.file, "%s\n", line.bytes);
 }
 
 static struct error *gather(struct summary *summary, double wanted_points) {
@@ -246,7 +276,7 @@ struct error *print_summary(struct output *out, struct selection *selection,
     print_functions(&summary);
     print_verdict(&summary);
     print_notes(out, selection->profile);
-    print_next_steps(&summary, options.profile_name);
+    print_next_steps(&summary, options);
     output_end(out);
     return NULL;
 }

@@ -6,6 +6,7 @@
 struct summary_options {
     const char *profile_name; // for the commands that it suggests; NULL if they need none
     double wanted_points;     // the precision to say how long to run for; 0 for the default
+    const char *saved_in;     // a result that has just been made; or NULL
 };
 
 MUST_CHECK struct error *print_summary(struct output *out, struct selection *selection,

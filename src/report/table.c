@@ -199,6 +199,7 @@ void table_function(struct table *table, const struct selection *selection, func
                     string_id file, uint32_t line) {
     const struct profile *profile = selection->profile;
     const struct function *function = &profile->functions.items[id];
+    const char *module = profile_string(profile, profile->modules.items[function->module].path);
     bool is_text = table->out->format == OUTPUT_TEXT;
     if (selection->layers[id] == LAYER_OWN && table->next.style == STYLE_PLAIN)
         table_style(table, STYLE_OWN_CODE);
@@ -206,14 +207,17 @@ void table_function(struct table *table, const struct selection *selection, func
                profile_string(profile, is_text && table->out->full_names ? function->signature
                                                                          : function->name));
     table_text(table, profile_string(profile, function->signature));
-    table_text(table, path_base_name(
-                          profile_string(profile, profile->modules.items[function->module].path)));
+    table_text(table, path_base_name(module));
     table_text(table, profile_string(profile, file));
     table_number(table, line ? (double)line : NAN);
     table_text(table, layer_key(selection->layers[id]));
     SCOPED_TEXT place = {0};
+    // Which library it is says more than a file of that library's does.
+    bool names_library = selection->layers[id] == LAYER_NATIVE_LIBRARY && strstr(module, ".so") &&
+                         line == function->line &&
+                         !strstr(profile_string(profile, file), "/include/");
     if (is_text)
-        text_append_place(&place, profile, file, line, function->module);
+        text_append_place(&place, profile, names_library ? 0 : file, line, function->module);
     table_style(table, STYLE_DIM);
     table_text(table, text_string(&place));
 }

@@ -20,8 +20,8 @@ enum column_kind {
     COLUMN_TEXT,    // cut at its end
     COLUMN_CODE,    // the same, but it is given more room
     COLUMN_LISTING, // the same, and other columns are dropped sooner for its sake
-    COLUMN_NAME,    // a function's: templates are shortened, and it is cut in the middle
-    COLUMN_PATH,    // cut at its start
+    COLUMN_NAME,    // a function's: templates are shortened, and it loses its outer scopes first
+    COLUMN_PATH,    // cut in the middle
     COLUMN_FIGURE,  // text that is aligned as a number is
     COLUMN_ID,      // a number as it is: a line, a pid
     COLUMN_COUNT,   // in text, with commas

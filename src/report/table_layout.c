@@ -7,6 +7,7 @@ enum { GAP = 2, MOST_COLUMNS = 32, WIDEST_PADDING = 72 };
 struct shown_column {
     const struct column *column;
     size_t natural_width; // 0 once dropped, and for a column with no values
+    size_t lead_width;    // of the widest lines of a tree
     size_t width;
 };
 
@@ -23,7 +24,8 @@ static bool can_be_cut(const struct column *column) {
 // What a column should have before another is dropped for its sake.
 static size_t useful_width(const struct shown_column *shown) {
     enum column_kind kind = shown->column->kind;
-    size_t useful = kind == COLUMN_PATH ? 18 : kind == COLUMN_LISTING ? 56 : 32;
+    size_t useful = kind == COLUMN_PATH ? 18 : kind == COLUMN_LISTING ? 56 : 28;
+    useful += MIN(shown->lead_width, 16);
     return can_be_cut(shown->column) ? MIN(shown->natural_width, useful) : shown->natural_width;
 }
 
@@ -38,7 +40,9 @@ static void measure(const struct table *table, struct layout *layout) {
     for (size_t i = 0; i < table->cells.count; i++) {
         struct shown_column *shown = &layout->columns[i % layout->count];
         size_t width = cell_width(&table->cells.items[i]);
+        const char *lead = table->cells.items[i].lead;
         shown->natural_width = MAX(shown->natural_width, width);
+        shown->lead_width = MAX(shown->lead_width, lead ? display_width(lead) : 0);
     }
     for (struct shown_column *shown = layout->columns; shown->column; shown++)
         if (shown->natural_width && !table->omits_titles)
@@ -98,11 +102,11 @@ static void fit(const struct table *table, struct layout *layout) {
 static void append_cell(struct text *line, const struct terminal *terminal, bool cuts,
                         const struct shown_column *shown, const struct text_cell *cell) {
     enum column_kind kind = shown->column->kind;
-    enum cut cut = kind == COLUMN_NAME ? CUT_MIDDLE : kind == COLUMN_PATH ? CUT_START : CUT_END;
+    enum cut cut = kind == COLUMN_NAME ? CUT_SCOPE : kind == COLUMN_PATH ? CUT_MIDDLE : CUT_END;
     size_t room = cuts ? shown->width : SIZE_MAX / 2;
     SCOPED_TEXT lead = {0};
     SCOPED_TEXT body = {0};
-    size_t kept_for_body = MIN(display_width(cell->text), room / 2);
+    size_t kept_for_body = room / 2;
     text_append_fitted(&lead, cell->lead ? cell->lead : "", room - kept_for_body, CUT_START);
     size_t used = display_width(text_string(&lead));
     text_append_fitted(&body, cell->text, room - used, cut);

@@ -135,6 +135,22 @@ void text_append_wrapped(struct text *text, const char *words, size_t indent, si
     }
 }
 
+// The longest ending after a "::" or "." that fits; else the shortest.
+static const char *drop_scopes(const char *name, size_t name_width, size_t width) {
+    const char *kept = name;
+    int depth = 0;
+    for (const char *at = name; *at && name_width > width; at++) {
+        depth += (strchr("<([{", *at) != NULL) - (strchr(">)]}", *at) != NULL);
+        bool ends_scope = *at == '.' || (*at == ':' && at > name && at[-1] == ':');
+        if (depth == 0 && ends_scope && (isalpha((unsigned char)at[1]) || at[1] == '_') &&
+            !string_starts_with(at, ".so")) {
+            name_width -= width_between(kept, at + 1);
+            kept = at + 1;
+        }
+    }
+    return kept;
+}
+
 void text_append_fitted(struct text *text, const char *string, size_t width, enum cut cut) {
     size_t whole = display_width(string);
     if (whole <= width) {
@@ -143,6 +159,13 @@ void text_append_fitted(struct text *text, const char *string, size_t width, enu
     }
     if (width == 0)
         return;
+    if (cut == CUT_SCOPE) {
+        const char *kept = drop_scopes(string, whole, width - 1);
+        bool has_room = display_width(kept) < width;
+        text_append(text, has_room ? ELLIPSIS : "");
+        text_append_fitted(text, kept, width - has_room, CUT_MIDDLE);
+        return;
+    }
     size_t head = cut == CUT_END ? width - 1 : cut == CUT_MIDDLE ? (width - 1) * 2 / 5 : 0;
     const char *rest = end_of_fit(string, head);
     text_append_bytes(text, string, rest - string);

@@ -33,7 +33,8 @@ void text_append_styled(struct text *text, const struct terminal *terminal, enum
 // New lines begin with `indent` blanks. A blank beside a '%' or before a unit does not break.
 void text_append_wrapped(struct text *text, const char *words, size_t indent, size_t width);
 
-enum cut { CUT_END, CUT_MIDDLE, CUT_START };
+// CUT_SCOPE leaves out a function's outer namespaces and classes, and then cuts in the middle.
+enum cut { CUT_END, CUT_MIDDLE, CUT_START, CUT_SCOPE };
 // Leaves out what does not fit in `width` columns, and puts an ellipsis there.
 void text_append_fitted(struct text *text, const char *string, size_t width, enum cut cut);
 void text_append_blanks(struct text *text, size_t count);

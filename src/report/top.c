@@ -7,10 +7,13 @@
 #include <math.h>
 
 // clang-format off
-#define AMOUNT_COLUMNS(self_drop, total_drop) \
+// In a narrow terminal, what the rows are sorted by stays longest.
+#define AMOUNT_COLUMNS(is_by_self) \
     {NULL, "#", COLUMN_ID}, \
-    {"self", "Self", COLUMN_WEIGHT, self_drop}, {"self_pct", "Self %", COLUMN_SHARE, (self_drop) == 6 ? 0 : 7}, \
-    {"total", "Total", COLUMN_WEIGHT, total_drop}, {"total_pct", "Total %", COLUMN_SHARE, (total_drop) == 6 ? 0 : 7}, \
+    {"self", "Self", COLUMN_WEIGHT, (is_by_self) ? 3 : 1}, \
+    {"self_pct", "Self %", COLUMN_SHARE, (is_by_self) ? 0 : 4}, \
+    {"total", "Total", COLUMN_WEIGHT, (is_by_self) ? 1 : 3}, \
+    {"total_pct", "Total %", COLUMN_SHARE, (is_by_self) ? 4 : 0}, \
     {"calls", "Calls", COLUMN_COUNT, 2}
 #define NO_FUNCTION_COLUMNS \
     {"function", NULL, COLUMN_NAME}, {"signature", NULL, COLUMN_TEXT}, \
@@ -41,8 +44,8 @@ static void add_no_function(struct table *table, const struct row *row, bool nam
 
 static void add_container(struct table *table, const struct row *row, enum grouping grouping) {
     SCOPED_TEXT place = {0};
-    if (row->file && table->out->format == OUTPUT_TEXT && !table->out->full_names)
-        text_append_place(&place, table->selection->profile, row->file, 0, 0);
+    if ((row->file || row->module) && table->out->format == OUTPUT_TEXT && !table->out->full_names)
+        text_append_place(&place, table->selection->profile, row->file, 0, row->module);
     table_style(table, row->layer == LAYER_OWN ? STYLE_OWN_CODE : STYLE_PLAIN);
     table_text(table, place.length ? text_string(&place) : row->name);
     add_no_function(table, row, grouping == BY_MODULE);
@@ -55,37 +58,41 @@ static void add_track(struct table *table, const struct row *row, enum grouping 
     const struct profile *profile = table->selection->profile;
     const struct track *track = grouping == BY_THREAD ? &profile->tracks.items[row->id] : NULL;
     const struct process *process = &profile->processes.items[track ? track->process : row->id];
-    bool is_nameless = !*row->name && table->out->format == OUTPUT_TEXT;
-    table_text(table, is_nameless ? "[no name]" : row->name);
+    bool is_text = table->out->format == OUTPUT_TEXT;
+    bool is_main = track && track->tid && track->tid == process->pid;
+    bool repeats_process = is_text && track && profile->processes.count == 1;
+    SCOPED_FREE char *label =
+        string_format("%s%s", *row->name ? row->name : "[no name]", is_main ? " (main)" : "");
+    table_text(table, is_text ? label : row->name);
     add_no_function(table, row, false);
     table_number(table, track && track->tid ? (double)track->tid : NAN);
-    table_number(table, process->pid ? (double)process->pid : NAN);
+    table_number(table, process->pid && !repeats_process ? (double)process->pid : NAN);
     table_number(table, process->rank == NO_RANK ? NAN : (double)process->rank);
-    bool shows_host = process->rank != NO_RANK || table->out->format != OUTPUT_TEXT;
+    bool shows_host = process->rank != NO_RANK || !is_text;
     table_text(table, shows_host ? profile_string(profile, process->host) : NULL);
     table_style(table, STYLE_DIM);
-    table_text(table, profile_string(profile, track ? process->name : process->command));
+    table_text(table, repeats_process
+                          ? NULL
+                          : profile_string(profile, track ? process->name : process->command));
 }
 
 void print_top_table(struct output *out, const struct selection *selection, const char *key,
                      const struct rows *rows, struct top_options options) {
-    // What the rows are sorted by stays longest in a narrow terminal.
-    int self_drop = options.order == ORDER_SELF ? 6 : 1, total_drop = 7 - self_drop;
     enum grouping by = options.grouping;
     const struct column of_code[] = {
-        AMOUNT_COLUMNS(self_drop, total_drop), FUNCTION_COLUMNS("Function"), {0}};
-    const struct column of_containers[] = {AMOUNT_COLUMNS(self_drop, total_drop),
-                                           {"name", by == BY_FILE ? "File" : "Module", COLUMN_PATH},
+        AMOUNT_COLUMNS(options.order == ORDER_SELF), FUNCTION_COLUMNS("Function"), {0}};
+    const struct column of_containers[] = {AMOUNT_COLUMNS(options.order == ORDER_SELF),
+                                           {"name", by == BY_FILE ? "File" : "Module", COLUMN_TEXT},
                                            NO_FUNCTION_COLUMNS,
                                            {"layer", NULL, COLUMN_WORD},
-                                           {NULL, "Kind", COLUMN_WORD, 3},
+                                           {NULL, "Kind", COLUMN_WORD, 2},
                                            {0}};
     const struct column of_tracks[] = {
-        AMOUNT_COLUMNS(6, 1),
+        AMOUNT_COLUMNS(true),
         {"name", by == BY_THREAD ? "Thread" : "Process", COLUMN_TEXT},
         NO_FUNCTION_COLUMNS,
         {"tid", "TID", COLUMN_ID},
-        {"pid", "PID", COLUMN_ID, by == BY_THREAD ? 4 : 0},
+        {"pid", "PID", COLUMN_ID, by == BY_THREAD ? 2 : 0},
         {"rank", "Rank", COLUMN_ID},
         {"host", "Host", COLUMN_TEXT, 3},
         {by == BY_THREAD ? "process" : "command", by == BY_THREAD ? "Process" : "Command",
@@ -116,7 +123,7 @@ void text_append_close_ranks(struct text *text, const char *plural_noun, struct 
         text_printf(text, "; a run %.0f times longer should settle that.",
                     factor <= 10 ? ceil(factor) : 10 * ceil(factor / 10));
     else
-        text_append(text, ": treat them as equal.");
+        text_append(text, close.last == close.first + 1 ? ": treat them as equal." : ".");
 }
 
 void print_why_empty(struct output *out, const struct selection *selection) {

@@ -68,10 +68,10 @@ static bool print_rows(struct output *out, const struct selection *selection,
     const struct column columns[] = {{"id", NULL, COLUMN_ID},
                                      {"parent", NULL, COLUMN_ID},
                                      {"depth", NULL, COLUMN_ID},
-                                     {"total", bottom_up ? "Time" : "Total", COLUMN_WEIGHT, 2},
+                                     {"total", bottom_up ? "Time" : "Total", COLUMN_WEIGHT, 1},
                                      {"total_pct", bottom_up ? "Share" : "Total %", COLUMN_SHARE},
                                      {"self", NULL, COLUMN_WEIGHT},
-                                     {"self_pct", bottom_up ? NULL : "Self %", COLUMN_SHARE, 6},
+                                     {"self_pct", bottom_up ? NULL : "Self %", COLUMN_SHARE, 2},
                                      FUNCTION_COLUMNS("Function"),
                                      {0}};
     struct table table = table_begin(out, selection, "rows", columns);

@@ -33,7 +33,7 @@ static void append_evidence(struct text *text, const struct selection *selection
         text_printf(text, ", %.0f %% of CPU time accounted for", fmin(trust->accounted_pct, 100));
     if (trust->overhead_pct < 5)
         text_printf(text, ", %s overhead", words_for_pct(trust->overhead_pct).text);
-    text_printf(text, ". Shares are within ±%.*f points", trust->margin_points < 9.95,
+    text_printf(text, ". Shares are good to about ±%.*f", trust->margin_points < 9.95,
                 fmax(trust->margin_points, 0.1));
     if (trust->wanted_run_factor > 1.1)
         text_printf(text, " (±%g needs a run %.*f times longer)", trust->wanted_points,

@@ -149,14 +149,23 @@ void text_append_short_name(struct text *text, const char *name) {
     text_append(text, name);
 }
 
+// "libm.so" of "/usr/lib/libm.so.6", and "_multiarray.so" of "_multiarray.cpython-312-x86_64.so".
+void text_append_module(struct text *text, const char *path) {
+    const char *name = path_base_name(path), *tag = strstr(name, ".cpython-");
+    const char *end = tag ? tag : strstr(name, ".so.");
+    text_append_bytes(text, name, end ? (size_t)(end - name) : strlen(name));
+    text_append(text, end ? ".so" : "");
+}
+
 void text_append_place(struct text *text, const struct profile *profile, string_id file,
                        uint32_t line, module_id module) {
     if (!file) {
-        text_append(text,
-                    path_base_name(profile_string(profile, profile->modules.items[module].path)));
+        text_append_module(text, profile_string(profile, profile->modules.items[module].path));
         return;
     }
-    text_append(text, path_for_people(profile_string(profile, file)));
+    const char *path = path_for_people(profile_string(profile, file));
+    size_t skipped = string_starts_with(path, "<frozen ") ? strlen("<frozen ") : 0;
+    text_append_bytes(text, path + skipped, skipped ? strcspn(path + skipped, ">") : strlen(path));
     if (line)
         text_printf(text, ":%u", line);
 }

@@ -32,6 +32,8 @@ void text_append_shell_word(struct text *text, const char *word);
 
 // Long template arguments become <…>, the innermost first. Python's <module> and operator< stay.
 void text_append_short_name(struct text *text, const char *name);
+// A binary's name without its folder, version or Python tag.
+void text_append_module(struct text *text, const char *path);
 // "model.py:59", "numpy/core/numeric.py:12"; without a file, the module's name; else nothing.
 void text_append_place(struct text *text, const struct profile *profile, string_id file,
                        uint32_t line, module_id module);

@@ -443,14 +443,14 @@ static void test_wording(UNUSED void **state) {
 }
 
 static void test_fitted_and_wrapped_text_is_never_too_wide(UNUSED void **state) {
-    static const char *const pieces[] = {"a", " ", "5 %", "größe", "測定", "e\xcc\x81"};
+    static const char *const pieces[] = {"a", "::", " ", "5 %", "größe", "測定", "e\xcc\x81"};
     for (uint64_t seed = 1, round = 0; round < 500; round++) {
         SCOPED_TEXT words = {0};
         SCOPED_TEXT result = {0};
         for (size_t i = random_below(&seed, 60); i > 0; i--)
             text_append(&words, pieces[random_below(&seed, ARRAY_COUNT(pieces))]);
         size_t width = 12 + random_below(&seed, 30);
-        text_append_fitted(&result, text_string(&words), width, random_below(&seed, 3));
+        text_append_fitted(&result, text_string(&words), width, random_below(&seed, 4));
         text_append(&result, "\n");
         text_append_wrapped(&result, text_string(&words), 2, width);
         for (char *rest = result.bytes, *line; (line = strsep(&rest, "\n"));)
