@@ -132,6 +132,7 @@ bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file) {
     // Given a link to a shared file, libdw would open whatever is there, unchecked.
     struct elf_section link;
     bool needs_image = elf_file_find_section(file, ".gnu_debugaltlink", &link);
+    dwarf->has_supplement = elf_file_find_section(file, ".debug_sup", &link);
     struct pieces pieces = {0};
     for (size_t i = 0; i < ARRAY_COUNT(NEEDED); i++)
         if (find_piece(file, NEEDED[i], &pieces.items[pieces.count]))

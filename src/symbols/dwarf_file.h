@@ -8,6 +8,8 @@
 struct dwarf_file {
     Dwarf *dwarf;
     struct elf_file unpacked; // holds the sections, where those of the file would not do
+    // Made by dwz -5. libdw would follow its references into the wrong file.
+    bool has_supplement;
     // The sections that are read without libdw.
     struct cursor unit_ranges;
     struct cursor lines;

@@ -216,9 +216,11 @@ static void resolve_unit(struct dwarf_module *module, const struct unit_map *map
 
     follow_split_unit(module, &unit);
     struct unit_walk walk = {module, frames, map->code_start, addresses, count, scopes, count};
-    find_functions(&walk, &unit, 0);
-    walk.is_thorough = true;
-    find_functions(&walk, &unit, 0);
+    if (!module->main.has_supplement) {
+        find_functions(&walk, &unit, 0);
+        walk.is_thorough = true;
+        find_functions(&walk, &unit, 0);
+    }
 
     for (size_t i = 0; i < count; i++)
         frames->places[claims[i].address_index] = (struct dwarf_place){
