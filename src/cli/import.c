@@ -1,5 +1,7 @@
+#include "base/file.h"
 #include "base/progress.h"
 #include "cli/help.h"
+#include "cli/import_folder.h"
 #include "cli/new_result.h"
 #include "cli/reading.h"
 #include "formats/formats.h"
@@ -10,26 +12,42 @@ static const struct command_option options[] = {
     {"output", 'o', "DIR",
      "the new result: a folder that is missing or empty, or a FILE.db (default: the next of "
      "auger.000, auger.001, ...)"},
+    {"cluster", 0, NULL, "merge all the results below DIR into DIR/profile.db"},
+    {"collection-dir", 0, "DIR", "the DIR to import, as msprof spells it", .alias = "-dir"},
     {0},
 };
 
-static struct error *import_into(const struct invocation *call, const struct new_result *result) {
+static struct error *import_into(const struct invocation *call, const char *path,
+                                 const struct new_result *result) {
     SCOPED_PROFILE *profile = NULL;
-    TRY(open_profile(call, operand_at(call, 0), &profile));
+    TRY(open_profile(call, path, &profile));
     TRY(database_save(profile, result->database));
     progress_end();
     print_profile_notes(profile);
     const char *origin = profile_fact_text(profile, FACT_ORIGIN);
-    print_message("imported %s%s%s into %s", origin ?: "", origin ? " from " : "",
-                  operand_at(call, 0), result->path);
+    print_message("imported %s%s%s into %s", origin ?: "", origin ? " from " : "", path,
+                  result->path);
     return NULL;
 }
 
 static struct error *run(struct invocation *call) {
+    const char *path = option_value(call, "collection-dir");
+    if (!path == !operand_at(call, 0))
+        return error_usage("import needs one FILE or DIR: see `auger import --help`");
+    path = path ? path : operand_at(call, 0);
+    bool is_cluster = option_given(call, "cluster");
+    if (is_cluster && option_given(call, "output"))
+        return error_usage("--cluster writes DIR/profile.db: drop -o, or use `auger export db`");
+    if (!option_given(call, "output") && is_folder(path) && is_collection_folder(call, path))
+        return import_folder(call, path);
+    if (is_cluster)
+        return error_create(
+            "there are no results below %s to merge: name the folder that holds the ranks' folders",
+            path);
     SCOPED_NEW_RESULT result = {0};
     TRY(new_result_claim(option_value(call, "output"), &result));
     progress_begin();
-    struct error *error = import_into(call, &result);
+    struct error *error = import_into(call, path, &result);
     progress_end();
     return error;
 }
@@ -43,18 +61,21 @@ static void print_formats(FILE *out) {
 
 const struct command import_command = {
     .name = "import",
-    .summary = "keep another profiler's file as a result",
-    .operands = "FILE",
-    .description = "Reads another profiler's file, or standard input for -, and keeps it as a "
-                   "result. The format is told from the content, which may be compressed with gzip "
-                   "or zstd, or pasted among other text.\n"
-                   "Every other command reads such files too. Import one to open it faster next "
-                   "time, to query it with SQL, or to keep the names of its addresses.",
-    .min_operands = 1,
+    .summary = "keep another profiler's file, or parse results again",
+    .operands = "FILE|DIR",
+    .description =
+        "Reads another profiler's file, or standard input for -, and keeps it as a "
+        "result. The format is told from the content, which may be compressed with gzip "
+        "or zstd, or pasted among other text.\n"
+        "Every other command reads such files too. Import one to open it faster next "
+        "time, to query it with SQL, or to keep the names of its addresses.\n"
+        "Given a result, or a parent of several, it parses their raw data again. Started by mpirun "
+        "or srun, its tasks share the results that are not parsed yet.",
     .max_operands = 1,
     .examples = {{"auger import perf.data -o before", "keep a recording of perf"},
                  {"auger import cpu.prof --binary ./solver",
-                  "name the addresses in gperftools' file"}},
+                  "name the addresses in gperftools' file"},
+                 {"auger import --cluster job", "parse every rank of a job, and merge them"}},
     .option_groups = {{"Options", options}, {"Input", input_options}},
     .print_more_help = print_formats,
     .run = run,

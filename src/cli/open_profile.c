@@ -2,6 +2,7 @@
 #include "cli/reading.h"
 
 #include "base/file.h"
+#include "cli/cluster.h"
 #include "cli/runs.h"
 #include "formats/formats.h"
 #include "ingest/addresses.h"
@@ -23,24 +24,25 @@ static bool is_sqlite_file(const char *path) {
     return pread(fd, head, sizeof head, 0) == sizeof head && memcmp(head, magic, sizeof head) == 0;
 }
 
-static word_list debug_folders(const struct invocation *call) {
-    word_list folders = {0};
+struct result_options result_options_for(const struct invocation *call, word_list *debug_folders) {
     const char *folder;
     for (size_t at = 0; option_next(call, "debug-dir", &at, &folder);)
-        vector_push(&folders, folder);
-    return folders;
+        vector_push(debug_folders, folder);
+    return (struct result_options){.debug_folders = debug_folders->items,
+                                   .debug_folder_count = debug_folders->count};
 }
 
 struct error *open_recorded_result(const struct invocation *call, const char *folder,
                                    struct result_options options, struct profile **profile) {
-    SCOPED_FREE word_list folders = debug_folders(call);
-    options.debug_folders = folders.items;
+    SCOPED_FREE word_list folders = {0};
+    options.debug_folders = result_options_for(call, &folders).debug_folders;
     options.debug_folder_count = folders.count;
     return result_open(folder, &options, profile);
 }
 
 static struct error *name_addresses(const struct invocation *call, struct profile **profile) {
-    SCOPED_FREE word_list folders = debug_folders(call);
+    SCOPED_FREE word_list folders = {0};
+    result_options_for(call, &folders);
     struct naming_options options = {option_value(call, "binary"), folders.items, folders.count};
     return addresses_name(&options, profile);
 }
@@ -75,12 +77,9 @@ static struct error *open_folder(const struct invocation *call, const char *fold
                                  struct profile **profile) {
     if (count_runs(folder))
         return open_runs(call, folder, profile);
-    if (result_has_raw_data(folder))
-        return open_recorded_result(call, folder, (struct result_options){0}, profile);
-    SCOPED_FREE char *database = path_join(folder, "profile.db");
-    if (access(database, F_OK) == 0)
-        return database_open(database, NULL, profile);
-    return format_read_path(folder, NULL, profile);
+    SCOPED_FREE word_list debug_folders = {0};
+    struct result_options options = result_options_for(call, &debug_folders);
+    return folder_open(folder, &options, profile);
 }
 
 struct error *open_profile(const struct invocation *call, const char *path,

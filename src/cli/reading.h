@@ -46,6 +46,8 @@ MUST_CHECK struct error *open_profile(const struct invocation *call, const char 
 MUST_CHECK struct error *open_recorded_result(const struct invocation *call, const char *folder,
                                               struct result_options options,
                                               struct profile **profile);
+// What it returns points into `debug_folders`, which starts zeroed.
+struct result_options result_options_for(const struct invocation *call, word_list *debug_folders);
 void print_profile_notes(const struct profile *profile);
 bool is_result_folder(const char *path);
 // The result in the current folder with `newer_count` results newer than it, or NULL.

@@ -265,6 +265,8 @@ static void note_pending_log(const struct source *source, struct profile *profil
 struct error *msprof_read_database(struct source *source, struct msprof_run *run) {
     SCOPED_FD int fd = -1;
     TRY(source_as_descriptor(source, &fd));
+    if (sqlite_is_cut_short(fd))
+        return error_create("%s is damaged (it is cut short): copy it again", source->name);
     SCOPED_SQLITE *database = sqlite_open_descriptor(fd, false);
     if (!database || !has_column(database, "sqlite_master", "name"))
         return error_create("%s is damaged (%s): copy it again", source->name,

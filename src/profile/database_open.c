@@ -2,20 +2,9 @@
 
 #include "profile/schema.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/stat.h>
-
-// SQLite's own header: https://www.sqlite.org/fileformat2.html, section 1.3.
-enum {
-    HEADER_PAGE_BYTES = 16,
-    HEADER_PAGE_COUNT = 28,
-    HEADER_USER_VERSION = 60,
-    HEADER_APPLICATION_ID = 68,
-    HEADER_BYTES = 100,
-};
 
 // The file stays open, so the finer levels come from the same one even after it is replaced.
 struct open_database {
@@ -56,22 +45,15 @@ static void close_database(struct data_source *source) {
     free(database);
 }
 
-static uint32_t header_field(const void *header, size_t size, size_t offset) {
-    struct cursor cursor = cursor_over(header, size);
-    cursor_seek(&cursor, offset);
-    return be32toh(cursor_u32(&cursor));
-}
-
 bool database_is_ours(const void *start, size_t size) {
-    return header_field(start, size, HEADER_APPLICATION_ID) == DATABASE_APPLICATION_ID &&
+    return sqlite_header_field(start, size, HEADER_APPLICATION_ID) == DATABASE_APPLICATION_ID &&
            memcmp(start, SQLITE_MAGIC, sizeof SQLITE_MAGIC) == 0;
 }
 
 static struct error *check_header(int fd, const char *name, int *version,
                                   enum database_fault *fault) {
     uint8_t header[HEADER_BYTES];
-    struct stat status;
-    ssize_t size = fstat(fd, &status) == 0 ? pread(fd, header, sizeof header, 0) : -1;
+    ssize_t size = pread(fd, header, sizeof header, 0);
     if (size < 0) {
         *fault = DATABASE_UNREADABLE;
         return error_create("cannot read %s (%s): name a profile.db", name, strerror(errno));
@@ -84,18 +66,17 @@ static struct error *check_header(int fd, const char *name, int *version,
         *fault = DATABASE_FOREIGN;
         return error_create("%s is another program's database: name one that auger wrote", name);
     }
-    *version = (int)header_field(header, size, HEADER_USER_VERSION);
+    *version = (int)sqlite_header_field(header, size, HEADER_USER_VERSION);
     if (*version > DATABASE_SCHEMA_VERSION) {
         *fault = DATABASE_TOO_NEW;
         return error_create("%s was written by a newer auger (schema version %d; this one reads up "
                             "to %d): upgrade auger",
                             name, *version, DATABASE_SCHEMA_VERSION);
     }
+    if (sqlite_is_cut_short(fd))
+        return error_damaged(name, "it is cut short");
     if (*version < 1)
         return error_damaged(name, "it has no schema version");
-    uint64_t page_bytes = header_field(header, size, HEADER_PAGE_BYTES) >> 16;
-    if ((uint64_t)status.st_size < page_bytes * header_field(header, size, HEADER_PAGE_COUNT))
-        return error_damaged(name, "it is cut short");
     return NULL;
 }
 

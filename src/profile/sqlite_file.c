@@ -1,5 +1,8 @@
 #include "profile/sqlite_file.h"
 
+#include "base/safe/cursor.h"
+
+#include <endian.h>
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
@@ -143,7 +146,8 @@ static void register_file_system(void) {
     sqlite3_vfs_register(&system, false);
 }
 
-void sqlite_distrust(sqlite3 *database) {
+// The file may come from anywhere, so no view or trigger in it ever runs.
+static void distrust(sqlite3 *database) {
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 #ifdef SQLITE_DBCONFIG_TRUSTED_SCHEMA
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
@@ -166,8 +170,26 @@ sqlite3 *sqlite_open_descriptor(int fd, bool writable) {
     if (writable)
         sqlite3_exec(database, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
     else
-        sqlite_distrust(database);
+        distrust(database);
     return TAKE(database);
+}
+
+uint32_t sqlite_header_field(const void *header, size_t size, size_t offset) {
+    struct cursor cursor = cursor_over(header, size);
+    cursor_seek(&cursor, offset);
+    return be32toh(cursor_u32(&cursor));
+}
+
+bool sqlite_is_cut_short(int fd) {
+    uint8_t header[HEADER_BYTES];
+    struct stat status;
+    if (fstat(fd, &status) != 0 || pread(fd, header, sizeof header, 0) != sizeof header)
+        return true;
+    uint64_t page_bytes = sqlite_header_field(header, sizeof header, HEADER_PAGE_BYTES) >> 16;
+    if (page_bytes == 1) // the one size that does not fit its two bytes
+        page_bytes = 1 << 16;
+    return (uint64_t)status.st_size <
+           page_bytes * sqlite_header_field(header, sizeof header, HEADER_PAGE_COUNT);
 }
 
 sqlite3_stmt *sqlite_prepare(sqlite3 *database, const char *sql) {

@@ -9,11 +9,22 @@
 
 #define SQLITE_MAGIC "SQLite format 3" // how every database starts, with its NUL
 
+// Offsets in SQLite's own header: https://www.sqlite.org/fileformat2.html, section 1.3.
+enum {
+    HEADER_PAGE_BYTES = 16,
+    HEADER_PAGE_COUNT = 28,
+    HEADER_USER_VERSION = 60,
+    HEADER_APPLICATION_ID = 68,
+    HEADER_BYTES = 100,
+};
+
+// Four bytes of the header; 0 if they lie past `size`.
+uint32_t sqlite_header_field(const void *header, size_t size, size_t offset);
+// SQLite itself would read zeroes for the missing end of the last page.
+bool sqlite_is_cut_short(int fd);
+
 // Read-only unless `writable`. The descriptor must outlive the connection. NULL on failure.
 sqlite3 *sqlite_open_descriptor(int fd, bool writable);
-
-// Makes a connection safe on a file from anywhere: no view or trigger in the file ever runs.
-void sqlite_distrust(sqlite3 *database);
 
 // NULL on failure, as when a table or column is missing.
 sqlite3_stmt *sqlite_prepare(sqlite3 *database, const char *sql);

@@ -84,7 +84,8 @@ struct words words_for_total(const struct selection *selection, double weight) {
 const char *metric_title(const struct selection *selection) {
     static const char *const titles[][2] = {{"cpu", "CPU time"},       {"wall", "Wall-clock time"},
                                             {"wait", "Waiting time"},  {"elapsed", "Elapsed time"},
-                                            {"device", "Device time"}, {"time", "Time"}};
+                                            {"device", "Device time"}, {"host", "Host time"},
+                                            {"time", "Time"}};
     const char *name = selection_metric_name(selection);
     for (size_t i = 0; i < ARRAY_COUNT(titles) && selection_is_time(selection); i++)
         if (string_equals(name, titles[i][0]))
