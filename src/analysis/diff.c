@@ -173,6 +173,13 @@ static int compare_changes(const void *left, const void *right) {
                  : COMPARE(key_of_pair(a->signature, a->file), key_of_pair(b->signature, b->file));
 }
 
+// A program is also charged for the interrupts that fall while it runs, whoever caused them.
+static bool is_machine_noise(const struct diff *diff, const struct diff_row *row) {
+    const double largest_part_of_run = 0.1;
+    return row->layer == LAYER_KERNEL && !diff_has_repeats(diff) &&
+           fabs(diff_change(&row->self)) < largest_part_of_run * diff->total.mean[SIDE_OLD];
+}
+
 void diff_finish(struct diff *diff) {
     pool_unnamed_code(diff);
     for (enum likeness likeness = SAME_FILE; likeness < LIKENESS_COUNT; likeness++)
@@ -184,6 +191,8 @@ void diff_finish(struct diff *diff) {
     vector_for_each (row, &diff->rows) {
         if (is_on(row, SIDE_OLD) || is_on(row, SIDE_NEW)) {
             diff_judge(diff, &row->self);
+            if (is_machine_noise(diff, row))
+                row->self.verdict = CHANGE_UNCLEAR;
             diff->rows.items[kept++] = *row;
         }
     }

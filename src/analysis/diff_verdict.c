@@ -40,7 +40,12 @@ static struct bounds share_bounds(const struct diff *diff, const struct diff_mea
                                   enum side side, double z) {
     struct amount whole = diff->total.sums[side].amount;
     double proportion = proportion_of(diff, measure, side);
+    // A side that happened to get none of the function's samples cannot tell how heavy they are.
+    struct amount both = measure->sums[SIDE_OLD].amount;
+    amount_add(&both, measure->sums[SIDE_NEW].amount);
     double count = effective_count_for_part(whole, measure->sums[side].amount);
+    if (measure->sums[side].amount.samples == 0)
+        count = fmin(count, whole.weight * fabs(both.weight) / both.weight_squares);
     struct share share = wilson_share(proportion, count * pow(Z_95 / z, 2));
     return (struct bounds){proportion, proportion - share.low / 100, share.high / 100 - proportion};
 }

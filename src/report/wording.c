@@ -1,6 +1,7 @@
 #include "report/wording.h"
 
 #include "analysis/names.h"
+#include "profile/ownership.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -165,6 +166,14 @@ void text_append_place(struct text *text, const struct profile *profile, string_
         return;
     }
     const char *path = path_for_people(profile_string(profile, file));
+    size_t length;
+    if (line && path_python_package(profile_string(profile, file), &length) &&
+        string_ends_with(path, "/__init__.py")) {
+        for (const char *end = strrchr(path, '/'); path < end; path++)
+            text_append_bytes(text, *path == '/' ? "." : path, 1);
+        text_printf(text, ":%u", line);
+        return;
+    }
     size_t skipped = string_starts_with(path, "<frozen ") ? strlen("<frozen ") : 0;
     text_append_bytes(text, path + skipped, skipped ? strcspn(path + skipped, ">") : strlen(path));
     if (line)

@@ -34,6 +34,7 @@ void text_append_shell_word(struct text *text, const char *word);
 void text_append_short_name(struct text *text, const char *name);
 // A binary's name without its folder, version or Python tag.
 void text_append_module(struct text *text, const char *path);
-// "model.py:59", "numpy/core/numeric.py:12"; without a file, the module's name; else nothing.
+// "model.py:59", "numpy/core/numeric.py:12", or "numpy.core:3" in its __init__.py; without a file,
+// the module's name; else nothing.
 void text_append_place(struct text *text, const struct profile *profile, string_id file,
                        uint32_t line, module_id module);
