@@ -117,6 +117,7 @@ struct node_activity *activities_of_nodes(const struct selection *selection) {
 }
 
 bool is_mpi_setup(const char *function_name) {
-    static const char *const names[] = {"*MPI_Init*", "*MPI_Finalize", NULL};
+    static const char *const names[] = {"*MPI_Init*", "*MPI_Finalize", "ompi_mpi_init",
+                                        "ompi_mpi_finalize", NULL};
     return matches_any(function_name, names);
 }

@@ -13,11 +13,13 @@ void audit_deinit(struct audit *audit) {
 
 static enum member_trouble trouble_of(const struct profile *profile) {
     const char *ending = profile_fact_text(profile, FACT_ENDING);
-    if (ending && string_equals(ending, "running"))
+    if (!ending)
+        return TROUBLE_NONE;
+    if (string_equals(ending, "running"))
         return TROUBLE_RUNNING;
-    bool was_killed =
-        ending && (string_equals(ending, "signalled") || string_equals(ending, "unknown"));
-    return was_killed ? TROUBLE_KILLED : TROUBLE_NONE;
+    if (string_equals(ending, "signalled"))
+        return TROUBLE_KILLED;
+    return string_equals(ending, "unknown") ? TROUBLE_UNFINISHED : TROUBLE_NONE;
 }
 
 void audit_add_profile(struct audit *audit, const struct member *member, int32_t rank,
@@ -185,6 +187,26 @@ static void note_mixed_jobs(const struct audit *audit, struct profile *merged) {
                          "and are added up: give each job a folder of its own");
 }
 
+static void note_endings(const struct audit *audit, struct profile *merged) {
+    static const struct {
+        enum member_trouble trouble;
+        const char *kind, *what, *remedy;
+    } endings[] = {
+        {TROUBLE_KILLED, "rank-killed", "a signal killed", "check the job's output"},
+        {TROUBLE_UNFINISHED, "rank-killed",
+         "no end was recorded (killed, or still running on another host) for",
+         "check the job's state"},
+        {TROUBLE_RUNNING, "rank-running", "the job is still running on",
+         "ask again when it has ended"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(endings); i++) {
+        SCOPED_FREE char *names = name_those_with(audit, endings[i].trouble);
+        if (names)
+            profile_add_note(merged, endings[i].kind, "%s %s, whose time is therefore partial: %s",
+                             endings[i].what, names, endings[i].remedy);
+    }
+}
+
 // Only the first few notes are printed, and those about whole ranks matter most.
 static void move_notes_to_front(struct profile *profile, size_t first) {
     SCOPED_VECTOR(struct note) notes = {0};
@@ -199,17 +221,7 @@ bool audit_add_notes(const struct audit *audit, struct profile *merged) {
     note_mixed_jobs(audit, merged);
     note_missing(audit, merged);
     note_unreadable(audit, merged);
-    SCOPED_FREE char *killed = name_those_with(audit, TROUBLE_KILLED);
-    SCOPED_FREE char *running = name_those_with(audit, TROUBLE_RUNNING);
-    if (killed)
-        profile_add_note(merged, "rank-killed",
-                         "%s ended by being killed, so only the time until then counts: check the "
-                         "job's output",
-                         killed);
-    if (running)
-        profile_add_note(merged, "rank-running",
-                         "%s: still running, so only the time so far counts; ask again later",
-                         running);
+    note_endings(audit, merged);
     move_notes_to_front(merged, earlier_count);
     return merged->notes.count == earlier_count;
 }

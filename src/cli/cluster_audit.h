@@ -4,7 +4,13 @@
 #include "base/rank_list.h"
 #include "cli/cluster.h"
 
-enum member_trouble { TROUBLE_NONE, TROUBLE_UNREADABLE, TROUBLE_KILLED, TROUBLE_RUNNING };
+enum member_trouble {
+    TROUBLE_NONE,
+    TROUBLE_UNREADABLE,
+    TROUBLE_KILLED,
+    TROUBLE_UNFINISHED,
+    TROUBLE_RUNNING
+};
 
 struct audited_member {
     const struct member *member;

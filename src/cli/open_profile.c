@@ -99,9 +99,21 @@ struct dated_result {
     struct timespec time;
 };
 
+// With `record --ranks` a job may have no rank 0.
+static char *raw_data_of_a_rank(const char *folder) {
+    enum { MAX_ENTRIES_READ = 16 };
+    SCOPED_DIR DIR *entries = opendir(folder);
+    struct dirent *entry;
+    for (int i = 0; entries && i < MAX_ENTRIES_READ && (entry = readdir(entries)); i++)
+        if (string_starts_with(entry->d_name, "rank-"))
+            return string_format("%s/raw", entry->d_name);
+    return string_copy("rank-0/raw");
+}
+
 // Reading a result may write its database, so its age is that of its raw data where it has any.
 static bool date_result(const char *folder, struct timespec *time) {
-    static const char *const signs[] = {"raw", "rank-0/raw", "run-1/raw", "profile.db"};
+    SCOPED_FREE char *of_a_rank = raw_data_of_a_rank(folder);
+    const char *const signs[] = {"raw", of_a_rank, "run-1/raw", "profile.db"};
     for (size_t i = 0; i < ARRAY_COUNT(signs); i++) {
         SCOPED_FREE char *path = path_join(folder, signs[i]);
         struct stat status;

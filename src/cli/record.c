@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "cli/reading.h"
+#include "cli/record_rank.h"
 #include "cli/repeat.h"
 #include "cli/report.h"
 #include "ingest/result.h"
@@ -17,6 +18,7 @@ static const struct command_option options[] = {
     {"duration", 0, "SECONDS", "stop sampling after this long, and let the program go on"},
     {"repeat", 0, "N",
      "run the command N times, so that `auger diff` knows the spread between runs"},
+    {"ranks", 0, "LIST", "under mpirun or srun, record only these ranks, as in 0,8-15"},
     {"no-follow-child", 0, NULL, "sample the command's own process, and none that it starts"},
     {"no-source", 0, NULL, "do not keep the text of your source files in the result"},
     {"debug-dir", 0, "DIR", "look here too for separate debug files", .repeatable = true},
@@ -39,8 +41,9 @@ static struct error *read_options(const struct invocation *call, struct record_o
 
 // Parsing now, while the modules' files are held, keeps their names whatever happens to them later.
 static struct error *parse_and_report(const struct invocation *call,
-                                      const struct recording *recording) {
-    bool is_quiet = option_given(call, "quiet");
+                                      const struct recording *recording,
+                                      const struct rank_place *place) {
+    bool is_quiet = option_given(call, "quiet") || place->is_silent;
     SCOPED_PROFILE *profile = NULL;
     if (!is_quiet)
         progress_begin();
@@ -50,8 +53,10 @@ static struct error *parse_and_report(const struct invocation *call,
                                 .held_file_count = recording->follower.held_files.count},
         &profile);
     progress_end();
-    if (error)
+    if (error || place->is_silent)
         return error;
+    if (!is_quiet && place->folder)
+        return rank_print_summary(call, place, profile, recording->wait_status);
     if (!is_quiet)
         return print_result_summary(profile, recording->folder, stderr);
     print_profile_notes(profile);
@@ -61,6 +66,8 @@ static struct error *parse_and_report(const struct invocation *call,
 static struct error *run(struct invocation *call) {
     struct record_options how;
     TRY(read_options(call, &how));
+    SCOPED(rank_place_deinit) struct rank_place place = {0};
+    TRY(rank_take_place(call, &how, &place));
     int64_t run_count = 1;
     TRY(option_integer(call, "repeat", 1, MOST_REPEATS, &run_count));
     if (run_count > 1)
@@ -70,7 +77,7 @@ static struct error *run(struct invocation *call) {
     // From here on auger's own troubles must not change how the command is seen to have ended.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    SCOPED_ERROR struct error *error = parse_and_report(call, &recording);
+    SCOPED_ERROR struct error *error = parse_and_report(call, &recording, &place);
     if (error)
         print_message("%s", error->message);
     call->exit_status = end_like(recording.wait_status);
@@ -89,7 +96,9 @@ const struct command record_command = {
     .max_operands = ANY_COUNT,
     .kind = COMMAND_LAUNCHER,
     .examples = {{"auger record -- python model.py --steps 500", "the result goes to auger.000"},
-                 {"auger record -o before -F 5000 -- ./solver", "a short run, sampled more often"}},
+                 {"auger record -o before -F 5000 -- ./solver", "a short run, sampled more often"},
+                 {"mpirun -np 8 auger record -o job -- ./solver",
+                  "each rank records into job/rank-N"}},
     .option_groups = {{"Options", options}},
     .run = run,
 };

@@ -99,6 +99,7 @@ void ingest_fit_weights(struct ingest *ingest);
 void ingest_add_samples(struct ingest *ingest, struct ingested_stream *stream);
 void ingest_add_unsampled(struct ingest *ingest);
 void ingest_add_run_facts(struct ingest *ingest);
+void ingest_add_ranks(struct ingest *ingest);
 
 // NULL if the stream has no such property.
 const char *stream_property(const struct ingested_stream *stream, const char *key);

@@ -19,6 +19,8 @@ static void copy_properties(struct ingest *ingest) {
         double scale;
     } numbers[] = {
         {PROPERTY_RATE_HZ, FACT_RATE_HZ, 1},
+        {PROPERTY_RANK, FACT_RANK, 1},
+        {PROPERTY_RANK_COUNT, FACT_RANK_COUNT, 1},
         {PROPERTY_CPU_COUNT, FACT_CPU_COUNT, 1},
         {PROPERTY_MACHINE_CPU_COUNT, FACT_MACHINE_CPU_COUNT, 1},
         {PROPERTY_EXIT_STATUS, FACT_EXIT_STATUS, 1},
@@ -34,6 +36,8 @@ static void copy_properties(struct ingest *ingest) {
         if (!isnan(number))
             profile_set_fact_number(ingest->profile, numbers[i].fact, number / numbers[i].scale);
     }
+    copy_text(ingest, PROPERTY_JOB, FACT_JOB);
+    copy_text(ingest, PROPERTY_RECORDED_RANKS, FACT_RECORDED_RANKS);
     copy_text(ingest, PROPERTY_COMMAND, FACT_COMMAND);
     copy_text(ingest, PROPERTY_WORKING_FOLDER, FACT_WORKING_FOLDER);
 }
@@ -149,6 +153,7 @@ void ingest_add_run_facts(struct ingest *ingest) {
     add_clock(ingest);
     add_ending(ingest);
     add_python(ingest);
+    ingest_add_ranks(ingest);
     copy_notes(ingest->profile, &ingest->run);
     vector_for_each (stream, &ingest->streams)
         copy_notes(ingest->profile, stream);

@@ -17,6 +17,16 @@ enum {
     POLL_REST_FACTOR = 100,
 };
 
+static void describe_launch(struct stream_writer *stream, const struct record_options *options) {
+    stream_add_number(stream, PROPERTY_RANK, options->launch.rank);
+    if (options->launch.rank_count)
+        stream_add_number(stream, PROPERTY_RANK_COUNT, options->launch.rank_count);
+    if (options->launch.job[0])
+        stream_add_property(stream, PROPERTY_JOB, options->launch.job);
+    if (options->recorded_ranks)
+        stream_add_property(stream, PROPERTY_RECORDED_RANKS, options->recorded_ranks);
+}
+
 struct error *recording_begin(const struct record_options *options, struct recording *recording) {
     recording->folder_existed = options->output && is_folder(options->output);
     TRY(result_folder_create(options->output, &recording->folder));
@@ -34,6 +44,8 @@ struct error *recording_begin(const struct record_options *options, struct recor
         stream_add_number(stream, PROPERTY_DURATION_NS, options->duration_ns);
     if (options->ignores_children)
         stream_add_number(stream, PROPERTY_IGNORES_CHILDREN, 1);
+    if (options->launch.launcher)
+        describe_launch(stream, options);
     if (options->omits_source)
         stream_add_number(stream, PROPERTY_NO_SOURCE, 1);
     return NULL;

@@ -1,6 +1,7 @@
 // One recording, from making its folder to leaving finished streams in it.
 #pragma once
 
+#include "base/launcher.h"
 #include "record/follower.h"
 #include "record/run_log.h"
 #include "record/spool.h"
@@ -8,10 +9,12 @@
 enum { DEFAULT_RATE_HZ = 1000, HIGHEST_RATE_HZ = 20000 };
 
 struct record_options {
-    const char *output;   // NULL for the next numbered folder
-    char *const *command; // ends with NULL
-    int64_t rate_hz;      // 0 for the default, which steps down as the run goes on
-    int64_t duration_ns;  // 0 for the whole run
+    const char *output;         // NULL for the next numbered folder
+    char *const *command;       // ends with NULL
+    int64_t rate_hz;            // 0 for the default, which steps down as the run goes on
+    int64_t duration_ns;        // 0 for the whole run
+    struct launch launch;       // zeroed without a launcher
+    const char *recorded_ranks; // or NULL
     bool uses_timer_alone;
     bool ignores_children;
     bool omits_source;

@@ -10,10 +10,12 @@
 // In a process's stream.
 #define PROPERTY_PROCESS_NAME "name"
 #define PROPERTY_VARIABLE_PREFIX "env:" // and one of these, by which launchers tell a rank
-#define LAUNCHER_VARIABLES                                                                         \
-    "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMIX_NAMESPACE", "PMI_RANK",     \
-        "PMI_SIZE", "SLURM_PROCID", "SLURM_NTASKS", "SLURM_JOB_ID", "SLURM_STEP_ID", "RANK",       \
-        "WORLD_SIZE", "TORCHELASTIC_RUN_ID"
+// clang-format off
+#define LAUNCHER_VARIABLES \
+    "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE", \
+    "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID", "SLURM_PTY_PORT", \
+    "RANK", "WORLD_SIZE", "LOCAL_RANK"
+// clang-format on
 
 // In the run's stream, at its start.
 #define PROPERTY_WORKING_FOLDER "working_folder"
@@ -25,6 +27,12 @@
 #define PROPERTY_DURATION_NS "duration_ns" // after which sampling stops
 #define PROPERTY_IGNORES_CHILDREN "ignores_children"
 #define PROPERTY_NO_SOURCE "no_source" // keep the text of source files out of the database
+
+// In the run's stream, under a launcher.
+#define PROPERTY_RANK "rank"
+#define PROPERTY_RANK_COUNT "rank_count"
+#define PROPERTY_JOB "job"
+#define PROPERTY_RECORDED_RANKS "recorded_ranks"
 
 // In the run's stream, at its end.
 #define PROPERTY_EXIT_STATUS "exit_status"

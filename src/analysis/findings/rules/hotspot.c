@@ -89,6 +89,9 @@ static void describe(struct inquiry *inquiry, struct descent *descent, struct fi
             entry = entry ?: callee;
             deepest = callee;
             deepest_weight = weight;
+            // What MPI does inside a call means nothing to its user.
+            if (name_matches(name_of(inquiry, callee), NAMES("MPI_*", "PMPI_*")))
+                break;
         }
     if (!deepest) {
         finding->title = inquiry_format(inquiry, "Work in %s", name_of(inquiry, finding->function));

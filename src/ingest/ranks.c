@@ -1,0 +1,45 @@
+// Which rank each process is, from what its launcher told it.
+#include "ingest/ingest.h"
+
+#include "base/launcher.h"
+#include "base/rank_list.h"
+#include "stream/properties.h"
+
+static const char *read_variable(const char *name, void *stream) {
+    SCOPED_FREE char *key = string_format(PROPERTY_VARIABLE_PREFIX "%s", name);
+    return stream_property(stream, key);
+}
+
+// When auger stands around the launcher, only the launcher's own children are sampled.
+static void note_unseen_ranks(struct ingest *ingest, size_t seen_count, int32_t rank_count) {
+    const char *command = stream_property(&ingest->run, PROPERTY_COMMAND);
+    SCOPED_FREE char *program = string_copy_bytes(command ?: "", strcspn(command ?: "", " "));
+    if (seen_count < (size_t)rank_count)
+        profile_add_note(ingest->profile, "rank-missing",
+                         "only %zu of the job's %d ranks ran on this host for long enough to be "
+                         "sampled: for all hosts, write `mpirun auger record -o DIR -- PROGRAM`",
+                         seen_count, rank_count);
+    else if (!seen_count && string_equals(path_base_name(program), "srun"))
+        profile_add_note(ingest->profile, "rank-missing",
+                         "Slurm's daemon starts the ranks, so only srun itself was sampled: write "
+                         "`srun auger record -o DIR -- PROGRAM`");
+}
+
+void ingest_add_ranks(struct ingest *ingest) {
+    double number = stream_number(&ingest->run, PROPERTY_RANK);
+    int32_t own_rank = number >= 0 && number < INT32_MAX ? (int32_t)number : NO_RANK;
+    int32_t rank_count = 0;
+    SCOPED_FREE rank_list seen = {0};
+    vector_for_each (stream, &ingest->streams) {
+        struct launch launch = launch_from_variables(read_variable, stream);
+        ingest->profile->processes.items[stream->process].rank =
+            launch.launcher ? launch.rank : own_rank;
+        if (launch.launcher)
+            rank_list_add(&seen, launch.rank);
+        rank_count = MAX(rank_count, launch.rank_count);
+    }
+    rank_list_normalize(&seen);
+    if (own_rank == NO_RANK && ingest->run.path && !ingest->run.is_cut &&
+        stream_property(&ingest->run, PROPERTY_COMMAND_PID))
+        note_unseen_ranks(ingest, rank_list_size(&seen), rank_count);
+}
