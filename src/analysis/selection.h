@@ -97,6 +97,12 @@ static inline bool amount_is_empty(struct amount amount) {
     return amount.weight == 0 && amount.samples == 0;
 }
 
+// There may still be time that is known to have been used, as MARKER_UNSAMPLED.
+static inline bool selection_has_no_samples(const struct selection *selection) {
+    return amount_is_empty(selection->total) ||
+           (selection->sample_counts_known && !selection->total.samples);
+}
+
 // Depth first over all but the root, meeting each node twice: on entering it and on leaving it.
 //
 //     for (struct view_walk walk = {0}; view_walk_next(selection, &walk);)

@@ -93,7 +93,7 @@ static struct error *measure_run(const struct selection *selection, struct trust
 
 static void doubt_sample_count(const struct selection *selection, struct trust *trust) {
     enum verdict verdict = verdict_for(trust->margin_points, 5, 15);
-    if (amount_is_empty(selection->total))
+    if (selection_has_no_samples(selection))
         add_doubt(trust, "no-samples", VERDICT_NO, string_copy("There are no samples."));
     else if (isnan(trust->effective_samples))
         add_doubt(trust, "unknown-count", VERDICT_UNKNOWN,
@@ -158,7 +158,7 @@ static void doubt_conditions(const struct selection *selection, struct trust *tr
         trust->other_cores + cpu / profile_fact_number(profile, FACT_ELAPSED_SECONDS);
     bool was_held_up = isnan(trust->queued_seconds)
                            ? used_cores > 0.9 * profile_fact_number(profile, FACT_MACHINE_CPU_COUNT)
-                           : trust->queued_seconds > fmax(0.1 * cpu, 0.05);
+                           : trust->queued_seconds > fmax(0.25 * cpu, 0.05);
     bool is_cpu = string_equals(selection_metric_name(selection), "cpu");
     if (was_held_up && trust->other_cores > 0.25)
         add_doubt(trust, "busy-machine", is_cpu ? VERDICT_YES : VERDICT_MOSTLY,
@@ -171,6 +171,20 @@ static void doubt_conditions(const struct selection *selection, struct trust *tr
                   string_format("Only the timer ran%s%s%s; it can misread work that repeats in "
                                 "lockstep with the kernel's tick.",
                                 reason ? " (" : "", reason ? reason : "", reason ? ")" : ""));
+}
+
+static void doubt_other_profiler(const struct profile *profile, struct trust *trust) {
+    const char *origin = profile_fact_text(profile, FACT_ORIGIN) ?: "";
+    bool counts_calls =
+        profile->function_costs.count && profile->function_costs.items[0].calls != UNKNOWN_COUNT;
+    if (counts_calls && (string_equals(origin, "pstats") || string_equals(origin, "cprofile-text")))
+        add_doubt(trust, "traced", VERDICT_MOSTLY,
+                  string_copy("cProfile slows every call, so small functions that are called often "
+                              "look slower than they are."));
+    if (string_starts_with(origin, "racket"))
+        add_doubt(trust, "misplaced", VERDICT_MOSTLY,
+                  string_copy("Racket's profiler charges garbage collection, and code without a "
+                              "name, to a nearby function."));
 }
 
 struct error *trust_assess(const struct selection *selection, double wanted_points,
@@ -189,5 +203,6 @@ struct error *trust_assess(const struct selection *selection, double wanted_poin
     doubt_stacks(selection, trust);
     doubt_accounts(selection->profile, trust);
     doubt_conditions(selection, trust);
+    doubt_other_profiler(selection->profile, trust);
     return NULL;
 }

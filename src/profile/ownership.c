@@ -167,9 +167,11 @@ uint8_t *profile_function_owners(const struct profile *profile) {
     SCOPED_FREE uint8_t *path_owners = NEW_ARRAY(uint8_t, string_count);
     SCOPED_FREE bool *is_seen = NEW_ARRAY(bool, string_count);
     const char *command = profile_fact_text(profile, FACT_COMMAND);
+    const char *option = command ? strstr(command, " -c ") : NULL;
+    const char *script = command ? strstr(command, ".py ") : NULL;
     struct survey survey = {.profile = profile,
                             .path_owners = path_owners,
-                            .runs_a_string = command && strstr(command, " -c ")};
+                            .runs_a_string = option && (!script || option < script)};
     vector_for_each (module, &profile->modules) {
         note_python_prefix(&survey, profile_string(profile, module->path));
         note_conda_prefix(&survey, profile_string(profile, module->path));

@@ -47,6 +47,9 @@ static void append_resources(struct text *text, const struct profile *profile) {
     double cpu = run_cpu_seconds(profile);
     double memory = profile_fact_number(profile, FACT_PEAK_MEMORY_BYTES);
     struct head_count heads = count_heads(profile);
+    size_t runs = fmin(fmax(profile_fact_number(profile, FACT_RUN_COUNT), 1), 1e6);
+    heads.threads = (heads.threads + runs - 1) / runs;
+    heads.processes = (heads.processes + runs - 1) / runs;
     SCOPED_TEXT list = {0};
     if (!isnan(cpu))
         text_printf(&list, ", %s of CPU time", words_for_seconds(cpu).text);

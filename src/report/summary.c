@@ -81,7 +81,8 @@ static void note_missing_source(struct summary *summary) {
             return;
         }
     }
-    if (summary->lines.list.count && !summary->lines.list.items[0].file)
+    if (summary->lines.list.count && !summary->lines.list.items[0].file &&
+        profile_fact_text(summary->selection->profile, FACT_CLOCK))
         output_line(summary->out, STYLE_DIM, " Compile with -g to see the lines.");
 }
 
@@ -98,7 +99,9 @@ static void print_own_lines(struct summary *summary) {
                                      {"source", "", COLUMN_CODE},
                                      {0}};
     const struct selection *selection = summary->selection;
-    const char *title = "Your slowest lines, with the library code that they call:";
+    bool has_lines = summary->lines.list.count && summary->lines.list.items[0].line;
+    const char *title = has_lines ? "Your slowest lines, with the library code that they call:"
+                                  : "Your slowest functions, with the library code that they call:";
     struct table table =
         begin_section(summary, "own_lines", summary->lines.list.count ? title : NULL, columns);
     vector_for_each (row, &summary->lines.list) {
@@ -153,7 +156,7 @@ static void append_close_ranks(struct text *text, const struct summary *summary)
         amounts[i] = rows->list.items[i].self;
     struct close_ranks close = find_close_ranks(summary->selection, amounts, rows->list.count);
     if (close.first)
-        text_append_close_ranks(text, ranks_lines ? "Of your lines, places" : "Functions", close);
+        text_append_close_ranks(text, ranks_lines ? "In the first list, rows" : "Rows", close);
 }
 
 static void print_verdict(struct summary *summary) {
@@ -206,7 +209,7 @@ static const char *source_to_open(const struct summary *summary) {
     const struct finding *finding = summary->lists_findings ? summary->findings.list.items : NULL;
     const struct row *line = summary->lines.list.count ? summary->lines.list.items : NULL;
     bool is_placed = finding && finding->line && selection->layers[finding->function] == LAYER_OWN;
-    if (!line || !line->line)
+    if (!line || !line->line || *selection_string(selection, line->file) == '<')
         return NULL;
     function_id function = is_placed ? finding->function : line->function;
     const char *name =
@@ -263,7 +266,7 @@ struct error *print_summary(struct output *out, struct selection *selection,
     }
     output_begin(out, selection);
     print_run(out, selection);
-    if (out->format == OUTPUT_TEXT && amount_is_empty(selection->total)) {
+    if (out->format == OUTPUT_TEXT && selection_has_no_samples(selection)) {
         print_why_empty(out, selection);
         return NULL;
     }

@@ -88,17 +88,9 @@ void text_append_blanks(struct text *text, size_t count) {
     text_printf(text, "%*s", (int)count, "");
 }
 
-static bool begins_with_unit(const char *word) {
-    static const char *const units[] = {"%", "s", "ms", "µs", "min", "h", "Hz", "kB", "MB", "GB"};
-    for (size_t i = 0; i < ARRAY_COUNT(units); i++)
-        if (string_starts_with(word, units[i]) && !isalnum((unsigned char)word[strlen(units[i])]))
-            return true;
-    return false;
-}
-
 static const char *end_of_word(const char *word) {
     const char *end = word + strcspn(word, " ");
-    while (*end && end > word && isdigit((unsigned char)end[-1]) && begins_with_unit(end + 1))
+    while (*end && end > word && isdigit((unsigned char)end[-1]) && end[1] != ' ')
         end += 1 + strcspn(end + 1, " ");
     return end;
 }

@@ -30,7 +30,7 @@ size_t display_width(const char *string);
 void text_append_styled(struct text *text, const struct terminal *terminal, enum style style,
                         const char *string);
 // Continues the text's last line, and breaks lines at blanks so that none is wider than `width`.
-// New lines begin with `indent` blanks. A blank beside a '%' or before a unit does not break.
+// New lines begin with `indent` blanks. A number stays with the word after it.
 void text_append_wrapped(struct text *text, const char *words, size_t indent, size_t width);
 
 // CUT_SCOPE leaves out a function's outer namespaces and classes, and then cuts in the middle.

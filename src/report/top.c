@@ -132,6 +132,8 @@ void print_why_empty(struct output *out, const struct selection *selection) {
     double paused = profile_fact_number(profile, FACT_PAUSED_SECONDS);
     double cpu = profile_fact_number(profile, FACT_USER_SECONDS) +
                  profile_fact_number(profile, FACT_SYSTEM_SECONDS);
+    bool has_failed = profile_fact_number(profile, FACT_EXIT_STATUS) > 0 ||
+                      profile_fact_number(profile, FACT_EXIT_SIGNAL) > 0;
     const double few_ticks = 0.05;
     if (selection->unfiltered_total != 0 && filters_narrow(selection->filters))
         output_line(out, STYLE_PLAIN,
@@ -145,6 +147,10 @@ void print_why_empty(struct output *out, const struct selection *selection) {
                     "No samples: the program only waited, and used %s of CPU time in %s. To see "
                     "what it waited for, use `auger record --wall`.",
                     words_for_seconds(cpu).text, words_for_seconds(elapsed).text);
+    else if (cpu < few_ticks && has_failed)
+        output_line(
+            out, STYLE_PLAIN,
+            "No samples: the run was too short. See that the program works, and record it again.");
     else if (cpu < few_ticks)
         output_line(out, STYLE_PLAIN,
                     "No samples: the run was too short, with %s of CPU time. Give the program "
@@ -193,9 +199,9 @@ void print_top(struct output *out, const struct selection *selection, const stru
     if (rows->list.count)
         output_heading(out, selection);
     print_top_table(out, selection, "rows", rows, options);
-    if (rows->list.count)
-        print_footer(out, selection, rows, options);
-    else
+    if (selection_has_no_samples(selection))
         print_why_empty(out, selection);
+    else
+        print_footer(out, selection, rows, options);
     output_end(out);
 }
