@@ -22,11 +22,12 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/protobuf.cmake)
+include(cmake/viewer.cmake)
 
 # Everything but the agent and main(), so that the unit tests link what the command runs.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(agent/.*|cli/main)\\.c$")
-add_library(auger_core STATIC ${core_sources} ${protobuf_sources})
+add_library(auger_core STATIC ${core_sources} ${protobuf_sources} ${viewer_sources})
 target_link_libraries(auger_core PUBLIC auger_libraries)
 
 if(AUGER_UNIT_TESTS)

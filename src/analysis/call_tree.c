@@ -49,8 +49,10 @@ static struct branch take_branch(const struct grower *grower, size_t first, size
     for (; at < end && members[at].function == row.function; at++) {
         const struct view_node *origin = &grower->selection->nodes.items[members[at].origin];
         amount_add(&row.total, grower->options.bottom_up ? origin->self : origin->total);
-        if (!grower->options.bottom_up || row.depth == 0)
+        if (!grower->options.bottom_up || row.depth == 0) {
             amount_add(&row.self, origin->self);
+            row.self_waiting += origin->self_waiting;
+        }
     }
     return (struct branch){row, first, at - first};
 }

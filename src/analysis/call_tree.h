@@ -17,7 +17,8 @@ struct tree_row {
     uint32_t parent;        // an index, or NO_PARENT
     bool is_first, is_last; // among the siblings that are kept
     struct amount total;
-    struct amount self; // bottom-up, only the rows at the top have any
+    struct amount self;  // bottom-up, only the rows at the top have any
+    double self_waiting; // of self.weight
 };
 #define NO_PARENT UINT32_MAX
 

@@ -17,6 +17,8 @@
     X(callers) \
     X(source) \
     X(diff) \
+    X(flame) \
+    X(graph) \
     X(ranks) \
     X(merge) \
     X(import) \
