@@ -81,7 +81,7 @@ static void add_to_sums(struct run_sums *sums, struct amount amount) {
 
 void diff_add_run(struct diff *diff, enum side side, const struct selection *selection) {
     SCOPED_ROWS rows = {0};
-    rows_of_functions(selection, &rows);
+    (diff->is_of_own_code ? rows_of_own_functions : rows_of_functions)(selection, &rows);
     rows_sort(&rows, ORDER_SELF);
     // Functions that differ only by line, such as a file's lambdas, are one row.
     SCOPED_VECTOR(struct amount) in_this_run = {0};

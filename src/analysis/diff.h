@@ -33,6 +33,8 @@ struct diff_row {
 
 // Zeroed, it is ready for runs.
 struct diff {
+    // Compares only the user's functions, each with the library code that it calls.
+    bool is_of_own_code;
     struct string_pool strings;
     VECTOR(struct diff_row) rows; // after diff_finish(), the largest change first
     struct diff_measure total;

@@ -201,6 +201,12 @@ void rows_of_own_lines(const struct selection *selection, struct rows *rows) {
         collect_from_view(&grouper, true);
 }
 
+void rows_of_own_functions(const struct selection *selection, struct rows *rows) {
+    SCOPED(grouper_deinit) struct grouper grouper = {selection, rows, BY_FUNCTION};
+    if (!selection->is_estimated)
+        collect_from_view(&grouper, true);
+}
+
 static void add_sum(const struct track_sum *sum, void *amount) {
     amount_add(amount, sum->amount);
 }

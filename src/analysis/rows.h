@@ -36,6 +36,8 @@ void rows_of_functions(const struct selection *selection, struct rows *rows);
 // the time of the libraries that it calls, and no time is in two rows' self. In code without line
 // numbers, a row is a function, with line 0.
 void rows_of_own_lines(const struct selection *selection, struct rows *rows);
+// The same by function.
+void rows_of_own_functions(const struct selection *selection, struct rows *rows);
 
 enum row_order { ORDER_SELF, ORDER_TOTAL };
 // Largest first; ties in an order that is the same on every run.

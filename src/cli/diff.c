@@ -7,13 +7,13 @@
 
 #include <math.h>
 
-enum { DEFAULT_LIMIT = 15 };
+enum { DEFAULT_LIMIT = 12 };
 
 static const struct command_option options[] = {
     {"fail-above", 0, "PCT",
      "exit with status 1 if a function, or the total of repeated runs, is clearly slower by more "
      "than PCT % of its old time"},
-    {"limit", 'n', "N", "show N rows; 0 shows all (default: 15 in text, else all)"},
+    {"limit", 'n', "N", "show N rows; 0 shows all (default: 12 in text, else all)"},
     {0},
 };
 
@@ -21,7 +21,7 @@ struct comparison {
     const struct invocation *call;
     char *paths[2]; // by enum side
     struct filters filters;
-    struct diff diff;
+    struct diff diff, own_code;
     // The first run stays open: the others must measure what it does.
     struct profile *first;
     struct selection *first_selection;
@@ -31,6 +31,7 @@ static void comparison_deinit(struct comparison *comparison) {
     selection_destroy(comparison->first_selection);
     profile_destroy(comparison->first);
     diff_deinit(&comparison->diff);
+    diff_deinit(&comparison->own_code);
     filters_deinit(&comparison->filters);
     free(comparison->paths[SIDE_OLD]);
     free(comparison->paths[SIDE_NEW]);
@@ -69,6 +70,12 @@ static struct error *select_like_first(struct comparison *comparison, const char
     return NULL;
 }
 
+static void add_selection(struct comparison *comparison, enum side side,
+                          const struct selection *selection) {
+    diff_add_run(&comparison->diff, side, selection);
+    diff_add_run(&comparison->own_code, side, selection);
+}
+
 static struct error *add_run(struct comparison *comparison, enum side side, const char *path) {
     SCOPED_PROFILE *profile = NULL;
     progress_begin();
@@ -84,13 +91,13 @@ static struct error *add_run(struct comparison *comparison, enum side side, cons
         comparison->first = TAKE(profile);
         TRY(selection_create(comparison->first, &comparison->filters,
                              &comparison->first_selection));
-        diff_add_run(&comparison->diff, side, comparison->first_selection);
+        add_selection(comparison, side, comparison->first_selection);
         return NULL;
     }
     struct filters filters = comparison->filters;
     SCOPED_SELECTION *selection = NULL;
     TRY(select_like_first(comparison, path, profile, &filters, &selection));
-    diff_add_run(&comparison->diff, side, selection);
+    add_selection(comparison, side, selection);
     return NULL;
 }
 
@@ -141,18 +148,20 @@ static struct error *run(struct invocation *call) {
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
     TRY(option_number(call, "fail-above", 0, 1e6, &limit_pct));
     SCOPED(comparison_deinit)
-    struct comparison comparison = {.call = call, .filters.allows_no_match = true};
+    struct comparison comparison = {
+        .call = call, .filters.allows_no_match = true, .own_code.is_of_own_code = true};
     TRY(filters_from_options(call, &comparison.filters));
     TRY(choose_paths(&comparison));
     TRY(add_side(&comparison, SIDE_OLD));
     TRY(add_side(&comparison, SIDE_NEW));
     struct diff *diff = &comparison.diff;
     diff_finish(diff);
+    diff_finish(&comparison.own_code);
     if (diff->rows.count == 0 && filters_narrow(&comparison.filters))
         return error_create("nothing in either profile passes these filters: check their names "
                             "with `auger top`");
     print_diff(
-        &out, comparison.first_selection, diff,
+        &out, comparison.first_selection, diff, &comparison.own_code,
         (struct diff_options){{comparison.paths[SIDE_OLD], comparison.paths[SIDE_NEW]}, limit});
     fflush(stdout);
     return isnan(limit_pct) ? NULL : check_limit(diff, limit_pct);

@@ -3,16 +3,13 @@
 #include "base/suggest.h"
 #include "report/terminal.h"
 
-enum { MEANING_COLUMN = 24, COMMAND_COLUMN = 14, WIDEST_HELP = 100 };
-
-static size_t help_width(FILE *out) {
-    return MIN(terminal_of(out).width, (size_t)WIDEST_HELP);
-}
+enum { MEANING_COLUMN = 24, COMMAND_COLUMN = 14 };
 
 static void print_paragraph(FILE *out, const char *lead, size_t indent, const char *words) {
     SCOPED_TEXT text = {0};
     text_append(&text, lead);
-    text_append_wrapped(&text, words, indent, help_width(out));
+    struct terminal terminal = terminal_of(out);
+    text_append_wrapped(&text, words, indent, prose_width(&terminal));
     fprintf(out, "%s\n", text_string(&text));
 }
 

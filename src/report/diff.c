@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { OWN_ROW_COUNT = 8 };
+
 static const struct column columns[] = {
     {"verdict", "Verdict", COLUMN_WORD},
     {"old", "Old", COLUMN_WEIGHT, 6},
@@ -114,12 +116,17 @@ static void print_tally(struct output *out, const struct diff *diff) {
                     slower ? "slower" : "faster");
     else
         output_line(out, STYLE_PLAIN, "No function clearly changed.");
+    double ratio = diff->total.mean[SIDE_NEW] / diff->total.mean[SIDE_OLD];
+    if (!diff_has_repeats(diff) && !diff->lacks_sample_counts && (ratio > 1.5 || ratio < 1 / 1.5))
+        output_line(out, STYLE_PLAIN,
+                    "The total moved more than a busy machine usually explains. What only moved "
+                    "along with it reads as unclear.");
     output_blank_line(out);
 }
 
 static void print_footer(struct output *out, const struct diff *diff, size_t shown) {
     SCOPED_TEXT words = {0};
-    text_append(&words, "Times are self times.");
+    text_append(&words, "Unclear: no change was shown, though there may be one.");
     if (diff_has_repeats(diff))
         text_append(&words, " Verdicts rest on the spread between the runs.");
     else if (!diff->lacks_sample_counts)
@@ -132,18 +139,48 @@ static void print_footer(struct output *out, const struct diff *diff, size_t sho
     output_line(out, STYLE_DIM, "%s", text_string(&words));
 }
 
+// Returns how many it showed.
+static size_t print_rows(struct output *out, const struct selection *selection, const char *key,
+                         const struct diff *diff, size_t limit) {
+    size_t shown = limit ? MIN(limit, diff->rows.count) : diff->rows.count;
+    struct table table = table_begin(out, selection, key, columns);
+    for (size_t i = 0; i < shown; i++)
+        add_row(&table, diff, &diff->rows.items[i]);
+    table_end(&table);
+    return shown;
+}
+
+// If not, a table of the user's functions with their libraries would repeat the other.
+static bool leans_on_libraries(const struct diff *diff, const struct diff *own_code) {
+    double in_libraries = 0;
+    vector_for_each (row, &own_code->rows)
+        in_libraries += row->self.mean[SIDE_OLD] + row->self.mean[SIDE_NEW];
+    vector_for_each (row, &diff->rows)
+        if (row->layer == LAYER_OWN)
+            in_libraries -= row->self.mean[SIDE_OLD] + row->self.mean[SIDE_NEW];
+    return own_code->rows.count &&
+           in_libraries > 0.2 * (diff->total.mean[SIDE_OLD] + diff->total.mean[SIDE_NEW]);
+}
+
 void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
-                struct diff_options options) {
+                const struct diff *own_code, struct diff_options options) {
     output_begin(out, NULL);
     if (out->format == OUTPUT_JSON)
         write_json_head(&out->json, selection, diff);
     print_totals(out, selection, diff, options);
     print_tally(out, diff);
-    size_t shown = options.limit ? MIN(options.limit, diff->rows.count) : diff->rows.count;
-    struct table table = table_begin(out, selection, "rows", columns);
-    for (size_t i = 0; i < shown; i++)
-        add_row(&table, diff, &diff->rows.items[i]);
-    table_end(&table);
+    bool shows_own_code = out->format == OUTPUT_TEXT && leans_on_libraries(diff, own_code);
+    if (shows_own_code)
+        output_line(out, STYLE_BOLD, "Your functions, with the library code that they call:");
+    if (shows_own_code || out->format == OUTPUT_JSON)
+        print_rows(out, selection, "own_rows", own_code,
+                   shows_own_code && options.limit ? MIN(options.limit, OWN_ROW_COUNT)
+                                                   : options.limit);
+    if (shows_own_code) {
+        output_blank_line(out);
+        output_line(out, STYLE_BOLD, "All functions, not counting what they call:");
+    }
+    size_t shown = print_rows(out, selection, "rows", diff, options.limit);
     if (shown)
         print_footer(out, diff, shown);
     output_end(out);

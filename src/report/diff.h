@@ -11,4 +11,4 @@ struct diff_options {
 
 // `selection` is any run's, and gives the unit.
 void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
-                struct diff_options options);
+                const struct diff *own_code, struct diff_options options);

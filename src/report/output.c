@@ -44,7 +44,7 @@ void output_line(struct output *out, enum style style, const char *format, ...) 
     size_t indent = MIN(strspn(words, " "), out->terminal.width / 2);
     text_append_blanks(&wrapped, indent);
     text_append_wrapped(&wrapped, text_string(&printable) + strspn(words, " "), indent,
-                        out->terminal.width);
+                        prose_width(&out->terminal));
     text_append_styled(&styled, &out->terminal, style, text_string(&wrapped));
     fprintf(out->terminal.file, "%s\n", text_string(&styled));
 }

@@ -90,7 +90,7 @@ void text_append_blanks(struct text *text, size_t count) {
 
 static const char *end_of_word(const char *word) {
     const char *end = word + strcspn(word, " ");
-    while (*end && end > word && isdigit((unsigned char)end[-1]) && end[1] != ' ')
+    while (*end && end > word && isdigit((unsigned char)end[-1]) && !strchr(" (", end[1]))
         end += 1 + strcspn(end + 1, " ");
     return end;
 }

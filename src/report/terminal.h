@@ -22,6 +22,11 @@ struct terminal {
 
 struct terminal terminal_of(FILE *file);
 
+// Sentences are hard to read in lines as long as a wide window allows.
+static inline size_t prose_width(const struct terminal *terminal) {
+    return MIN(terminal->width, 100);
+}
+
 // The columns that a printable string takes. Colour codes take none.
 size_t display_width(const char *string);
 

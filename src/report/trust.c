@@ -100,6 +100,6 @@ void print_trust(struct output *out, const struct selection *selection, const st
     text_append_styled(&words, &out->terminal, answers[trust->verdict].style,
                        answers[trust->verdict].word);
     text_append_printable(&words, text_string(&reasons));
-    text_append_wrapped(&paragraph, text_string(&words), 2, out->terminal.width);
+    text_append_wrapped(&paragraph, text_string(&words), 2, prose_width(&out->terminal));
     fprintf(out->terminal.file, "%s\n", text_string(&paragraph));
 }

@@ -136,6 +136,8 @@ def test_diff_matches_across_moves(profile, tmp_path):
     moved.write_text(STACKS.replace("app.py:", "v2/app2.py:1").replace(" 20\n", " 60\n"))
     assert pairs(ask("diff", profile, moved), "function", "old", "new") == [
         ("fit", 20, 60), ("solve", 55, 55), ("walk", 25, 25)]
+    own = ask("diff", profile, moved)["own_rows"][0]
+    assert (own["function"], own["old"], own["new"]) == ("fit", 70, 110)
 
 
 def test_the_deepest_stack(tmp_path):
