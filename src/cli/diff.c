@@ -111,7 +111,7 @@ static struct error *add_side(struct comparison *comparison, enum side side) {
 }
 
 // A function that doubles from nothing to next to nothing must not stop a build.
-static struct error *check_limit(const struct diff *diff, double limit_pct) {
+static struct error *check_table(const struct diff *diff, double limit_pct) {
     const double smallest_part_of_run = 0.01;
     const struct diff_measure *total = &diff->total;
     bool has_no_verdicts = diff->lacks_sample_counts && !diff_has_repeats(diff);
@@ -134,6 +134,14 @@ static struct error *check_limit(const struct diff *diff, double limit_pct) {
                                 "--fail-above %g",
                                 name, pct_of_run, limit_pct);
     }
+    return NULL;
+}
+
+static struct error *check_limit(const struct comparison *comparison, double limit_pct) {
+    const struct diff *diff = &comparison->diff;
+    const struct diff_measure *total = &diff->total;
+    TRY(check_table(diff, limit_pct));
+    TRY(check_table(&comparison->own_code, limit_pct));
     if (!diff_has_repeats(diff) && diff_change_pct(total) > limit_pct)
         print_message("the total grew by %.1f %%, but one run a side cannot tell that from a busy "
                       "machine: record with --repeat 5",
@@ -164,7 +172,7 @@ static struct error *run(struct invocation *call) {
         &out, comparison.first_selection, diff, &comparison.own_code,
         (struct diff_options){{comparison.paths[SIDE_OLD], comparison.paths[SIDE_NEW]}, limit});
     fflush(stdout);
-    return isnan(limit_pct) ? NULL : check_limit(diff, limit_pct);
+    return isnan(limit_pct) ? NULL : check_limit(&comparison, limit_pct);
 }
 
 const struct command diff_command = {

@@ -107,15 +107,12 @@ static void print_tally(struct output *out, const struct diff *diff) {
         output_line(
             out, STYLE_PLAIN,
             "The number of samples is not known, so chance cannot be ruled out for any row.");
-    else if (slower && faster)
-        output_line(out, STYLE_PLAIN, "%s got slower, and %zu faster.",
-                    words_for_count_of(slower, "function").text, faster);
-    else if (slower || faster)
-        output_line(out, STYLE_PLAIN, "%s got %s.",
-                    words_for_count_of(slower + faster, "function").text,
-                    slower ? "slower" : "faster");
+    else if (slower + faster == 0)
+        output_line(out, STYLE_PLAIN, "%s clearly changed.",
+                    diff->is_of_own_code ? "None of your functions" : "No function");
     else
-        output_line(out, STYLE_PLAIN, "No function clearly changed.");
+        output_line(out, STYLE_PLAIN, "Of %s functions, %zu got faster and %zu slower.",
+                    diff->is_of_own_code ? "your" : "the", faster, slower);
     double ratio = diff->total.mean[SIDE_NEW] / diff->total.mean[SIDE_OLD];
     if (!diff_has_repeats(diff) && !diff->lacks_sample_counts && (ratio > 1.5 || ratio < 1 / 1.5))
         output_line(out, STYLE_PLAIN,
@@ -168,8 +165,8 @@ void print_diff(struct output *out, const struct selection *selection, const str
     if (out->format == OUTPUT_JSON)
         write_json_head(&out->json, selection, diff);
     print_totals(out, selection, diff, options);
-    print_tally(out, diff);
     bool shows_own_code = out->format == OUTPUT_TEXT && leans_on_libraries(diff, own_code);
+    print_tally(out, shows_own_code ? own_code : diff);
     if (shows_own_code)
         output_line(out, STYLE_BOLD, "Your functions, with the library code that they call:");
     if (shows_own_code || out->format == OUTPUT_JSON)
