@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { BODY_INDENT = 5, LEAST_GAP = 3 };
+enum { BODY_INDENT = 5, LEAST_GAP = 2 };
 
 // Beyond these, the figure would say more than the samples can.
 #define LEAST_SPEEDUP_SHOWN 1.05

@@ -1,6 +1,7 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/patterns.h"
+#include "profile/facts.h"
 
 #include <math.h>
 
@@ -20,8 +21,8 @@
     X(grow_by_copy) \
     X(pandas_cell_access) \
     X(list_search) \
-    X(exceptions) \
     X(binding_overhead) \
+    X(exceptions) \
     X(spin_wait) \
     X(oversubscribed) \
     X(allocation) \
@@ -47,12 +48,23 @@ static bool measures_computing(const struct selection *selection) {
                         NAMES("seconds", "samples", "*cycles*", "instructions", "ticks"));
 }
 
+// On a busy machine, each second of computing also brings its wait for a core.
+static double stretch_by_queueing(const struct profile *profile) {
+    double stretch = 1 + profile_fact_number(profile, FACT_QUEUED_SECONDS) /
+                             (profile_fact_number(profile, FACT_USER_SECONDS) +
+                              profile_fact_number(profile, FACT_SYSTEM_SECONDS));
+    return isfinite(stretch) ? stretch : 1;
+}
+
 // Time saved is elapsed time saved only where one thing ran at a time.
 static void estimate_gain(const struct inquiry *inquiry, struct finding *finding) {
     const struct selection *selection = inquiry->selection;
     double elapsed = selection_is_time(selection) ? inquiry_elapsed_seconds(inquiry) : NAN;
     double whole = selection_value(selection, selection->unfiltered_total);
     double part = selection_value(selection, finding->amount.weight);
+    double stretch = stretch_by_queueing(inquiry->profile);
+    part *= stretch;
+    whole *= string_equals(selection_metric_name(selection), "cpu") ? stretch : 1;
     bool is_serial =
         elapsed > 0 ? whole <= MOST_SERIAL_LOAD * elapsed : inquiry->profile->tracks.count <= 1;
     if (finding->gain != GAIN_TIME || !isnan(finding->best_speedup))
@@ -60,7 +72,7 @@ static void estimate_gain(const struct inquiry *inquiry, struct finding *finding
     if (!isnan(finding->saved_seconds)) {
         finding->best_speedup = elapsed / fmax(elapsed - finding->saved_seconds, 0);
     } else if (is_serial) {
-        double fraction = part / fmax(whole, elapsed);
+        double fraction = fmin(1, part / fmax(whole, elapsed));
         finding->best_speedup = 1 / fmax(1 - fraction, 0);
         if (selection_is_time(selection))
             finding->saved_seconds = elapsed > 0 ? fraction * elapsed : part;

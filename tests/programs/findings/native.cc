@@ -70,10 +70,10 @@ APART void touch_pages() {
 }
 
 APART void uneven_loop() {
-#pragma omp parallel for num_threads(2) schedule(static) // spin-wait nearby
+#pragma omp parallel for num_threads(2) schedule(static)
     for (int part = 0; part < 2; part++)
         if (part == 0)
-            compute();
+            compute(), sink = 0; // spin-wait
 }
 
 static void in_threads(int count) {

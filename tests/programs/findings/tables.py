@@ -115,6 +115,18 @@ def case_stack_without_growth():
     return pair
 
 
+def case_moving_window():
+    window = BLOCK.ravel()
+    for _ in range(100):
+        window = np.append(window[1:], 0)
+
+
+def case_sum_of_joined():
+    total = 0
+    for _ in range(100):
+        total += np.vstack((BLOCK, BLOCK))[0, 0]
+
+
 def case_pad_afresh():
     for _ in range(100):
         padded = BLOCK.ravel()

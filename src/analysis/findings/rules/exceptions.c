@@ -47,7 +47,12 @@ static void judge_native(struct inquiry *inquiry) {
 static void judge_python(struct inquiry *inquiry) {
     SCOPED_MARKS marks = mark_stacks(inquiry, raising, BELOW_OWN_CODE);
     SCOPED_SUSPECTS suspects = {0};
-    suspect_marked(inquiry, &suspects, marks);
+    vector_for_each (leaf, &inquiry->leaves) {
+        node_id mark = mark_of(marks, *leaf);
+        // What a library raises and catches within itself is not the user's to change.
+        if (mark && inquiry->stacks[mark].python == inquiry->stacks[mark].own)
+            suspect(inquiry, &suspects, *leaf, mark, "");
+    }
     struct finding *finding = convict(inquiry, &suspects, MIN_EXCEPTIONS_PCT);
     if (!finding)
         return;

@@ -18,7 +18,7 @@ static const struct code_pattern joining[] = {
     {"numpy/",
      NAMES("append", "insert", "vstack", "hstack", "dstack", "column_stack", "row_stack")},
     {"index_tricks", NAMES("__getitem__")}, // np.r_ and np.c_
-    {"<__array_function__", NAMES("concatenate", "append", "vstack", "hstack")},
+    {"<__array_function__", NAMES("concatenate")},
     {"scipy/sparse/", NAMES("vstack", "hstack")},
     {"xarray/", NAMES("concat")},
     {NULL, NAMES("array_concatenate", "PyArray_Concatenate*", "list_concat*", "tupleconcat",
@@ -44,38 +44,50 @@ static char *assignment_target(const char *statement, const char **value, bool *
     return string_copy_bytes(statement, end - statement);
 }
 
+// x[1:] or x.tail(9) makes a window that moves, and does not grow.
+static bool holds_whole(const char *value, const char *name) {
+    const char *at = find_word(value, name);
+    return at && !name_matches(at + strlen(name), NAMES("[*", ".iloc*", ".tail*"));
+}
+
 // `x = f(x)`, `x += y`, or `new = f(x)` soon followed by `x = new`.
 static bool feeds_itself(struct inquiry *inquiry, const struct frame *frame) {
     const char *value, *later_value;
     bool is_augmented;
     SCOPED_FREE char *target = assignment_target(
         python_statement(inquiry, frame->file, frame->line), &value, &is_augmented);
-    if (!target || is_augmented || find_word(value, target))
-        return target != NULL;
+    if (!target)
+        return false;
+    if (is_augmented) // else the joining may be that of the value's own parts
+        return !strpbrk(value, "+") && !strstr(value, "concat") && !strstr(value, "stack(") &&
+               !strstr(value, "append(");
+    if (holds_whole(value, target))
+        return true;
     for (uint32_t line = frame->line + 1; line <= frame->line + LINES_TO_REBIND; line++) {
         SCOPED_FREE char *later = assignment_target(python_statement(inquiry, frame->file, line),
                                                     &later_value, &is_augmented);
-        if (later && find_word(value, later) &&
+        if (later && holds_whole(value, later) &&
             string_equals(later_value + strspn(later_value, " "), target))
             return true;
     }
     return false;
 }
 
-// A name that the same loop sets afresh before this line does not grow.
+// A name that is set afresh earlier in the same round, of its loop or its function, does not grow.
 static bool starts_afresh(struct inquiry *inquiry, const struct frame *frame) {
     const char *value;
     bool is_augmented;
     SCOPED_FREE char *target = assignment_target(
         python_statement(inquiry, frame->file, frame->line), &value, &is_augmented);
-    uint32_t loop = python_loop_around(inquiry, frame->file, frame->line);
-    size_t indentation = strspn(python_line(inquiry, frame->file, frame->line), " \t");
-    for (uint32_t line = loop + 1; target && loop && line < frame->line; line++) {
+    uint32_t start = python_loop_around(inquiry, frame->file, frame->line)
+                         ?: inquiry->profile->functions.items[frame->function].line;
+    size_t indentation = strspn(python_line(inquiry, frame->file, frame->line), " ");
+    for (uint32_t line = start + 1; target && start && line < frame->line; line++) {
         const char *code = python_line(inquiry, frame->file, line);
-        SCOPED_FREE char *earlier =
-            assignment_target(code + strspn(code, " \t"), &value, &is_augmented);
-        if (earlier && strspn(code, " \t") == indentation && string_equals(earlier, target) &&
-            !is_augmented && !find_word(value, target))
+        size_t blanks = strspn(code, " ");
+        SCOPED_FREE char *earlier = assignment_target(code + blanks, &value, &is_augmented);
+        if (earlier && blanks <= indentation && string_equals(earlier, target) && !is_augmented &&
+            !find_word(value, target))
             return true;
     }
     return false;
@@ -118,18 +130,24 @@ static void set_words(struct finding *finding) {
     finding->advice = "collect the pieces in a list, and join them once after the loop.";
 }
 
-static struct error *judge(struct inquiry *inquiry) {
+// A library that joins things for its own ends is not growing the user's table.
+static bool is_called_directly(const struct inquiry *inquiry, node_id join) {
+    node_id caller = inquiry->stacks[node_parent(inquiry, join)].python;
+    if (name_matches(node_name(inquiry, caller), NAMES("wrapper", "public_api")) ||
+        string_equals(node_name(inquiry, caller), node_name(inquiry, join))) // a decorator
+        caller = inquiry->stacks[node_parent(inquiry, caller)].python;
+    return caller == inquiry->stacks[join].own;
+}
 
+static struct line_weights *weigh_joining(const struct inquiry *inquiry) {
     SCOPED_MARKS joins = mark_stacks(inquiry, joining, BELOW_OWN_CODE);
     SCOPED_MARKS enlarges = mark_stacks(inquiry, enlarging, BELOW_OWN_CODE);
-    SCOPED_FREE struct line_weights *weights = NEW_ARRAY(struct line_weights, inquiry->lines.count);
+    struct line_weights *weights = NEW_ARRAY(struct line_weights, inquiry->lines.count);
     vector_for_each (leaf, &inquiry->leaves) {
         struct line_weights *line = &weights[node_own_line(inquiry, *leaf)];
         double weight = node_unclaimed(inquiry, *leaf);
-        node_id join = mark_of(joins, *leaf), called = inquiry->stacks[*leaf].called;
-        // A library that joins things for its own ends is not growing the user's table.
-        bool is_direct =
-            join && (!called || !node_has_trait(inquiry, called, TRAIT_PYTHON) || called == join);
+        node_id join = mark_of(joins, *leaf);
+        bool is_direct = join && is_called_directly(inquiry, join);
         line->all += weight;
         line->joining += is_direct ? weight : 0;
         line->enlarging += mark_of(enlarges, *leaf) ? weight : 0;
@@ -139,16 +157,28 @@ static struct error *judge(struct inquiry *inquiry) {
                                        : 0;
         line->in_operations += ends_in_nameless_operation(inquiry, *leaf) ? weight : 0;
     }
+    return weights;
+}
+
+static struct error *judge(struct inquiry *inquiry) {
+    SCOPED_FREE struct line_weights *weights = weigh_joining(inquiry);
     SCOPED_FREE bool *grows = NEW_ARRAY(bool, inquiry->lines.count);
     for (uint32_t line = 1; line < inquiry->lines.count; line++)
         grows[line] = is_growing(inquiry, &inquiry->lines.items[line], &weights[line]);
     SCOPED_SUSPECTS suspects = {0};
     vector_for_each (leaf, &inquiry->leaves)
         if (grows[node_own_line(inquiry, *leaf)])
-            suspect(inquiry, &suspects, *leaf, *leaf, "");
+            suspect(inquiry, &suspects, *leaf, *leaf,
+                    inquiry->stacks[*leaf].doer == inquiry->stacks[*leaf].own ? "built-in"
+                                                                              : "library");
     for (struct finding *finding;
          (finding = convict_next_function(inquiry, &suspects, MIN_FINDING_PCT));) {
         set_words(finding);
+        if (string_equals(suspects.details.items[0].detail, "built-in")) {
+            finding->title = "Growing a list or string by copying all of it";
+            finding->advice =
+                "append the pieces to a list; for a string, join them once after the loop.";
+        }
         finding->evidence = "This line joins data again and again, and each time copies all that "
                             "it joins. Twice the pieces can take four times as long.";
     }

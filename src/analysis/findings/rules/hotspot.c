@@ -105,7 +105,7 @@ static void describe(struct inquiry *inquiry, struct descent *descent, struct fi
                                        entry == deepest ? "" : name_of(inquiry, entry));
 }
 
-static void add_function(struct inquiry *inquiry, function_id id, struct amount amount) {
+static struct finding *add_function(struct inquiry *inquiry, function_id id, struct amount amount) {
     const struct function *function = &inquiry->profile->functions.items[id];
     struct finding *finding = inquiry_add_finding(inquiry, amount);
     finding->title = inquiry_format(inquiry, "Work in %s", name_of(inquiry, id));
@@ -115,6 +115,7 @@ static void add_function(struct inquiry *inquiry, function_id id, struct amount 
     finding->line = function->line;
     finding->is_hotspot = true;
     finding->gain = GAIN_UNKNOWN;
+    return finding;
 }
 
 // Stacks with none of the user's code: a library's own threads, or a program that is installed.
@@ -127,9 +128,16 @@ static void add_other_functions(struct inquiry *inquiry) {
         if (!stack->own && !node_has_trait(inquiry, doer, TRAIT_PLUMBING))
             amount_add(&amounts[node_function_id(inquiry, doer)], inquiry->unclaimed[*leaf]);
     }
-    for (function_id id = 1; id < count; id++)
-        if (inquiry_is_notable(inquiry, amounts[id], MIN_HOTSPOT_PCT))
-            add_function(inquiry, id, amounts[id]);
+    for (function_id id = 1; id < count; id++) {
+        if (!inquiry_is_notable(inquiry, amounts[id], MIN_HOTSPOT_PCT))
+            continue;
+        struct finding *finding = add_function(inquiry, id, amounts[id]);
+        if (inquiry->selection->layers[id] == LAYER_COLLECTION && has_interpreter_frames(inquiry)) {
+            finding->title = "Python cleaning up its objects at exit";
+            finding->evidence = "The collector ran with none of your code on the stack.";
+            finding->function = 0;
+        }
+    }
 }
 
 static struct error *judge(struct inquiry *inquiry) {

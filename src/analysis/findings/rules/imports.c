@@ -1,5 +1,6 @@
 // Time under Python's import machinery, by package and by the user's line that asked for it.
 #include "analysis/findings/function_tables.h"
+#include "analysis/findings/python_source.h"
 #include "analysis/findings/suspects.h"
 #include "profile/ownership.h"
 
@@ -7,6 +8,7 @@
 #define MIN_IMPORT_SECONDS 0.1
 // An idle package is pointed at, in place of the slowest, if it is this much of all imports.
 #define MIN_IDLE_FRACTION 0.2
+#define MAX_IDLE_USE 0.005 // of the time that importing it took
 
 static const struct code_pattern importing[] = {
     {"importlib", NAMES("_find_and_load", "_handle_fromlist", "_gcd_import", "import_module")},
@@ -35,26 +37,25 @@ static const char *package_of(struct inquiry *inquiry, struct string_pool *names
     return string_pool_get(names, string_pool_intern_bytes(names, package, length));
 }
 
-// Whether any sample outside an import ran the package's code.
+static bool is_in_package(const struct inquiry *inquiry, node_id node, const char *package) {
+    const struct function *function = profile_node_function(inquiry->profile, node);
+    const char *path = function->module ? function_module_path(inquiry->profile, function)
+                                        : profile_string(inquiry->profile, function->file);
+    return find_word(path, package) != NULL;
+}
+
+// A few samples may fall in a package that is never used: its hooks for fork and exit.
 static bool is_used_later(const struct inquiry *inquiry, struct marks imports,
-                          const char *package) {
-    const struct profile *profile = inquiry->profile;
-    SCOPED_FREE bool *is_seen = NEW_ARRAY(bool, profile->functions.count);
-    SCOPED_FREE char *folder = string_format("/%s/", package);
-    SCOPED_FREE char *file = string_format("/%s.py", package);
-    for (node_id node = 1; node < inquiry->selection->profile_node_count; node++) {
-        function_id id = node_function_id(inquiry, node);
-        if (mark_of(imports, node) || is_seen[id])
-            continue;
-        is_seen[id] = true;
-        const struct function *function = &profile->functions.items[id];
-        const char *path = profile_string(profile, function->file);
-        if (strstr(path, folder) || string_ends_with(path, file) ||
-            string_starts_with(path, folder + 1) ||
-            strstr(function_module_path(profile, function), folder))
-            return true;
+                          const struct tally *package) {
+    double weight = 0;
+    vector_for_each (leaf, &inquiry->leaves) {
+        const struct stack_summary *stack = &inquiry->stacks[*leaf];
+        if (stack->own && !mark_of(imports, *leaf) &&
+            (is_in_package(inquiry, stack->called, package->detail) ||
+             is_in_package(inquiry, stack->doer, package->detail)))
+            weight += node_unclaimed(inquiry, *leaf);
     }
-    return false;
+    return weight > MAX_IDLE_USE * package->weight;
 }
 
 static void describe(struct inquiry *inquiry, struct finding *finding,
@@ -66,13 +67,16 @@ static void describe(struct inquiry *inquiry, struct finding *finding,
     const struct tally *idle = NULL, *chosen = suspects->details.items;
     vector_for_each (package, &suspects->details)
         if (!idle && package->weight >= MIN_IDLE_FRACTION * finding->amount.weight &&
-            !is_used_later(inquiry, imports, package->detail))
+            !is_used_later(inquiry, imports, package))
             chosen = idle = package;
     finding_point_at(finding, inquiry, inquiry->lines.items[chosen->line].node);
+    if (!idle)
+        finding->advice = "this is paid once in each run, so do more in one run; or import only "
+                          "the parts that you need.";
     finding->title = inquiry_format(inquiry, "Importing modules, such as %s", chosen->detail);
     finding->evidence = inquiry_format(
         inquiry, "The time goes to loading %s.%s", describe_details(inquiry, suspects),
-        idle ? inquiry_format(inquiry, " No sample found %s at work afterwards.", idle->detail)
+        idle ? inquiry_format(inquiry, " Next to no time is spent in %s afterwards.", idle->detail)
              : "");
 }
 
@@ -98,11 +102,11 @@ static struct error *judge(struct inquiry *inquiry) {
         *package = *package ?: package_of(inquiry, &names, body);
         suspect(inquiry, &suspects, *leaf, *leaf, *package);
     }
-    if (!is_noticeable(inquiry, suspects_amount(inquiry, &suspects).weight))
-        return NULL;
     struct finding *finding = convict(inquiry, &suspects, MIN_FINDING_PCT);
-    if (finding)
+    if (finding && is_noticeable(inquiry, finding->amount.weight))
         describe(inquiry, finding, &suspects, imports);
+    else if (finding) // its time stays claimed, or it would come back as a hot spot
+        inquiry->findings->list.count--;
     return NULL;
 }
 

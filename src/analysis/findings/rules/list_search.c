@@ -6,6 +6,7 @@
 // Of a line's time. With short lists, or a set, the line's own bytecode takes more than the rest.
 #define MIN_SEARCH_FRACTION 0.5
 #define MIN_NAMELESS_FRACTION 0.9
+#define MIN_COMPARING_FRACTION 0.4
 
 static const struct code_pattern searching[] = {
     {NULL,
@@ -14,6 +15,8 @@ static const struct code_pattern searching[] = {
            "deque_contains*", "deque_index*", "deque_remove*", "_PySequence_IterSearch")},
     {0},
 };
+static const struct code_pattern comparing[] = {{NULL, NAMES("*_RichCompare", "*_RichCompareBool")},
+                                                {0}};
 static const struct code_pattern other_look_ups[] = {
     {NULL, NAMES("PySet_Contains", "PyDict_Contains", "PyUnicode_Contains", "PyObject_Hash")}, {0}};
 
@@ -59,10 +62,12 @@ static bool is_made_as_list(struct inquiry *inquiry, string_id file, const char 
     return is_list;
 }
 
-// In a stripped interpreter the search has no name, so the source must say what is searched.
-static bool source_shows_search(struct inquiry *inquiry, const struct own_line *line) {
+// In a stripped interpreter the search has no name. The line must hold one, and either the stacks
+// show its comparisons or the source shows its list.
+static bool source_shows_search(struct inquiry *inquiry, const struct own_line *line,
+                                bool compares) {
     SCOPED_FREE char *name = searched_name(python_line(inquiry, line->file, line->line));
-    return name && is_made_as_list(inquiry, line->file, name);
+    return name && (compares || is_made_as_list(inquiry, line->file, name));
 }
 
 static void set_words(struct finding *finding) {
@@ -75,13 +80,18 @@ static void gather_nameless(struct inquiry *inquiry, struct suspects *suspects, 
                             struct marks searches) {
     SCOPED_FREE double *nameless = NEW_ARRAY(double, inquiry->lines.count);
     vector_for_each (leaf, &inquiry->leaves)
-        if (ends_in_nameless_operation(inquiry, *leaf) && !inquiry->stacks[*leaf].called)
+        if (ends_in_nameless_operation(inquiry, *leaf) &&
+            inquiry->stacks[*leaf].doer == inquiry->stacks[*leaf].own)
             nameless[node_own_line(inquiry, *leaf)] += node_unclaimed(inquiry, *leaf);
+    SCOPED_MARKS comparisons = mark_stacks(inquiry, comparing, BELOW_OWN_CODE);
+    SCOPED_FREE double *in_comparisons = weigh_marked_lines(inquiry, comparisons);
     SCOPED_FREE bool *is_search = NEW_ARRAY(bool, inquiry->lines.count);
     for (uint32_t line = 1; line < inquiry->lines.count; line++)
-        is_search[line] = 100 * nameless[line] >= inquiry->selection->total.weight &&
-                          nameless[line] >= MIN_NAMELESS_FRACTION * all[line] &&
-                          source_shows_search(inquiry, &inquiry->lines.items[line]);
+        is_search[line] =
+            100 * nameless[line] >= inquiry->selection->total.weight &&
+            nameless[line] >= MIN_NAMELESS_FRACTION * all[line] &&
+            source_shows_search(inquiry, &inquiry->lines.items[line],
+                                in_comparisons[line] >= MIN_COMPARING_FRACTION * all[line]);
     SCOPED_MARKS others = mark_stacks(inquiry, other_look_ups, BELOW_OWN_CODE);
     vector_for_each (leaf, &inquiry->leaves)
         if (is_search[node_own_line(inquiry, *leaf)] && !mark_of(searches, *leaf) &&

@@ -6,8 +6,9 @@
 
 // Threads running or ready to, on average, for each core.
 #define MIN_CROWDING 1.75
-// A program that got less of its cores than this was crowded out by others, not by itself.
+// A program that got less of its cores than this may have been crowded out by others.
 #define MIN_CORE_USE 0.3
+#define MIN_CROWDING_WHEN_SHARED 4.0
 
 struct change {
     int64_t time_ns;
@@ -53,10 +54,11 @@ static struct error *judge(struct inquiry *inquiry) {
     double cpu = profile_fact_number(profile, FACT_USER_SECONDS) +
                  profile_fact_number(profile, FACT_SYSTEM_SECONDS);
     double core_seconds = cores * profile_fact_number(profile, FACT_ELAPSED_SECONDS);
+    double least = cpu >= MIN_CORE_USE * core_seconds ? MIN_CROWDING : MIN_CROWDING_WHEN_SHARED;
     // The facts are of one whole run.
     if (filters_narrow(inquiry->selection->filters) ||
         profile_fact_number(profile, FACT_MERGED_COUNT) > 1 ||
-        !(cpu + queued >= MIN_CROWDING * core_seconds && cpu >= MIN_CORE_USE * core_seconds))
+        !(cpu + queued >= least * core_seconds))
         return NULL;
     int threads = most_busy_threads(profile, cpu);
     if (threads <= cores || !inquiry_is_notable(inquiry, inquiry->selection->total, 0))

@@ -5,7 +5,7 @@
 #include "profile/facts.h"
 
 // Of a line's time in accessors.
-#define MIN_SINGLE_FRACTION 0.15
+#define MIN_SINGLE_FRACTION 0.04
 #define MAX_BULK_FRACTION 0.2
 #define MIN_INTERPRETER_FRACTION 0.45
 

@@ -3,24 +3,25 @@
 #include "analysis/findings/python_source.h"
 #include "analysis/findings/suspects.h"
 
+#define MIN_POOL_PCT 5.0
+
 static const struct code_pattern transport[] = {
-    {"multiprocessing/reduction.py"},
-    {"multiprocessing/connection.py"},
-    {"multiprocessing/queues.py"},
+    {"multiprocessing/reduction.py", NAMES("dump*")},
+    {"multiprocessing/connection.py", NAMES("send*", "recv*", "poll", "wait")},
+    {"multiprocessing/queues.py", NAMES("get*", "put*", "_feed")},
     {"multiprocessing/pool.py", NAMES("_handle_tasks", "_handle_results", "_handle_workers")},
     {"concurrent/futures/process.py",
      NAMES("add_call_item_to_queue", "wait_result_broken_or_wakeup", "process_result_item",
            "submit", "_sendback_result", "_queue_management_worker")},
-    {"loky/backend/reduction.py"},
-    {"loky/backend/queues.py"},
+    {"loky/backend/", NAMES("dump*", "put", "_feed")},
     {0},
 };
 // A pool of threads runs the same handlers, but never these.
 static const struct code_pattern pickling[] = {
-    {"multiprocessing/reduction.py"},
+    {"multiprocessing/reduction.py", NAMES("dump*")},
     {"multiprocessing/connection.py", NAMES("recv", "recv_bytes", "_recv_bytes", "_send_bytes")},
     {"multiprocessing/queues.py", NAMES("get", "_feed")},
-    {"loky/backend/"},
+    {"loky/backend/", NAMES("dump*")},
     {0},
 };
 static const struct code_pattern handing_out[] = {
@@ -76,10 +77,20 @@ static function_id function_around(struct inquiry *inquiry, string_id file, uint
     return 0;
 }
 
+// Higher where the line names a function that ran, and where it is beside the pool's creation.
+static int likelihood(struct inquiry *inquiry, string_id file, uint32_t line, function_id creator) {
+    const char *statement = python_statement(inquiry, file, line);
+    bool names_a_task = false;
+    vector_for_each (own, &inquiry->lines)
+        names_a_task |= own->node && find_word(statement, inquiry->short_names[own->function]);
+    return 1 + 2 * names_a_task + (creator && function_around(inquiry, file, line) == creator);
+}
+
 // The calling thread only waits, so it may have no sample: then the source has to show the line.
-static void point_at_sole_call(struct inquiry *inquiry, struct finding *finding) {
-    string_id found_file = 0;
-    uint32_t found_line = 0;
+// Among equally likely lines, the finding stays where the pool was made.
+static void point_at_likeliest_call(struct inquiry *inquiry, struct finding *finding) {
+    struct own_line best = {0};
+    int best_likelihood = 0;
     SCOPED_FREE bool *is_read = NEW_ARRAY(bool, string_pool_count(&inquiry->profile->strings));
     vector_for_each (own, &inquiry->lines) {
         if (is_read[own->file] || !(inquiry->traits[own->function] & TRAIT_PYTHON))
@@ -88,16 +99,17 @@ static void point_at_sole_call(struct inquiry *inquiry, struct finding *finding)
         for (uint32_t line = 1; line <= python_line_count(inquiry, own->file); line++) {
             if (!hands_out_work(inquiry, own->file, line))
                 continue;
-            if (found_line)
-                return;
-            found_file = own->file;
-            found_line = line;
+            int score = likelihood(inquiry, own->file, line, finding->function);
+            if (score >= best_likelihood)
+                best = (struct own_line){.file = own->file,
+                                         .line = score > best_likelihood ? line : 0};
+            best_likelihood = MAX(best_likelihood, score);
         }
     }
-    if (found_line) {
-        finding->file = found_file;
-        finding->line = found_line;
-        finding->function = function_around(inquiry, found_file, found_line);
+    if (best.line) {
+        finding->file = best.file;
+        finding->line = best.line;
+        finding->function = function_around(inquiry, best.file, best.line);
     }
 }
 
@@ -115,7 +127,7 @@ static void point_at_call(struct inquiry *inquiry, struct finding *finding) {
     if (best)
         finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
     else
-        point_at_sole_call(inquiry, finding);
+        point_at_likeliest_call(inquiry, finding);
 }
 
 static struct error *judge(struct inquiry *inquiry) {
@@ -125,7 +137,7 @@ static struct error *judge(struct inquiry *inquiry) {
     SCOPED_MARKS marks = mark_stacks(inquiry, transport, THROUGH_OWN_CODE);
     SCOPED_SUSPECTS suspects = {0};
     suspect_marked(inquiry, &suspects, marks);
-    struct finding *finding = convict(inquiry, &suspects, 5);
+    struct finding *finding = convict(inquiry, &suspects, MIN_POOL_PCT);
     if (!finding)
         return NULL;
     point_at_call(inquiry, finding);

@@ -6,16 +6,11 @@
 #define MIN_LOOP_PCT 10.0
 #define MIN_BYTECODE_FRACTION 0.08 // of a line's time
 
-// One number at a time through NumPy, math or random is the same loop.
+// One number at a time through NumPy, math or random is the same loop. A line that works on whole
+// arrays has no time in bytecode to speak of.
 static const struct code_pattern scalar_helpers[] = {
-    {"/random.py"},
-    {"/math.cpython"},
-    {"/_random.cpython"},
-    {"/libm.so"},
-    {"_multiarray_umath",
-     NAMES("array_subscript", "array_assign_subscript", "array_item*", "double_*", "long_*",
-           "float_*", "gentype_*", "PyArray_Scalar", "arrayiter_next")},
-    {0},
+    {"/random.py"}, {"/math.cpython"},      {"/_random.cpython"},
+    {"/libm.so"},   {"/_multiarray_umath"}, {0},
 };
 
 static bool is_interpreting(const struct inquiry *inquiry, const bool *is_scalar, node_id leaf) {

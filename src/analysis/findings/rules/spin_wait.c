@@ -26,19 +26,30 @@ static const struct code_pattern parallel_starts[] = {
 
 static const char OPENMP[] = "OpenMP", BLAS[] = "BLAS", LOCK[] = "a spin lock";
 
-// Idle workers have none of the user's frames, so the line that starts most parallel work stands
-// in.
+// Whether the node is the body of a parallel region: the user's code, called by the runtime.
+static bool is_parallel_region(const struct inquiry *inquiry, node_id node) {
+    const struct function *caller =
+        profile_node_function(inquiry->profile, node_parent(inquiry, node));
+    return name_matches(path_base_name(function_module_path(inquiry->profile, caller)),
+                        NAMES("libgomp*", "libomp*", "libiomp*"));
+}
+
+// Idle workers have none of the user's frames, so the line with most parallel work stands in.
 static void point_at_parallel_work(struct inquiry *inquiry, struct finding *finding) {
+    enum { MOST_CALLERS = 64 };
     SCOPED_MARKS starts = mark_stacks(inquiry, parallel_starts, THROUGH_OWN_CODE);
     SCOPED_FREE double *weights = NEW_ARRAY(double, inquiry->lines.count);
     uint32_t best = 0;
     vector_for_each (leaf, &inquiry->leaves) {
-        uint32_t line = node_own_line(inquiry, mark_of(starts, *leaf));
-        if (line &&
-            (weights[line] += inquiry->selection->profile_node_self[*leaf].weight) > weights[best])
+        node_id own = inquiry->stacks[*leaf].own;
+        for (int i = 0; own && !is_parallel_region(inquiry, own); i++)
+            own = i < MOST_CALLERS ? node_own_caller(inquiry, own) : 0;
+        uint32_t line = node_own_line(inquiry, own ?: mark_of(starts, *leaf));
+        if (line && (weights[line] += node_unclaimed(inquiry, *leaf)) > weights[best])
             best = line;
     }
-    finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
+    if (best)
+        finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
 }
 
 static struct error *judge(struct inquiry *inquiry) {
@@ -63,9 +74,9 @@ static struct error *judge(struct inquiry *inquiry) {
     struct finding *finding = convict(inquiry, &suspects, MIN_SPIN_PCT);
     if (!finding)
         return NULL;
-    if (!finding->function)
-        point_at_parallel_work(inquiry, finding);
     const char *kind = suspects.details.items[0].detail;
+    if (kind != LOCK)
+        point_at_parallel_work(inquiry, finding);
     finding->gain = GAIN_CPU_ONLY;
     finding->title = inquiry_format(inquiry, "Threads spinning while they wait (%s)", kind);
     finding->evidence = "These threads have nothing to do, and keep a core busy so as to start "

@@ -9,7 +9,9 @@
 
 #define MIN_START_UP_PCT 5.0
 #define MIN_PHASE_SECONDS 0.1
-#define MAX_PHASE_FRACTION 0.5 // of the elapsed time
+// Of the elapsed time. A rest that keeps several functions busy by turns is clearly the main loop.
+#define MAX_PHASE_FRACTION 0.5
+#define MAX_FRACTION_BEFORE_LOOP 0.8
 #define MIN_FOREIGN_FRACTION 0.9
 #define MAX_LATER_FRACTION 0.05 // of a start-up function's time, after the cut
 #define MIN_STEADY_OVERLAP 0.5  // between the two halves of the rest
@@ -94,12 +96,26 @@ static double steadiness(const struct timeline *timeline, size_t cut) {
     return overlap;
 }
 
+static bool is_followed_by_loop(const struct timeline *timeline, size_t cut) {
+    enum { MIN_FUNCTIONS = 3, MIN_FUNCTION_PCT = 3 };
+    size_t middle = (cut + SLICES) / 2, count = 0;
+    double rest = 0;
+    for (size_t row = 0; row < timeline->row_count; row++)
+        rest += timeline->before[row][SLICES] - timeline->before[row][cut];
+    for (size_t row = 1; row < timeline->row_count; row++) {
+        const double *before = timeline->before[row];
+        double lesser_half = fmin(before[middle] - before[cut], before[SLICES] - before[middle]);
+        count += 2 * 100 * lesser_half > MIN_FUNCTION_PCT * rest;
+    }
+    return count >= MIN_FUNCTIONS;
+}
+
 // The last cut whose own slice, like all before it, is foreign to the rest; or 0.
 static size_t find_cut(const struct timeline *timeline) {
-    for (size_t cut = SLICES - 1; cut > 0; cut--)
+    for (size_t cut = MAX_FRACTION_BEFORE_LOOP * SLICES; cut > 0; cut--)
         if (foreign_fraction(timeline, cut - 1, cut) >= 0.5 &&
             foreign_fraction(timeline, 0, cut) >= MIN_FOREIGN_FRACTION &&
-            cut <= MAX_PHASE_FRACTION * SLICES)
+            (cut <= MAX_PHASE_FRACTION * SLICES || is_followed_by_loop(timeline, cut)))
             return steadiness(timeline, cut) >= MIN_STEADY_OVERLAP ? cut : 0;
     return 0;
 }

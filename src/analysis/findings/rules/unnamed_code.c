@@ -17,6 +17,15 @@ static bool is_below_named_entry(const struct inquiry *inquiry, node_id node) {
     return false;
 }
 
+// The Python on the stack says what such code is doing, and NumPy's insides would not help.
+static bool is_explained_by_python(const struct inquiry *inquiry, node_id node) {
+    const struct stack_summary *stack = &inquiry->stacks[node];
+    const struct function *function = profile_node_function(inquiry->profile, node);
+    return (stack->python && stack->python != stack->own) ||
+           name_matches(function_module_path(inquiry->profile, function),
+                        NAMES("*/numpy/*", "*/pandas/*", "*/scipy/*", "*/lib-dynload/*"));
+}
+
 // The user's innermost frame that has a name.
 static node_id named_caller(const struct inquiry *inquiry, node_id node) {
     node = inquiry->stacks[node].own;
@@ -36,7 +45,8 @@ static struct error *judge(struct inquiry *inquiry) {
             suspect(inquiry, &suspects, *leaf, named_caller(inquiry, *leaf), MARKER_GENERATED);
         } else if (function->flags & FUNCTION_UNNAMED &&
                    !node_has_trait(inquiry, *leaf, TRAIT_SUPPORT) &&
-                   (is_own || !is_below_named_entry(inquiry, *leaf))) {
+                   (is_own || !(is_explained_by_python(inquiry, *leaf) ||
+                                is_below_named_entry(inquiry, *leaf)))) {
             own_weight += is_own ? node_unclaimed(inquiry, *leaf) : 0;
             suspect(inquiry, &suspects, *leaf, named_caller(inquiry, *leaf),
                     *function_module_path(inquiry->profile, function)

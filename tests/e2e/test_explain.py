@@ -1,0 +1,176 @@
+"""Each rule on real programs written in several styles, and on clean code."""
+import csv
+import io
+import os
+import re
+
+import pytest
+from harness import PROGRAMS, SYSTEM_PYTHON, ask, auger, build, record, run
+
+FOLDER = PROGRAMS / "findings"
+# Another Python with pandas can stand in, to try the rules on an interpreter that is not stripped.
+PYTHON = os.environ.get("AUGER_TEST_PYTHON", SYSTEM_PYTHON)
+QUIET_PYTHON = {"PYTHONDONTWRITEBYTECODE": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Clean code may truly do these: they describe the time, and blame no way of writing.
+DESCRIPTIVE = {"kernel-time", "allocation", "garbage-collection"}
+
+
+def findings_of(result, *filters):
+    answer = ask("explain", result, *filters)
+    shares = [finding["share_pct"] for finding in answer["findings"]]
+    assert shares == sorted(shares, reverse=True)
+    assert sum(finding["share_pct"] for finding in answer["findings"] + answer["hotspots"]
+               if not finding["overlaps"]) <= 100.001
+    assert all(f["title"] and f["evidence"] and f["advice"] for f in answer["findings"])
+    return answer["findings"]
+
+
+def fault_in(findings, rule, source):
+    """What is wrong, unless the rule points at a line of `source` whose comment names it."""
+    finding = next((finding for finding in findings if finding["rule"] == rule), None)
+    if not finding or finding["file"] != str(source):
+        return f"no {rule} among {[(f['rule'], f['file']) for f in findings]}"
+    lines, line = source.read_text().splitlines(), finding["line"]
+    if not re.search(f"(#|//) {rule}", lines[line - 1]) and not any(
+            f" {rule} nearby" in text for text in lines[line - 3:line + 2]):
+        return f"{rule} points at line {line}"
+    return None
+
+
+def assert_finds(result, rule, source):
+    findings = findings_of(result)
+    assert not fault_in(findings, rule, source)
+    return next(finding for finding in findings if finding["rule"] == rule)
+
+
+def assert_cases(tmp_path, script, env=None):
+    source = FOLDER / script
+    record(tmp_path / "result", PYTHON, source, env={**QUIET_PYTHON, **(env or {})})
+    faults = {}
+    # A case's text takes in the helper functions that stand just before it.
+    cases = re.findall(r"(.*?^def (case_\w+).*?\n\n\n)", source.read_text(), re.S | re.M)
+    for text, name in cases:
+        expected = re.search(r"  # ([a-z-]+)", text)
+        findings = findings_of(tmp_path / "result", "--focus", f"^{name}$")
+        wrong = {finding["rule"] for finding in findings} - DESCRIPTIVE
+        if expected:
+            wrong -= {expected[1], "python-loop"}
+            faults[name] = fault_in(findings, expected[1], source)
+        if wrong:
+            faults[name] = f"false findings: {wrong}"
+    assert len(cases) > 1
+    assert not any(faults.values()), str({name: fault for name, fault in faults.items() if fault})
+
+
+def test_plain_python(tmp_path):
+    assert_cases(tmp_path, "plain_python.py")
+
+
+def test_tables_and_arrays(tmp_path):
+    assert_cases(tmp_path, "tables.py")
+
+
+@pytest.mark.parametrize("generator", ["swig", "pybind11"])
+def test_bindings(tmp_path, generator):
+    headers = run(PYTHON, "-c", "import sysconfig; print(sysconfig.get_path('include'))").stdout
+    source, module = FOLDER / "shapes_pybind.cc", "shapes.so"
+    if generator == "swig":
+        source, module = tmp_path / "wrap.cc", "_shapes.so"
+        run("swig", "-c++", "-python", "-outdir", tmp_path, "-o", source, FOLDER / "shapes.i")
+    build(source, tmp_path / module, "-shared", "-fPIC", "-O1", "-g0", f"-I{headers.strip()}")
+    assert_cases(tmp_path, "bindings.py", {"PYTHONPATH": str(tmp_path)})
+
+
+def test_imports_name_the_package_that_is_not_used(tmp_path):
+    record(tmp_path / "result", PYTHON, FOLDER / "importing.py", env=QUIET_PYTHON)
+    finding = assert_finds(tmp_path / "result", "imports", FOLDER / "importing.py")
+    assert "pandas" in finding["title"] and "numpy" in finding["evidence"]
+
+
+@pytest.mark.parametrize("style", ["with_pool", "with_executor", "clean"])
+def test_pools(tmp_path, style):
+    source = FOLDER / "pools.py"
+    record(tmp_path / "result", PYTHON, source, style, env=QUIET_PYTHON)
+    if style == "clean":
+        assert "pool-overhead" not in {f["rule"] for f in findings_of(tmp_path / "result")}
+    else:
+        assert assert_finds(tmp_path / "result", "pool-overhead", source)["function"] == style
+
+
+NATIVE = FOLDER / "native.cc"
+
+
+@pytest.fixture(scope="module")
+def native(tmp_path_factory):
+    return build(NATIVE, tmp_path_factory.mktemp("native") / "native", "-fopenmp")
+
+
+def recorded(tmp_path, *command, **how):
+    record(tmp_path / "result", *command, **how)
+    return tmp_path / "result"
+
+
+@pytest.mark.parametrize("case, rule, words", [
+    ("allocate", "allocation", "memory"), ("throw", "exceptions", "C++"),
+    ("files", "kernel-time", "files"), ("memory", "kernel-time", "memory")])
+def test_native_causes(tmp_path, native, case, rule, words):
+    assert words in assert_finds(recorded(tmp_path, native, case), rule, NATIVE)["title"]
+
+
+@pytest.mark.parametrize("case", ["compute", "alternate", "alone"])
+def test_clean_native_code_has_only_hot_spots(tmp_path, native, case):
+    result = recorded(tmp_path, native, case)
+    assert findings_of(result) == []
+    assert "compute" in {spot["function"] for spot in ask("explain", result)["hotspots"]}
+    assert "sink = sink * 0.5" in auger("explain", result).stdout
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="OpenMP spins only with a core to spare")
+def test_spinning(tmp_path, native):
+    result = recorded(tmp_path, native, "uneven", env={"OMP_WAIT_POLICY": "active"})
+    assert assert_finds(result, "spin-wait", NATIVE)["best_speedup"] is None
+
+
+def test_more_threads_than_cores(tmp_path, native):
+    core = max(os.sched_getaffinity(0))
+    result = recorded(tmp_path, native, "crowd", preexec_fn=lambda: os.sched_setaffinity(0, {core}))
+    finding, = findings_of(result)
+    assert finding["rule"] == "oversubscribed" and "8 busy threads share 1" in finding["title"]
+
+
+def test_start_up_gives_the_time_that_skips_it(tmp_path, native):
+    result = recorded(tmp_path, native, "phases")
+    finding = assert_finds(result, "start-up", NATIVE)
+    assert 14 < finding["share_pct"] < 26
+    rest = ask("top", result, *re.search(r"(--time) ([\d.]+:)", finding["advice"]).groups())
+    assert rest["rows"][0]["function"] == "compute" and rest["rows"][0]["self_pct"] > 93
+
+
+def test_debug_build(tmp_path):
+    program = build(NATIVE, tmp_path / "slow", "-O0", "-fno-omit-frame-pointer")
+    assert_finds(recorded(tmp_path, program, "compute"), "debug-build", NATIVE)
+
+
+def test_stripped_program(tmp_path, native):
+    run("strip", "-o", tmp_path / "bare", native)
+    finding, = findings_of(recorded(tmp_path, tmp_path / "bare", "compute"))
+    assert finding["rule"] == "unnamed-code" and "bare" in finding["title"]
+
+
+def test_stacks_from_another_profiler(tmp_path):
+    stacks = tmp_path / "py-spy.folded"
+    stacks.write_text(
+        "<module> (m.py:9);pay (m.py:5);__getitem__ (pandas/core/indexing.py:1);"
+        "_get_value (pandas/core/frame.py:3) 500\n"
+        "<module> (m.py:9);fit (m.py:7);solve (scipy/linalg/basic.py:1) 495\n"
+        "<module> (m.py:9);save (m.py:8);deepcopy (copy.py:1) 5\n")
+    finding, = findings_of(stacks)
+    assert (finding["rule"], finding["line"], finding["share_pct"], finding["best_speedup"]) == (
+        "pandas-cell-access", 5, 50, 2)
+    rows = list(csv.DictReader(io.StringIO(auger("explain", stacks, "--format", "csv").stdout)))
+    assert [row["rule"] for row in rows] == ["pandas-cell-access"]
+    for width in 40, 100:
+        text = auger("explain", stacks, env={"COLUMNS": str(width)}).stdout
+        assert max(map(len, text.splitlines())) <= width
+        assert all(words in " ".join(text.split()) for words in [
+            "pay, m.py:5", "At best the run gets 2.0 times faster.", "solve"])
