@@ -48,3 +48,4 @@ foreach(tool resolve_addresses generate_ranks)
 endforeach()
 
 include(cmake/agent.cmake)
+include(cmake/racket.cmake)

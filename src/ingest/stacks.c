@@ -1,6 +1,7 @@
 // The second reading of the samples: each stack becomes a node of the profile's tree.
 #include "ingest/ingest.h"
 
+#include "ingest/racket_stacks.h"
 #include "ingest/roles.h"
 #include "profile/samples.h"
 
@@ -20,6 +21,7 @@ struct stack_builder {
     VECTOR(struct level) levels; // the root's, then one for each frame
     struct id_map frame_of_python_line;
     bool trusts_collection_flag;
+    struct racket_stacks racket;
 };
 
 static node_id add_marker(struct profile *profile, node_id parent, const char *marker) {
@@ -173,6 +175,10 @@ static void add_sample(struct stack_builder *builder, const struct ingested_thre
         return;
     }
     sample.node = build_stack(builder, samples);
+    if (builder->racket.steps.count && thread->entry.tid == builder->stream->header.pid)
+        sample.node = racket_stacks_graft(&builder->racket,
+                                          (int64_t)builder->stream->header.start_ns + raw->time_ns,
+                                          sample.node);
     profile_add_sample(builder->profile, &sample);
 }
 
@@ -192,6 +198,7 @@ static bool has_named_collector(const struct ingest *ingest, const struct ingest
 static void stack_builder_deinit(struct stack_builder *builder) {
     vector_deinit(&builder->levels);
     id_map_deinit(&builder->frame_of_python_line);
+    racket_stacks_deinit(&builder->racket);
 }
 
 void ingest_add_samples(struct ingest *ingest, struct ingested_stream *stream) {
@@ -203,6 +210,7 @@ void ingest_add_samples(struct ingest *ingest, struct ingested_stream *stream) {
                                     .stream = stream,
                                     .trusts_collection_flag = !has_named_collector(ingest, stream)};
     vector_push(&builder.levels, (struct level){ROOT_NODE});
+    racket_stacks_read(&builder.racket, ingest->profile, stream->path, stream->header.pid);
     if (!stream_reopen(stream, &reader))
         return;
     for (struct stream_entry entry; stream_reader_next(&reader, &entry);) {

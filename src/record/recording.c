@@ -4,6 +4,7 @@
 #include "record/agent_path.h"
 #include "record/launch.h"
 #include "record/machine.h"
+#include "record/racket_command.h"
 #include "record/result_folder.h"
 
 #include <fcntl.h>
@@ -140,7 +141,10 @@ struct error *record_launched(const struct record_options *options, struct recor
         stream_add_property(&recording->log.stream, PROPERTY_TIMER_REASON, clocks.timer_reason);
 
     struct agent_settings settings = settings_for(options, recording, &clocks);
-    struct error *error = launch_command(options->command, agent_path, &inherited, &settings);
+    SCOPED(racket_command_deinit) struct racket_command racket = {0};
+    char *const *command =
+        racket_command_for(options->command, recording->spool.raw_folder, &racket);
+    struct error *error = launch_command(command, agent_path, &inherited, &settings);
     if (error) {
         recording_abandon(recording);
         return error;
