@@ -64,7 +64,8 @@ static void enter(struct walk *walk, node_id id) {
     if (walk->by_place && node->self.weight != 0)
         arc_from(walk, id, 0)->self += node->self.weight;
 
-    uint64_t pair = key_of_pair(walk->nodes[parent].vertex, node->vertex);
+    // callgrind's readers add up the calls into a vertex, so there the caller makes no difference.
+    uint64_t pair = key_of_pair(walk->by_place ? 0 : walk->nodes[parent].vertex, node->vertex);
     if (!id_map_get(&walk->pairs, pair, &node->pair)) {
         id_map_set(&walk->pairs, pair, node->pair = walk->pair_depths.count);
         vector_push(&walk->pair_depths, 0);

@@ -137,19 +137,34 @@ static void put_function(struct pprof_writer *writer, function_id id) {
     put_message(writer, PPROF_FUNCTION, &function.base);
 }
 
-static void put_names(struct pprof_writer *writer) {
+// Module 0, for code in no file, has a mapping too: else pprof looks for its binary.
+static void put_mapping(struct pprof_writer *writer, module_id id) {
+    const struct module *module = &writer->profile->modules.items[id];
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = id ?: writer->profile->modules.count;
+    mapping.filename = string_of_id(writer, module->path);
+    mapping.build_id = string_of_id(writer, module->build_id);
+    mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers =
+        mapping.has_inline_frames = true;
+    put_message(writer, PPROF_MAPPING, &mapping.base);
+}
+
+// pprof takes the first for the program.
+static void put_mappings(struct pprof_writer *writer) {
     const struct profile *profile = writer->profile;
-    // Module 0, for code in no file, has a mapping too: else pprof looks for its binary.
-    for (module_id id = 1; id <= profile->modules.count; id++) {
-        const struct module *module = &profile->modules.items[id % profile->modules.count];
-        Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-        mapping.id = id;
-        mapping.filename = string_of_id(writer, module->path);
-        mapping.build_id = string_of_id(writer, module->build_id);
-        mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers =
-            mapping.has_inline_frames = true;
-        put_message(writer, PPROF_MAPPING, &mapping.base);
+    module_id program = 0;
+    for (module_id id = profile->modules.count; --id;) {
+        const char *path = profile_string(profile, profile->modules.items[id].path);
+        program = path[0] != '[' && !strstr(path, ".so") ? id : program;
     }
+    put_mapping(writer, program);
+    for (module_id id = 0; id < profile->modules.count; id++)
+        if (id != program)
+            put_mapping(writer, id);
+}
+
+static void put_locations(struct pprof_writer *writer) {
+    const struct profile *profile = writer->profile;
     SCOPED_FREE bool *has_function = NEW_ARRAY(bool, profile->functions.count);
     for (frame_id id = 1; id < profile->frames.count; id++) {
         const struct frame *frame = &profile->frames.items[id];
@@ -198,7 +213,8 @@ struct error *pprof_write(struct profile *profile, metric_id metric, FILE *out) 
         put_field(&writer, PPROF_DURATION_NS, PROTOBUF_C_WIRE_TYPE_VARINT, elapsed_ns);
     for (track_id track = 0; track < profile->tracks.count; track++)
         TRY(put_samples(&writer, metric, track));
-    put_names(&writer);
+    put_mappings(&writer);
+    put_locations(&writer);
     for (string_id id = 0; id < string_pool_count(&writer.strings); id++) {
         const char *string = string_pool_get(&writer.strings, id);
         put_field(&writer, PPROF_STRING, PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, strlen(string));
