@@ -25,6 +25,7 @@ struct process {
     struct stream_writer stream;
     _Atomic uint64_t sample_count; // roughly: threads add theirs in batches
     atomic_bool perf_is_refused;
+    uint64_t *_Atomic label_faults; // in the stream; NULL until there is one
 
     atomic_bool threads_are_locked; // never in the handler
     struct thread *live_threads;

@@ -1,6 +1,8 @@
 // Runs in the signal handler: no lock, no allocation, no exit.
 #include "agent/clocks.h"
 
+#include "agent/gate.h"
+
 #define TIMER_COOKIE ((void *)0x61756765725f7469)
 
 enum {
@@ -49,6 +51,8 @@ static struct ticks take_ticks(struct thread_clocks *clocks) {
 
 struct cpu_totals clocks_totals_at(const struct thread_clocks *clocks, int64_t cpu_ns) {
     struct cpu_totals totals = clocks->totals;
+    if (UNLIKELY(gate_may_leave_out()) && !clocks->is_let_through)
+        return totals;
     if (clocks->period_ns)
         totals.sampled_ns += MAX(cpu_ns - clocks->counted_cpu_ns, 0);
     if (clocks->perf.page)
@@ -61,6 +65,10 @@ static int64_t count_cpu(struct thread_clocks *clocks) {
     int64_t cpu_ns = thread_cpu_ns(0, CPU_CLOCK_EXACT);
     clocks->totals = clocks_totals_at(clocks, cpu_ns);
     return clocks->counted_cpu_ns = cpu_ns;
+}
+
+int64_t clocks_count_cpu(struct thread_clocks *clocks) {
+    return count_cpu(clocks);
 }
 
 void clocks_start(struct thread_clocks *clocks, pid_t tid) {

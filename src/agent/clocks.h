@@ -34,6 +34,10 @@ struct thread_clocks {
     int64_t ticked_user_ns;
     int64_t ticked_kernel_ns;
     struct cpu_totals totals;
+
+    // The gate's.
+    bool is_let_through; // while a signal that will be sampled is being weighed
+    int64_t left_out_ns; // since the last such signal
 };
 
 // What one signal stands for.
@@ -51,6 +55,8 @@ void clocks_start(struct thread_clocks *clocks, pid_t tid);
 void clocks_stop(struct thread_clocks *clocks);
 void clocks_end(struct thread_clocks *clocks);
 struct charge clocks_charge(struct thread_clocks *clocks, const siginfo_t *signal);
+// Brings the totals up to now, and returns the thread's CPU time.
+int64_t clocks_count_cpu(struct thread_clocks *clocks);
 // Opens the perf event, or opens it anew at a changed period. All signals must be blocked.
 void clocks_change_perf(struct thread_clocks *clocks, pid_t tid);
 

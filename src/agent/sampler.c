@@ -1,6 +1,7 @@
 // Runs in the signal handler: no lock, no allocation, no exit.
 #include "agent/sampler.h"
 
+#include "agent/gate.h"
 #include "agent/own_space.h"
 
 enum {
@@ -49,6 +50,7 @@ static bool take_sample(struct thread *thread, const ucontext_t *context, struct
                                    .labels = thread->labels,
                                    .frames = thread->buffers.merged,
                                    .frame_count = result.frame_count};
+    sample.flags |= thread->label_flags & LABEL_IN_EVENT ? SAMPLE_IN_EVENT : 0;
     if (++thread->sample_count % SAMPLES_PER_BATCH == 0) {
         process->sample_count += SAMPLES_PER_BATCH;
         thread_update_name(thread);
@@ -62,7 +64,7 @@ static bool recording_is_over(int64_t now_ns) {
         stream_set_flag(stream, STREAM_WAS_PAUSED);
         return true;
     }
-    return stream->header && stream->header->stop_errno;
+    return gate_is_stopped() || (stream->header && stream->header->stop_errno);
 }
 
 static void sample_or_carry(struct thread *thread, const ucontext_t *context, struct charge charge,
@@ -87,7 +89,8 @@ void sampler_on_signal(struct thread *thread, const siginfo_t *signal, const uco
         clocks_end(&thread->clocks);
         return;
     }
-    struct charge charge = clocks_charge(&thread->clocks, signal);
+    struct charge charge = UNLIKELY(gate_is_used()) ? gate_charge(thread, signal)
+                                                    : clocks_charge(&thread->clocks, signal);
     if (charge.weight_ns)
         sample_or_carry(thread, context, charge, now_ns);
     if (charge.wants_perf_change && thread->entry)

@@ -3,7 +3,9 @@
 // The library is linked to be initialized first, so that other libraries' constructors are sampled.
 // libc and the program's malloc are then not ready: nothing here may allocate or read `environ`.
 #include "agent/environment.h"
+#include "agent/gate.h"
 #include "agent/handler.h"
+#include "agent/labels.h"
 #include "agent/loader.h"
 #include "agent/masks.h"
 #include "agent/own_space.h"
@@ -61,7 +63,7 @@ static void after_fork_in_child(void) {
     thread->stack_start = parent.stack_start;
     thread->stack_end = parent.stack_end;
     thread->walked.root_sp = parent.walked.root_sp;
-    thread->labels = parent.labels;
+    labels_inherit(thread, &parent);
     thread->shown_alternate_stack = parent.shown_alternate_stack;
     thread->mask.companions = parent.mask.companions;
     thread->mask.blocks = masks_program_blocks(&parent.mask, change_true_mask(SIG_BLOCK, 0));
@@ -134,6 +136,7 @@ static void start(char **arguments, char **environment) {
     copy_description(arguments, environment);
     if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid))
         find_main_stack(thread);
+    gate_open();
     agent.process = process;
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     begin_process(thread);

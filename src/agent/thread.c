@@ -1,6 +1,7 @@
 // Runs in the signal handler: no lock, no allocator, no exit.
 #include "agent/thread.h"
 
+#include "agent/labels.h"
 #include "stream/definitions.h"
 
 #include <sys/prctl.h>
@@ -72,6 +73,7 @@ bool thread_list(struct thread *thread) {
     if (thread->entry) {
         thread->samples.thread = thread->entry->id;
         thread_update_name(thread);
+        labels_on_listed(thread);
     }
     return thread->entry != NULL;
 }

@@ -36,6 +36,8 @@ struct thread {
     struct stream_thread *entry; // NULL until it is listed
     struct sample_writer samples;
     struct sample_labels labels;
+    uint16_t label_flags;
+    struct label_state *label_state; // NULL until its first label
     struct walked_thread walked;
     struct walk_buffers buffers;
     struct checked_pages checked_pages;

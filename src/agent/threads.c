@@ -1,6 +1,7 @@
 #include "agent/threads.h"
 
 #include "agent/alternate_stack.h"
+#include "agent/labels.h"
 #include "agent/masks.h"
 #include "agent/sampler.h"
 
@@ -121,6 +122,7 @@ static void on_thread_end(void *record) {
     }
     signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
     mask |= masks_program_blocks(&thread->mask, mask) ? SAMPLING_BIT : 0;
+    labels_on_thread_end(thread);
     close_accounts(thread);
     this_thread = NULL;
     unlink_live(thread);

@@ -62,7 +62,9 @@ static void measure_stacks(const struct selection *selection, struct trust *trus
 
 // While sampling is paused the run's count goes on, but the threads' own counts do not.
 static double sampled_period_cpu_seconds(const struct profile *profile) {
-    if (!(profile_fact_number(profile, FACT_PAUSED_SECONDS) > 0) && run_cpu_seconds(profile) > 0)
+    bool is_partial = profile_fact_number(profile, FACT_PAUSED_SECONDS) > 0 ||
+                      profile_fact_text(profile, FACT_RECORDED_FILTER);
+    if (!is_partial && run_cpu_seconds(profile) > 0)
         return run_cpu_seconds(profile);
     double seconds = 0;
     vector_for_each (track, &profile->tracks)

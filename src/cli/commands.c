@@ -10,12 +10,14 @@
 // clang-format off
 #define EVERY_COMMAND(X) \
     X(record) \
+    X(control) \
     X(report) \
     X(explain) \
     X(top) \
     X(tree) \
     X(callers) \
     X(source) \
+    X(regions) \
     X(diff) \
     X(flame) \
     X(graph) \

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "cli/reading.h"
+#include "cli/record_control.h"
 #include "cli/record_rank.h"
 #include "cli/repeat.h"
 #include "cli/report.h"
@@ -66,6 +67,8 @@ static struct error *parse_and_report(const struct invocation *call,
 static struct error *run(struct invocation *call) {
     struct record_options how;
     TRY(read_options(call, &how));
+    SCOPED(filters_deinit) struct filters filters = {0};
+    TRY(read_control_options(call, &filters, &how.control));
     SCOPED(rank_place_deinit) struct rank_place place = {0};
     TRY(rank_take_place(call, &how, &place));
     int64_t run_count = 1;
@@ -99,6 +102,6 @@ const struct command record_command = {
                  {"auger record -o before -F 5000 -- ./solver", "a short run, sampled more often"},
                  {"mpirun -np 8 auger record -o job -- ./solver",
                   "each rank records into job/rank-N"}},
-    .option_groups = {{"Options", options}},
+    .option_groups = {{"Options", options}, {"Sampling only a part", control_options}},
     .run = run,
 };

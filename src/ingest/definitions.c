@@ -1,6 +1,7 @@
 // Reads what a stream's samples refer to, and makes its process and tracks.
 #include "ingest/ingest.h"
 
+#include "ingest/labels.h"
 #include "stream/properties.h"
 
 // Stands for the size and time of a file that was gone, so that no later one matches it.
@@ -124,6 +125,10 @@ static bool add_entry(struct ingest *ingest, struct ingested_stream *stream,
         return add_code(ingest, stream, entry->contents);
     case ENTRY_THREAD:
         return add_thread(stream, entry->contents);
+    case ENTRY_REGION:
+    case ENTRY_LABEL_FAULTS:
+    case ENTRY_CONTROL:
+        return ingest_read_label_entry(ingest, stream, entry);
     default:
         return entry->kind == ENTRY_SAMPLES;
     }

@@ -16,6 +16,7 @@ static void stream_deinit(struct ingested_stream *stream) {
     id_map_deinit(&stream->binary_of_module);
     id_map_deinit(&stream->function_of_code);
     id_map_deinit(&stream->index_of_thread);
+    id_map_deinit(&stream->region_of_id);
     vector_deinit(&stream->threads);
     vector_deinit(&stream->generated_symbols);
     id_map_deinit(&stream->sample_count_of_block);

@@ -62,6 +62,7 @@ struct ingested_stream {
     struct id_map binary_of_module;
     struct id_map function_of_code;
     struct id_map index_of_thread;
+    struct id_map region_of_id;
     VECTOR(struct ingested_thread) threads;
     symbol_list generated_symbols;
     struct id_map sample_count_of_block; // by where the block ends: how many the survey accepted
@@ -79,6 +80,8 @@ struct ingest {
     VECTOR(char *) unreadable_streams;
     uint32_t python_version;
     metric_id cpu_metric;
+    uint64_t control_word;
+    uint64_t label_faults[LABEL_FAULT_COUNT];
 };
 
 // `earlier` may be NULL.

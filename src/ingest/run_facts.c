@@ -1,6 +1,7 @@
 // What ran, on which clock, how it ended, and what a reader of the numbers should be told.
 #include "ingest/ingest.h"
 
+#include "ingest/labels.h"
 #include "profile/facts.h"
 #include "stream/properties.h"
 
@@ -152,6 +153,7 @@ void ingest_add_run_facts(struct ingest *ingest) {
     copy_properties(ingest);
     add_clock(ingest);
     add_ending(ingest);
+    ingest_add_label_facts(ingest);
     add_python(ingest);
     ingest_add_ranks(ingest);
     copy_notes(ingest->profile, &ingest->run);

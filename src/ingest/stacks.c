@@ -1,6 +1,7 @@
 // The second reading of the samples: each stack becomes a node of the profile's tree.
 #include "ingest/ingest.h"
 
+#include "ingest/labels.h"
 #include "ingest/racket_stacks.h"
 #include "ingest/roles.h"
 #include "profile/samples.h"
@@ -179,6 +180,7 @@ static void add_sample(struct stack_builder *builder, const struct ingested_thre
         sample.node = racket_stacks_graft(&builder->racket,
                                           (int64_t)builder->stream->header.start_ns + raw->time_ns,
                                           sample.node);
+    ingest_label_sample(builder->stream, raw, &sample);
     profile_add_sample(builder->profile, &sample);
 }
 

@@ -11,6 +11,7 @@
 #define FACT_CLOCK_REASON "clock_reason" // why the timer ran alone, as a clause
 #define FACT_ENDING "ending"             // "exited", "signalled", "running", "detached", "unknown"
 #define FACT_PYTHON_VERSION "python_version"
+#define FACT_RECORDED_FILTER "recorded_filter" // record's --region and --events, as they were given
 
 // Numbers.
 #define FACT_EXIT_STATUS "exit_status" // with the ending "exited"

@@ -39,6 +39,9 @@ struct error *recording_begin(const struct record_options *options, struct recor
         return error;
     }
     struct stream_writer *stream = &recording->log.stream;
+    recording->control = run_control_begin(stream, &options->control, options->duration_ns);
+    if (!string_equals(recording->spool.stream_folder, recording->spool.raw_folder))
+        stream_add_property(stream, PROPERTY_STREAM_FOLDER, recording->spool.stream_folder);
     stream_add_number(stream, PROPERTY_RATE_HZ,
                       options->rate_hz ? options->rate_hz : DEFAULT_RATE_HZ);
     if (options->duration_ns)
@@ -59,7 +62,8 @@ int64_t recording_poll(struct recording *recording) {
     spool_poll(&recording->spool);
     int64_t age_ns = monotonic_ns() - recording->log.stream.header->start_ns;
     int64_t interval_ns = MIN(MAX(age_ns / POLLS_PER_AGE, SHORTEST_POLL_NS), LONGEST_POLL_NS);
-    return MAX(interval_ns, MIN(rest_ns, 8 * LONGEST_POLL_NS));
+    int64_t until_change_ns = run_control_poll(&recording->control);
+    return MIN(MAX(interval_ns, MIN(rest_ns, 8 * LONGEST_POLL_NS)), until_change_ns);
 }
 
 void recording_finish(struct recording *recording, int64_t end_ns) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/launcher.h"
+#include "record/control.h"
 #include "record/follower.h"
 #include "record/run_log.h"
 #include "record/spool.h"
@@ -15,6 +16,7 @@ struct record_options {
     int64_t duration_ns;        // 0 for the whole run
     struct launch launch;       // zeroed without a launcher
     const char *recorded_ranks; // or NULL
+    struct control_options control;
     bool uses_timer_alone;
     bool ignores_children;
     bool omits_source;
@@ -28,7 +30,8 @@ struct recording {
     bool folder_existed;
     struct spool spool;
     struct run_log log;
-    struct follower follower; // holds the modules' files until the recording is released
+    struct run_control control; // whoever samples from outside asks control_keeps(control.shared)
+    struct follower follower;   // holds the modules' files until the recording is released
 };
 
 // Runs the command to its end. If it cannot be started, no folder is left behind.

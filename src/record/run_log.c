@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/safe/clock.h"
+#include "record/control.h"
 #include "record/machine.h"
 
 #include <sys/utsname.h>
@@ -49,6 +50,8 @@ struct error *run_log_open(struct run_log *log, const char *folder, char *const 
                                    .tick_ns = timespec_to_ns(tick)};
     SCOPED_FREE char *path = path_join(folder, RUN_STREAM_NAME);
     int error = stream_writer_open(&log->stream, path, &header);
+    if (!error && !control_create(&log->stream))
+        error = log->stream.header->stop_errno;
     if (error)
         return error_create("cannot write %s (%s): check the free space and `ulimit -f`, or give "
                             "-o another folder",

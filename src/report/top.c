@@ -138,6 +138,10 @@ void print_why_empty(struct output *out, const struct selection *selection) {
     if (selection->unfiltered_total != 0 && filters_narrow(selection->filters))
         output_line(out, STYLE_PLAIN,
                     "No samples pass these filters: loosen one, or leave it out.");
+    else if (profile_fact_text(profile, FACT_RECORDED_FILTER))
+        output_line(out, STYLE_PLAIN,
+                    "No samples passed %s: `auger regions` lists the regions that were met.",
+                    profile_fact_text(profile, FACT_RECORDED_FILTER));
     else if (paused > 0.9 * elapsed)
         output_line(out, STYLE_PLAIN,
                     "No samples: sampling was paused throughout. Call auger_resume() in the "

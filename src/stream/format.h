@@ -50,6 +50,9 @@ enum stream_entry_kind {
     ENTRY_THREAD = 4,
     ENTRY_SAMPLES = 5,
     ENTRY_SYMBOL = 6,
+    ENTRY_REGION = 7,
+    ENTRY_LABEL_FAULTS = 8, // a 64-bit count for each enum label_fault, updated in place
+    ENTRY_CONTROL = 9,      // see control.h
 };
 
 // `kind` is written last, so an entry that was cut short by a kill is passed over.
@@ -97,6 +100,28 @@ struct stream_symbol {
     uint32_t reserved;
 };
 
+// Followed by its name with its NUL. Its parent stands before it. Several entries may have one
+// parent and name: their counts add up.
+struct stream_region {
+    uint32_t id;
+    uint32_t parent;      // or 0
+    uint64_t entry_count; // updated in place
+};
+
+enum label_fault {
+    FAULT_STRAY_REGION_END = 0,
+    FAULT_UNENDED_REGION = 1,
+    FAULT_STRAY_EVENT_END = 2,
+    FAULT_UNENDED_EVENT = 3,
+    FAULT_UNRECORDED_REGION = 4,
+    LABEL_FAULT_COUNT
+};
+
+enum label_flag {
+    LABEL_IN_EVENT = 1 << 0,         // else the thread's `event` means nothing
+    LABEL_IN_CHOSEN_REGION = 1 << 1, // one that `record --region` names, or inside one
+};
+
 // Updated in place while the thread lives.
 struct stream_thread {
     uint32_t id;
@@ -111,7 +136,8 @@ struct stream_thread {
     uint64_t stack_end;
     int64_t event;
     uint32_t region;
-    uint32_t has_ended;
+    uint16_t has_ended;
+    uint16_t label_flags;
     char name[16];
 };
 

@@ -19,6 +19,7 @@
 
 // In the run's stream, at its start.
 #define PROPERTY_WORKING_FOLDER "working_folder"
+#define PROPERTY_STREAM_FOLDER "stream_folder" // where the streams grow, if that is not raw/
 #define PROPERTY_COMMAND_PID "command_pid"
 #define PROPERTY_RATE_HZ "rate_hz"
 #define PROPERTY_TIMER_REASON "timer_reason" // why no perf events are used, as a clause

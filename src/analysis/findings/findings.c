@@ -14,6 +14,7 @@
     X(communication_bound) \
     X(partial_listing) \
     X(racket_nameless_code) \
+    X(slow_events) \
     X(imports) \
     X(pool_overhead) \
     X(garbage_collection) \
