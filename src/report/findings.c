@@ -168,6 +168,7 @@ static void append_gain(struct text *text, const struct finding *finding) {
 static void print_list(struct output *out, const struct selection *selection,
                        const struct findings *findings, struct findings_options options) {
     size_t count = shown_count(findings, options.limit);
+    size_t advice_count = 0;
     struct column_widths widths = {.number = count < 10 ? 1 : 2};
     for (size_t i = 0; i < count; i++) {
         struct figures figures = figures_of(selection, &findings->list.items[i]);
@@ -188,7 +189,7 @@ static void print_list(struct output *out, const struct selection *selection,
             output_line(out, STYLE_DIM, "%*s%s", BODY_INDENT, "", words.bytes);
         text_truncate(&words, 0);
         append_gain(&words, finding);
-        if (*finding->advice)
+        if (*finding->advice && (!options.advice_limit || advice_count++ < options.advice_limit))
             output_line(out, STYLE_PLAIN, "%*sTry: %s%s", BODY_INDENT, "", finding->advice,
                         text_string(&words));
     }

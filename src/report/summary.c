@@ -13,7 +13,8 @@
 
 #include <math.h>
 
-enum { TOP_COUNT = 5, LINES_BELOW_MANY_FINDINGS = 3 };
+// So that all of it fits one screen.
+enum { TOP_COUNT = 5, REMEDY_COUNT = 3, LINES_BELOW_MANY_FINDINGS = 3 };
 #define SMALLEST_LINE_PCT 1.0
 
 struct summary {
@@ -67,7 +68,8 @@ static void print_advice(struct summary *summary) {
     output_blank_line(out);
     if (headline.length)
         output_line(out, STYLE_BOLD, "%s", headline.bytes);
-    struct findings_options how = {.limit = out->format == OUTPUT_TEXT ? TOP_COUNT : 0};
+    struct findings_options how = {.limit = out->format == OUTPUT_TEXT ? TOP_COUNT : 0,
+                                   .advice_limit = REMEDY_COUNT};
     print_findings(out, summary->selection, &summary->findings, how);
 }
 
