@@ -50,7 +50,7 @@ def test_every_command_has_help_with_an_example():
     for name in names:
         text = auger(name, "--help").stdout
         assert text == auger("help", name).stdout
-        assert re.search(rf"^Examples?:\n  .*auger {name}", text, re.M), name
+        assert f"auger {name}" in re.split(r"\nExamples?:\n", text)[1].split("\n\n")[0], name
 
 
 @pytest.mark.parametrize("words, advice", [

@@ -78,6 +78,13 @@ def test_without_saved_source_an_edit_gets_a_note(script, tmp_path):
     assert "not on this machine" in auger("source", "add_up", result).stderr
 
 
+def test_source_as_other_editors_save_it(script, tmp_path):
+    script.write_bytes(("\ufeff" + SCRIPT.replace("    ", "\t").replace("\n", "\r\n")).encode())
+    record(tmp_path / "result", SYSTEM_PYTHON, script)
+    rows = ask("source", "model.py", tmp_path / "result")["rows"]
+    assert [row["source"] or "" for row in rows] == SCRIPT.splitlines()
+
+
 def test_native_source_with_inlined_code(tmp_path):
     source = shutil.copy(PROGRAMS / "two_loops.c", tmp_path)
     program = build(source, tmp_path / "program")
@@ -131,7 +138,8 @@ def test_each_repeat_starts_alike(tmp_path):
     with open(tmp_path / "input") as file:
         lines = subprocess.check_output(
             [AUGER, "record", "-q", "--repeat", "3", "sh", "-c",
-             "cat; grep SigIgn /proc/self/status; ulimit -n"], stdin=file, cwd=tmp_path).splitlines()
+             "cat; grep SigIgn /proc/self/status; ulimit -n"],
+            stdin=file, cwd=tmp_path).splitlines()
     assert lines[0] == b"data" and lines == lines[:3] * 3
 
 
