@@ -2,7 +2,7 @@
 
 Usage: bench/cluster.py [RANKS]
 
-It generates RANKS (4,096) results and a tenth as many, once, in build/bench/: about 0.7 GB.
+It generates RANKS (4,096) results and a tenth as many, once, in build/bench/: about 2.7 GB.
 """
 import os
 import statistics
@@ -60,7 +60,8 @@ def main() -> None:
     many = int(sys.argv[1]) if sys.argv[1:] else 4096
     few = round(many / 10)
     small, large = generate(few), generate(many)
-    merges = alternate(MERGE_ROUNDS, *[[AUGER, "import", "--cluster", job] for job in (small, large)])
+    merges = alternate(MERGE_ROUNDS, [AUGER, "import", "--cluster", small],
+                       [AUGER, "import", "--cluster", large])
     for ranks, job, costs in zip((few, many), (small, large), merges):
         print(f"merging {ranks} generated ranks: {median_cpu(costs):.1f} s of CPU, "
               f"{ranks / median_cpu(costs):.0f} ranks a CPU second, "

@@ -22,7 +22,8 @@ check() {
 tidy() {
     local output
     output=$(clang-tidy --quiet "$1" -- -std=gnu11 -D_GNU_SOURCE -DAUGER_VERSION='""' \
-        -DTESTS_FOLDER='""' -Isrc -Iinclude -isystem build/generated 2>&1) ||
+        -DTESTS_FOLDER='""' -Isrc -Iinclude -isystem build/generated \
+        -isystem "/usr/include/$(cc -dumpmachine)/mpich" 2>&1) ||
         { echo "$output" && return 1; }
 }
 export -f tidy

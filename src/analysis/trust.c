@@ -189,6 +189,17 @@ static void doubt_other_profiler(const struct profile *profile, struct trust *tr
                               "name, to a nearby function."));
 }
 
+static void doubt_ranks(const struct profile *profile, struct trust *trust) {
+    vector_for_each (note, &profile->notes) {
+        const char *kind = profile_string(profile, note->kind);
+        if (string_starts_with(kind, "rank-") || string_equals(kind, "mixed-jobs")) {
+            add_doubt(trust, "partial-job", VERDICT_MOSTLY,
+                      string_copy("These are not all the ranks of one finished job."));
+            return;
+        }
+    }
+}
+
 struct error *trust_assess(const struct selection *selection, double wanted_points,
                            struct trust *trust) {
     trust->effective_samples = effective_sample_count(selection);
@@ -206,5 +217,6 @@ struct error *trust_assess(const struct selection *selection, double wanted_poin
     doubt_accounts(selection->profile, trust);
     doubt_conditions(selection, trust);
     doubt_other_profiler(selection->profile, trust);
+    doubt_ranks(selection->profile, trust);
     return NULL;
 }

@@ -136,25 +136,25 @@ static void tally_drain(struct profile_data *data, track_id track) {
     tally->nodes.count = tally->entries.count = 0;
 }
 
-void profile_finish_track(struct profile *profile, track_id id) {
+void profile_finish_track(struct profile *profile, track_id track) {
     struct profile_data *data = profile->data;
-    struct track_data *track = &data->tracks.items[id];
-    if (track->is_finished)
+    struct track_data *own = &data->tracks.items[track];
+    if (own->is_finished)
         return;
     vector_resize(&data->tally.first_plus_one, profile->nodes.count);
-    struct error *error = profile_visit_track_sums(profile, id, tally_sum, &data->tally);
-    if (!error && !track->samples_are_in_sums)
-        error = profile_visit_samples(profile, id, tally_sample, &data->tally);
+    struct error *error = profile_visit_track_sums(profile, track, tally_sum, &data->tally);
+    if (!error && !own->samples_are_in_sums)
+        error = profile_visit_samples(profile, track, tally_sample, &data->tally);
     // These bytes are this process's own, so only a failing disk or a caller's wrong id gets here.
     if (error) {
         print_message("%s", error->message);
         exit(EXIT_STATUS_FAILURE);
     }
-    series_deinit(&data->store, &track->sums);
-    tally_drain(data, id);
-    series_close(&data->store, &track->sums);
-    series_close(&data->store, &track->samples);
-    track->is_finished = true;
+    series_deinit(&data->store, &own->sums);
+    tally_drain(data, track);
+    series_close(&data->store, &own->sums);
+    series_close(&data->store, &own->samples);
+    own->is_finished = true;
 }
 
 void profile_finish(struct profile *profile) {

@@ -1,4 +1,5 @@
 """What every end-to-end test needs: running auger, building a program, reading a profile."""
+import fcntl
 import json
 import os
 import re
@@ -47,6 +48,14 @@ def build(source, output, *flags, compiler=None):
         "-pthread", "-D_GNU_SOURCE", f"-I{PROJECT}/include", "-o", output, source, *flags,
         cwd=Path(output).parent)
     return output
+
+
+def build_tool(name):
+    """Builds tests/tools/NAME.c, one worker at a time, and returns the program."""
+    with open(PROJECT / "build/CMakeCache.txt") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run("cmake", "--build", PROJECT / "build", "--target", name, timeout=600)
+    return PROJECT / "build/tools" / name
 
 
 def record(result, *command, options=(), **how):

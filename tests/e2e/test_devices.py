@@ -172,7 +172,8 @@ def test_a_folder_is_read_from_its_newest_slices_with_types_from_the_table(tmp_p
 
 def test_tables_of_totals_keep_host_and_device_apart(tmp_path):
     (tmp_path / "op_statistic_1.csv").write_text(
-        "Device_id,OP Type,Core Type,Count,Total Time(us)\n0,Add,AI_CORE,3,30.5\n0,Add,AI_CPU,1,9\n")
+        "Device_id,OP Type,Core Type,Count,Total Time(us)\n"
+        "0,Add,AI_CORE,3,30.5\n0,Add,AI_CPU,1,9\n")
     (tmp_path / "api_statistic_1.csv").write_text(
         "Level,API Name,Time(us),Count\nacl,aclrtSynchronize,1000,2\n")
     [row] = top(tmp_path)["rows"]

@@ -1,5 +1,4 @@
 """src/symbols on programs built here, with llvm-symbolizer and binutils as the oracles."""
-import fcntl
 import json
 import os
 import re
@@ -7,7 +6,7 @@ import shutil
 from collections import namedtuple
 
 import pytest
-from harness import PROGRAMS, PROJECT, build, run
+from harness import PROGRAMS, PROJECT, build, build_tool, run
 
 Frame = namedtuple("Frame", "name signature definition_file definition_line file line "
                             "is_unnamed is_unoptimized")
@@ -16,9 +15,7 @@ SHAPES = PROGRAMS / "symbols/shapes.cc"
 
 @pytest.fixture(scope="module", autouse=True)
 def resolver():
-    with open(PROJECT / "build/CMakeCache.txt") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        run("cmake", "--build", PROJECT / "build", "--target", "resolve_addresses", timeout=600)
+    build_tool("resolve_addresses")
 
 
 def resolve(binary, addresses, *debug_folders):
