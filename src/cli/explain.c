@@ -30,9 +30,11 @@ static void print_text(struct output *out, const struct selection *selection,
         has_rule |= !finding->is_hotspot;
     text_append(&words, has_rule ? "" : "No known cause of slowness stands out. ");
     text_append_findings_headline(&words, findings, limit);
-    output_line(out, STYLE_PLAIN, "%s%s", text_string(&words),
-                findings->list.count ? "" : "These functions take the most:");
-    output_blank_line(out);
+    text_append(&words, findings->list.count ? "" : "These functions take the most:");
+    if (words.length) {
+        output_line(out, STYLE_PLAIN, "%s", words.bytes);
+        output_blank_line(out);
+    }
     if (!findings->list.count)
         print_busiest_functions(out, selection);
     print_findings(out, selection, findings, (struct findings_options){limit, true});

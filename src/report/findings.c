@@ -8,6 +8,8 @@
 
 enum { BODY_INDENT = 5, LEAST_GAP = 2 };
 
+// Less than this is no headline for a list that opens with something else.
+#define LEAST_HEADLINE_PCT 50
 // Beyond these, the figure would say more than the samples can.
 #define LEAST_SPEEDUP_SHOWN 1.05
 #define MOST_SPEEDUP_SHOWN 20
@@ -27,7 +29,7 @@ void text_append_findings_headline(struct text *text, const struct findings *fin
             count++;
             pct += findings->list.items[i].share.pct;
         }
-    if (count)
+    if (count && (!findings->list.items[0].overlaps || pct >= LEAST_HEADLINE_PCT))
         text_printf(text, "%s %s %s of the time.",
                     count < ARRAY_COUNT(numbers) ? numbers[count] : words_for_count(count).text,
                     count == 1 ? "thing takes" : "things take", words_for_pct(fmin(pct, 100)).text);

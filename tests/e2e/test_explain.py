@@ -174,3 +174,18 @@ def test_stacks_from_another_profiler(tmp_path):
         assert max(map(len, text.splitlines())) <= width
         assert all(words in " ".join(text.split()) for words in [
             "pay, m.py:5", "At best the run gets 2.0 times faster.", "solve"])
+
+
+@pytest.mark.parametrize("has_callers", [True, False])
+def test_a_table_from_cprofile(tmp_path, has_callers):
+    profile = tmp_path / "tables.prof"
+    run(PYTHON, "-m", "cProfile", "-o", profile, FOLDER / "tables.py", "case_iterrows",
+        "case_iloc_rows", env=QUIET_PYTHON)
+    if not has_callers:
+        listing = f"import pstats; pstats.Stats({str(profile)!r}).strip_dirs().print_stats()"
+        profile = tmp_path / "listing.txt"
+        profile.write_text(run(PYTHON, "-c", listing).stdout)
+    findings = {finding["rule"]: finding for finding in findings_of(profile)}
+    assert set(findings) == {"imports", "pandas-cell-access"}
+    assert findings["pandas-cell-access"]["file"] == (str(FOLDER / "tables.py") if has_callers
+                                                      else None)

@@ -93,8 +93,8 @@ static void check_findings(struct profile *profile, struct string_pool *rules_se
     double pct = 0;
     vector_for_each (finding, &findings.list) {
         pct += finding->overlaps ? 0 : finding->share.pct;
-        assert_true(*finding->title && *finding->evidence);
-        assert_true(finding->is_hotspot || *finding->advice);
+        assert_true(*finding->title &&
+                    (finding->is_hotspot || (*finding->evidence && *finding->advice)));
         assert_true(finding->is_hotspot || !finding->function ||
                     selection->layers[finding->function] == LAYER_OWN);
         assert_false(finding->best_speedup < 1);

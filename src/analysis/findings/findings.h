@@ -15,7 +15,7 @@ enum gain {
 struct finding {
     const char *rule;
     const char *title;    // what the time goes to, without a full stop
-    const char *evidence; // whole sentences
+    const char *evidence; // whole sentences; may be "" in a hot spot
     const char *advice;   // follows "Try: ", and ends with a full stop; may be "" in a hot spot
     struct amount amount; // of the selection's metric
     struct share share;

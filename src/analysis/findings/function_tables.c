@@ -73,9 +73,12 @@ struct finding *convict_from_table(struct inquiry *inquiry, const struct code_pa
     SCOPED_FREE bool *matches = match_patterns(inquiry, patterns);
     if (!matches)
         return NULL;
-    struct table_evidence evidence = inquiry->profile->edges.count
-                                         ? weigh_own_calls(inquiry, matches)
-                                         : weigh_largest_total(inquiry, matches);
+    // Where a library looks like the user's code, its calls to itself would count again.
+    bool knows_callers = inquiry->profile->edges.count > 0;
+    for (function_id id = 1; id < inquiry->profile->functions.count; id++)
+        knows_callers &= !matches[id] || inquiry->selection->layers[id] != LAYER_OWN;
+    struct table_evidence evidence =
+        knows_callers ? weigh_own_calls(inquiry, matches) : weigh_largest_total(inquiry, matches);
     return evidence.calls >= min_calls ? report(inquiry, evidence, MIN_FINDING_PCT) : NULL;
 }
 

@@ -34,6 +34,7 @@ static void describe_functions(struct inquiry *inquiry) {
                    is_support(profile, function)) {
             inquiry->traits[id] = TRAIT_SUPPORT;
         }
+        inquiry->traits[id] |= function->flags & FUNCTION_UNNAMED ? TRAIT_UNNAMED : 0;
         inquiry->short_names[id] = name;
     }
 }
@@ -60,51 +61,56 @@ static struct error *gather_running_time(struct inquiry *inquiry) {
     return NULL;
 }
 
-static void summarise_stacks(struct inquiry *inquiry) {
-    size_t count = inquiry->selection->profile_node_count;
-    inquiry->stacks = NEW_ARRAY(struct stack_summary, count);
-    for (node_id node = 1; node < count; node++) {
-        struct stack_summary stack = inquiry->stacks[node_parent(inquiry, node)];
-        function_id function = node_function_id(inquiry, node);
-        uint8_t traits = inquiry->traits[function];
-        if (inquiry->selection->layers[function] == LAYER_OWN) {
-            stack.own = node;
-            stack.called = 0;
-        } else if (stack.own && !stack.called && !(traits & TRAIT_PLUMBING)) {
-            stack.called = node;
-        }
-        if (traits & TRAIT_PYTHON)
-            stack.python = node;
-        if (!(traits & TRAIT_SUPPORT))
-            stack.doer = node;
-        inquiry->stacks[node] = stack;
-    }
-}
-
-static void list_own_lines(struct inquiry *inquiry) {
+// Returns each frame's index in `lines`, for the caller to free.
+static uint32_t *list_own_lines(struct inquiry *inquiry) {
     const struct profile *profile = inquiry->profile;
-    inquiry->line_of_frame = NEW_ARRAY(uint32_t, profile->frames.count);
+    uint32_t *line_of_frame = NEW_ARRAY(uint32_t, profile->frames.count);
     vector_resize(&inquiry->lines, 1);
     SCOPED(id_map_deinit) struct id_map index = {0};
     for (frame_id id = 1; id < profile->frames.count; id++) {
         const struct frame *frame = &profile->frames.items[id];
         uint64_t key = key_of_pair(frame->function, frame->line);
         if (inquiry->selection->layers[frame->function] != LAYER_OWN ||
-            id_map_get(&index, key, &inquiry->line_of_frame[id]))
+            id_map_get(&index, key, &line_of_frame[id]))
             continue;
-        id_map_set(&index, key, inquiry->line_of_frame[id] = inquiry->lines.count);
+        id_map_set(&index, key, line_of_frame[id] = inquiry->lines.count);
         vector_push(&inquiry->lines, (struct own_line){frame->function, frame->file, frame->line});
     }
+    return line_of_frame;
+}
+
+static double view_weight_of(const struct selection *selection, node_id node) {
+    view_id view = node ? selection->view_of_node[node] : NOT_IN_VIEW;
+    return view == NOT_IN_VIEW ? 0 : selection->nodes.items[view].total.weight;
+}
+
+static void summarise_stacks(struct inquiry *inquiry) {
     const struct selection *selection = inquiry->selection;
-    SCOPED_FREE double *heaviest = NEW_ARRAY(double, inquiry->lines.count);
+    SCOPED_FREE uint32_t *line_of_frame = list_own_lines(inquiry);
+    inquiry->stacks = NEW_ARRAY(struct stack_summary, selection->profile_node_count);
+    inquiry->function_of_node = NEW_ARRAY(function_id, selection->profile_node_count);
     for (node_id node = 1; node < selection->profile_node_count; node++) {
-        uint32_t line = inquiry->line_of_frame[profile->nodes.items[node].frame];
-        view_id view = selection->view_of_node[node];
-        if (line && view != NOT_IN_VIEW &&
-            selection->nodes.items[view].total.weight > heaviest[line]) {
-            heaviest[line] = selection->nodes.items[view].total.weight;
-            inquiry->lines.items[line].node = node;
+        struct stack_summary stack = inquiry->stacks[node_parent(inquiry, node)];
+        function_id function = profile_node_frame(inquiry->profile, node)->function;
+        uint8_t traits = inquiry->traits[function];
+        if (selection->layers[function] == LAYER_OWN) {
+            stack.own = node;
+            stack.called = 0;
+            stack.own_line = line_of_frame[inquiry->profile->nodes.items[node].frame];
+            struct own_line *line = &inquiry->lines.items[stack.own_line];
+            if (view_weight_of(selection, node) > view_weight_of(selection, line->node))
+                line->node = node;
+        } else if (stack.own && !stack.called && !(traits & TRAIT_PLUMBING)) {
+            stack.called = node;
         }
+        if (traits & TRAIT_PYTHON)
+            stack.python = node;
+        if (traits & (TRAIT_PYTHON | TRAIT_UNNAMED))
+            stack.is_below_nameless = !(traits & TRAIT_PYTHON);
+        if (!(traits & TRAIT_SUPPORT))
+            stack.doer = node;
+        inquiry->stacks[node] = stack;
+        inquiry->function_of_node[node] = function;
     }
 }
 
@@ -118,7 +124,6 @@ struct error *inquiry_init(struct inquiry *inquiry, struct selection *selection,
     if (selection->is_estimated)
         return NULL;
     summarise_stacks(inquiry);
-    list_own_lines(inquiry);
     return gather_running_time(inquiry);
 }
 
@@ -132,7 +137,7 @@ void inquiry_deinit(struct inquiry *inquiry) {
     free(inquiry->short_names);
     free(inquiry->stacks);
     free(inquiry->unclaimed);
-    free(inquiry->line_of_frame);
+    free(inquiry->function_of_node);
     vector_deinit(&inquiry->leaves);
     vector_deinit(&inquiry->lines);
 }

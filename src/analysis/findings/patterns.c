@@ -19,12 +19,18 @@ bool name_matches(const char *name, const char *const *names) {
     return false;
 }
 
+// A table made with strip_dirs() gives a library's files no folder, as if they were the user's.
+static bool is_surely_own(const struct inquiry *inquiry, function_id id) {
+    const char *file = profile_string(inquiry->profile, inquiry->profile->functions.items[id].file);
+    return inquiry->selection->layers[id] == LAYER_OWN &&
+           (!inquiry->selection->is_estimated || strchr(file, '/'));
+}
+
 static bool matches_pattern(const struct inquiry *inquiry, function_id id,
                             const struct code_pattern *pattern) {
     const struct profile *profile = inquiry->profile;
     const struct function *function = &profile->functions.items[id];
-    if (pattern->place ? inquiry->selection->layers[id] == LAYER_OWN
-                       : inquiry->traits[id] & TRAIT_PYTHON)
+    if (pattern->place ? is_surely_own(inquiry, id) : inquiry->traits[id] & TRAIT_PYTHON)
         return false;
     if (pattern->names && !name_matches(inquiry->short_names[id], pattern->names))
         return false;
@@ -51,11 +57,14 @@ struct marks mark_stacks(const struct inquiry *inquiry, const struct code_patter
         return (struct marks){0};
     size_t count = inquiry->selection->profile_node_count;
     node_id *outermost = NEW_ARRAY(node_id, count);
+    const struct node *nodes = inquiry->profile->nodes.items;
+    const function_id *functions = inquiry->function_of_node;
+    const uint8_t *layers = inquiry->selection->layers;
     for (node_id node = 1; node < count; node++) {
-        node_id above = outermost[node_parent(inquiry, node)];
-        if (above && (reach == THROUGH_OWN_CODE || inquiry->stacks[node].own != node))
+        node_id above = outermost[nodes[node].parent];
+        if (above && (reach == THROUGH_OWN_CODE || layers[functions[node]] != LAYER_OWN))
             outermost[node] = above;
-        else if (matches[node_function_id(inquiry, node)])
+        else if (matches[functions[node]])
             outermost[node] = node;
     }
     return (struct marks){outermost};
@@ -84,17 +93,6 @@ bool ends_in_bytecode(const struct inquiry *inquiry, node_id leaf) {
     return node_has_trait(inquiry, leaf, TRAIT_PYTHON) ||
            name_matches(node_name(inquiry, leaf),
                         NAMES("_PyEval_EvalFrameDefault", "_TAIL_CALL_*"));
-}
-
-bool ends_in_nameless_operation(const struct inquiry *inquiry, node_id leaf) {
-    enum { MOST_FRAMES = 16 };
-    node_id python = inquiry->stacks[leaf].python;
-    for (int i = 0; python && leaf != python && i < MOST_FRAMES; i++) {
-        if (profile_node_function(inquiry->profile, leaf)->flags & FUNCTION_UNNAMED)
-            return true;
-        leaf = node_parent(inquiry, leaf);
-    }
-    return false;
 }
 
 bool has_interpreter_frames(const struct inquiry *inquiry) {

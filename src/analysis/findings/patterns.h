@@ -50,6 +50,8 @@ static inline bool ends_in_interpreter(const struct inquiry *inquiry, node_id le
 // Whether it ends in the loop that runs bytecode, and not in a built-in function or operation.
 bool ends_in_bytecode(const struct inquiry *inquiry, node_id leaf);
 // Whether it ends in or below native code without a name that a Python frame called.
-bool ends_in_nameless_operation(const struct inquiry *inquiry, node_id leaf);
+static inline bool ends_in_nameless_operation(const struct inquiry *inquiry, node_id leaf) {
+    return inquiry->stacks[leaf].python && inquiry->stacks[leaf].is_below_nameless;
+}
 // Whether the profile has the interpreter's own frames, without which those three tell nothing.
 bool has_interpreter_frames(const struct inquiry *inquiry);

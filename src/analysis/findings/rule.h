@@ -29,12 +29,14 @@ struct rule {
     bool takes_any_metric; // else it is not asked about bytes, counts or device time
 };
 
-// What rules ask most about a stack. Each is a node on it, the stack's own node included.
+// What rules ask most about a stack. A node here is one on it, the stack's own included.
 struct stack_summary {
-    node_id own;    // the innermost frame of the user's code
-    node_id called; // the first frame below `own` that is not plumbing
-    node_id python; // the innermost Python frame
-    node_id doer;   // the innermost frame that is not TRAIT_SUPPORT
+    node_id own;                    // the innermost frame of the user's code
+    node_id called;                 // the first frame below `own` that is not plumbing
+    node_id python;                 // the innermost Python frame
+    node_id doer;                   // the innermost frame that is not TRAIT_SUPPORT
+    uint32_t own_line : 31;         // the index of `own` in the inquiry's lines
+    uint32_t is_below_nameless : 1; // a frame below `python` has no name
 };
 
 enum trait {
@@ -42,6 +44,7 @@ enum trait {
     TRAIT_PLUMBING = 1 << 1,
     // Works on behalf of its caller: plumbing, the kernel, libc, the C++ library, a PLT stub.
     TRAIT_SUPPORT = 1 << 2,
+    TRAIT_UNNAMED = 1 << 3,
 };
 
 // A line of the user's code; in code without line numbers, a function.
@@ -62,11 +65,11 @@ struct inquiry {
     const char **short_names; // by function_id; a Python function's lacks its class
 
     // The rest is empty for a profile without stacks.
+    function_id *function_of_node; // rules walk the tree often, and this saves them two look-ups
     struct stack_summary *stacks;  // by node
     struct amount *unclaimed;      // by node: running time that no finding has taken yet
     VECTOR(node_id) leaves;        // the nodes that had any
     VECTOR(struct own_line) lines; // the first stands for none
-    uint32_t *line_of_frame;
 
     struct ranks *ranks; // private to parallel_job.c
     struct source_text sources;
@@ -92,7 +95,7 @@ struct amount inquiry_claim(struct inquiry *inquiry, node_id node, struct amount
 double inquiry_elapsed_seconds(const struct inquiry *inquiry);
 
 static inline function_id node_function_id(const struct inquiry *inquiry, node_id node) {
-    return profile_node_frame(inquiry->profile, node)->function;
+    return inquiry->function_of_node[node];
 }
 
 static inline node_id node_parent(const struct inquiry *inquiry, node_id node) {
@@ -118,7 +121,7 @@ static inline node_id node_own_caller(const struct inquiry *inquiry, node_id nod
 
 // The index in `lines` of the user's innermost line on the stack, or 0.
 static inline uint32_t node_own_line(const struct inquiry *inquiry, node_id node) {
-    return inquiry->line_of_frame[inquiry->profile->nodes.items[inquiry->stacks[node].own].frame];
+    return inquiry->stacks[node].own_line;
 }
 
 static inline double node_unclaimed(const struct inquiry *inquiry, node_id node) {

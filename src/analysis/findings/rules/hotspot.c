@@ -71,7 +71,7 @@ static const char *name_of(const struct inquiry *inquiry, function_id function) 
 static bool is_telling(const struct inquiry *inquiry, function_id function, bool is_first) {
     const struct function *about = &inquiry->profile->functions.items[function];
     const char *name = inquiry->short_names[function];
-    if (about->flags & FUNCTION_UNNAMED || about->language == LANGUAGE_MARKER)
+    if (about->flags & FUNCTION_UNNAMED || *name == '[')
         return false;
     return is_first || !(inquiry->traits[function] & TRAIT_SUPPORT || *name == '_' ||
                          string_starts_with(name, "boost::"));
@@ -95,7 +95,7 @@ static void describe(struct inquiry *inquiry, struct descent *descent, struct fi
         }
     if (!deepest) {
         finding->title = inquiry_format(inquiry, "Work in %s", name_of(inquiry, finding->function));
-        finding->evidence = "The time is in this function and the libraries that it calls.";
+
         return;
     }
     finding->title = inquiry_format(inquiry, "Library code, chiefly %s", name_of(inquiry, deepest));
@@ -109,7 +109,7 @@ static struct finding *add_function(struct inquiry *inquiry, function_id id, str
     const struct function *function = &inquiry->profile->functions.items[id];
     struct finding *finding = inquiry_add_finding(inquiry, amount);
     finding->title = inquiry_format(inquiry, "Work in %s", name_of(inquiry, id));
-    finding->evidence = "The time is in this function itself.";
+
     finding->function = id;
     finding->file = function->file;
     finding->line = function->line;
@@ -165,6 +165,10 @@ static bool is_explained(const struct inquiry *inquiry, const struct row *row) {
     return false;
 }
 
+static bool has_folder(const struct inquiry *inquiry, const struct row *row) {
+    return strchr(profile_string(inquiry->profile, row->file), '/') != NULL;
+}
+
 // A table cannot tell whether a library function's time lies within a finding's.
 static struct error *judge_table(struct inquiry *inquiry) {
     bool has_findings = false;
@@ -173,8 +177,8 @@ static struct error *judge_table(struct inquiry *inquiry) {
     SCOPED_ROWS rows = {0};
     rows_of_functions(inquiry->selection, &rows);
     vector_for_each (row, &rows.list)
-        if ((!has_findings || row->layer == LAYER_OWN) && !is_explained(inquiry, row) &&
-            inquiry_is_notable(inquiry, row->self, MIN_HOTSPOT_PCT))
+        if ((!has_findings || (row->layer == LAYER_OWN && has_folder(inquiry, row))) &&
+            !is_explained(inquiry, row) && inquiry_is_notable(inquiry, row->self, MIN_HOTSPOT_PCT))
             add_function(inquiry, row->function, row->self);
     return NULL;
 }

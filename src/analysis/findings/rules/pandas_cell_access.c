@@ -9,7 +9,7 @@
 #define MAX_BULK_FRACTION 0.2
 #define MIN_INTERPRETER_FRACTION 0.45
 
-enum { MIN_TABLE_CALLS = 2000 };
+enum { MIN_TABLE_CALLS = 500 };
 
 static const struct code_pattern accessors[] = {
     {"pandas/core/indexing.py"},

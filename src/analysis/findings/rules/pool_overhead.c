@@ -25,7 +25,8 @@ static const struct code_pattern pickling[] = {
     {0},
 };
 static const struct code_pattern handing_out[] = {
-    {"multiprocessing/pool.py", NAMES("map*", "starmap*", "imap*", "apply*")},
+    {"multiprocessing/pool.py",
+     NAMES("map", "map_async", "starmap", "starmap_async", "imap*", "apply*")},
     {"concurrent/futures/", NAMES("map", "submit")},
     {"joblib/parallel.py", NAMES("__call__")},
     {0},

@@ -4,10 +4,13 @@
 #include "analysis/findings/suspects.h"
 
 #define MIN_LOOP_PCT 10.0
-#define MIN_BYTECODE_FRACTION 0.08 // of a line's time
+// Of a line's time. One that works through NumPy has less in bytecode, but unless its arrays are
+// tiny it has none in the rest of the interpreter either.
+#define MIN_BYTECODE_FRACTION 0.08
+#define MIN_HELPER_FRACTION 0.3
+#define MIN_INTERPRETER_FRACTION 0.15
 
-// One number at a time through NumPy, math or random is the same loop. A line that works on whole
-// arrays has no time in bytecode to speak of.
+// One number at a time through NumPy, math or random is the same loop.
 static const struct code_pattern scalar_helpers[] = {
     {"/random.py"}, {"/math.cpython"},      {"/_random.cpython"},
     {"/libm.so"},   {"/_multiarray_umath"}, {0},
@@ -19,10 +22,21 @@ static bool is_interpreting(const struct inquiry *inquiry, const bool *is_scalar
         node_layer(inquiry, leaf) == LAYER_KERNEL)
         return false;
     return stack->doer == stack->own ||
-           (is_scalar && is_scalar[node_function_id(inquiry, stack->called)]);
+           (is_scalar && is_scalar[node_function_id(inquiry, stack->called)] &&
+            (stack->python == stack->own || is_scalar[node_function_id(inquiry, stack->python)]));
 }
 
-// A comprehension or lambda is part of the function around it.
+struct line_weights {
+    double all, bytecode, interpreter, helpers;
+};
+
+static bool takes_small_steps(const struct line_weights *line) {
+    return line->bytecode >= MIN_BYTECODE_FRACTION * line->all ||
+           (line->helpers >= MIN_HELPER_FRACTION * line->all &&
+            line->interpreter >= MIN_INTERPRETER_FRACTION * line->all);
+}
+
+// A comprehension is part of the function around it.
 static node_id named_function_of(const struct inquiry *inquiry, node_id node) {
     node = inquiry->stacks[node].own;
     while (name_matches(node_name(inquiry, node), NAMES("<listcomp>", "<dictcomp>", "<setcomp>")) &&
@@ -52,18 +66,22 @@ static struct error *judge(struct inquiry *inquiry) {
     if (!has_interpreter_frames(inquiry))
         return NULL;
     SCOPED_FREE bool *is_scalar = match_patterns(inquiry, scalar_helpers);
-    SCOPED_FREE double *all = weigh_lines(inquiry);
-    SCOPED_FREE double *bytecode = NEW_ARRAY(double, inquiry->lines.count);
-    vector_for_each (leaf, &inquiry->leaves)
-        if (is_interpreting(inquiry, is_scalar, *leaf) && ends_in_bytecode(inquiry, *leaf))
-            bytecode[node_own_line(inquiry, *leaf)] += node_unclaimed(inquiry, *leaf);
-    SCOPED_SUSPECTS suspects = {0};
+    SCOPED_FREE struct line_weights *lines = NEW_ARRAY(struct line_weights, inquiry->lines.count);
     vector_for_each (leaf, &inquiry->leaves) {
-        uint32_t line = node_own_line(inquiry, *leaf);
-        if (bytecode[line] >= MIN_BYTECODE_FRACTION * all[line] &&
+        struct line_weights *line = &lines[node_own_line(inquiry, *leaf)];
+        double weight = node_unclaimed(inquiry, *leaf);
+        line->all += weight;
+        if (weight <= 0 || !is_interpreting(inquiry, is_scalar, *leaf))
+            continue;
+        line->bytecode += ends_in_bytecode(inquiry, *leaf) ? weight : 0;
+        line->interpreter += ends_in_interpreter(inquiry, *leaf) ? weight : 0;
+        line->helpers += inquiry->stacks[*leaf].doer != inquiry->stacks[*leaf].own ? weight : 0;
+    }
+    SCOPED_SUSPECTS suspects = {0};
+    vector_for_each (leaf, &inquiry->leaves)
+        if (takes_small_steps(&lines[node_own_line(inquiry, *leaf)]) &&
             is_interpreting(inquiry, is_scalar, *leaf))
             suspect(inquiry, &suspects, *leaf, named_function_of(inquiry, *leaf), "");
-    }
     for (struct finding *finding;
          (finding = convict_next_function(inquiry, &suspects, MIN_LOOP_PCT));)
         describe(inquiry, finding, suspects.place);
