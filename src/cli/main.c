@@ -37,12 +37,12 @@ static struct error *unknown_word(const char *word) {
     if (string_ends_with(word, ".py"))
         return error_usage("'%s' is not a program: to profile it, run `auger python %s`", word,
                            word);
-    if (suggest_command(word))
-        return error_usage("there is no command or program '%s': did you mean `auger %s`?", word,
-                           suggest_command(word));
     if (access(word, F_OK) == 0)
         return error_usage("'%s' is not a program: if it is a profile, run `auger report %s`", word,
                            word);
+    if (suggest_command(word))
+        return error_usage("there is no command or program '%s': did you mean `auger %s`?", word,
+                           suggest_command(word));
     return error_usage("there is no command or program '%s': `auger help` lists the commands",
                        word);
 }
