@@ -27,6 +27,11 @@ def case_column_then_cell():
         total += SMALL["a"][i]  # pandas-cell-access
 
 
+def case_column_then_iloc():
+    for i in range(len(SMALL)):
+        SMALL["b"].iloc[i]  # pandas-cell-access
+
+
 def case_iterrows():
     total = 0
     for _, row in SMALL.iterrows():  # pandas-cell-access

@@ -17,9 +17,10 @@ static const struct code_pattern allocating[] = {
 static void set_words(struct finding *finding, bool is_python) {
     finding->title = "Allocating and freeing memory";
     finding->advice =
-        is_python ? "make arrays once, outside the loop, and reuse them (a += b, or out=)."
-                  : "allocate once, outside the loop, and reuse the memory; reserve room in "
-                    "a container before filling it.";
+        is_python
+            ? "make fewer temporary objects; make arrays once and reuse them (a += b, or out=)."
+            : "allocate once, outside the loop, and reuse the memory; reserve room in "
+              "a container before filling it.";
 }
 
 static struct error *judge(struct inquiry *inquiry) {

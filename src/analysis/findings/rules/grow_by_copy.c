@@ -32,7 +32,7 @@ static const struct code_pattern enlarging[] = {
 // Of `target = value` or `target += value`, for the caller to free; NULL for another statement.
 static char *assignment_target(const char *statement, const char **value, bool *is_augmented) {
     const char *colon = strstr(statement, ": ");
-    if (colon && name_matches(statement, NAMES("for *", "while *", "if *")))
+    if (colon && name_matches(statement, NAMES("for *", "while *", "if *", "def *")))
         statement = colon + 2;
     const char *equals = strchr(statement, '='), *end = equals;
     if (!equals || equals == statement || equals[1] == '=' || strchr("<>!", equals[-1]))

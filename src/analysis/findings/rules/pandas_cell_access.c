@@ -21,7 +21,7 @@ static const struct code_pattern accessors[] = {
 static const struct code_pattern single[] = {
     {"pandas/core/",
      NAMES("_get_value", "_set_value", "fast_xs", "xs", "iterrows", "_is_scalar_access",
-           "series_generator", "_setitem_with_indexer", "_set_with_engine")},
+           "_validate_integer", "series_generator", "_setitem_with_indexer", "_set_with_engine")},
     {"pandas/core/series.py", NAMES("__getitem__", "__setitem__", "_ixs")},
     {0},
 };

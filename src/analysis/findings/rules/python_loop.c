@@ -23,6 +23,7 @@ static bool is_interpreting(const struct inquiry *inquiry, const bool *is_scalar
         return false;
     return stack->doer == stack->own ||
            (is_scalar && is_scalar[node_function_id(inquiry, stack->called)] &&
+            is_scalar[node_function_id(inquiry, stack->doer)] &&
             (stack->python == stack->own || is_scalar[node_function_id(inquiry, stack->python)]));
 }
 
