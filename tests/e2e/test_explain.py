@@ -125,7 +125,7 @@ def test_clean_native_code_has_only_hot_spots(tmp_path, native, case):
     assert "sink = sink * 0.5" in auger("explain", result).stdout
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="OpenMP spins only with a core to spare")
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="spinning needs a spare core")
 def test_spinning(tmp_path, native):
     result = recorded(tmp_path, native, "uneven", env={"OMP_WAIT_POLICY": "active"})
     assert assert_finds(result, "spin-wait", NATIVE)["best_speedup"] is None
