@@ -5,7 +5,7 @@
 #include "formats/formats.h"
 #include "formats/input/csv.h"
 
-#include <math.h>
+#include <fnmatch.h>
 
 enum table_kind { TABLE_OF_TASKS, TABLE_OF_OPERATORS, TABLE_OF_CALLS };
 
@@ -106,6 +106,15 @@ static void add_task(struct csv_table *reader, const struct csv_row *row, struct
     }
 }
 
+// A spreadsheet's row of sums has no name, or is called so.
+static bool is_sum_row(const struct csv_table *reader, const struct csv_row *row) {
+    struct slice name = csv_cell(row, reader->name);
+    SCOPED_FREE char *word = string_copy_bytes(name.start, name.length);
+    bool has_a_kind = csv_cell(row, reader->task_type).length || csv_cell(row, reader->type).length;
+    return !has_a_kind &&
+           fnmatch("?(?(grand |sub)total|sum)?(:)", word, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
 static void read_row(struct csv_table *reader, enum table_kind kind, const struct csv_row *row) {
     struct msprof_run *run = reader->run;
     double microseconds;
@@ -148,7 +157,7 @@ struct error *msprof_read_table(struct source *source, struct msprof_run *run) {
     for (const struct csv_row *row; (row = csv_next(&reader.csv));) {
         if (row->is_unended && row->count < reader.csv.header.count && row->count > 1)
             source->is_cut = true;
-        else if (row->count > 1) // a line of one cell is prose around a pasted table
+        else if (row->count > 1 && !is_sum_row(&reader, row)) // one cell alone is prose
             read_row(&reader, layout->kind, row);
     }
     if (layout->kind == TABLE_OF_CALLS)

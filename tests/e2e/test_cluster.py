@@ -14,7 +14,8 @@ from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, build_tool, refusa
 
 LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-                "--mca", "btl", "self,vader", "-np"],
+                "--mca", "btl", "self,vader",
+                "--mca", "btl_vader_single_copy_mechanism", "none", "-np"],
     "mpich": ["mpiexec.hydra", "-launcher", "fork", "-np"],
 }
 BUSY = [SYSTEM_PYTHON, "-Sc", "import time\nwhile time.process_time() < 0.1: pass"]
@@ -70,7 +71,7 @@ def test_recording_the_launcher_gives_the_same_ranks(programs, tmp_path, mpi):
 
 def test_a_job_that_only_talks_is_communication_bound(programs, tmp_path):
     run(*LAUNCHERS["openmpi"], 2, AUGER, "record", "-q", "-o", tmp_path, "--",
-        programs["openmpi"], 200)
+        programs["openmpi"], 300)
     assert "Allreduce" in findings(tmp_path)["communication-bound"]["title"]
 
 

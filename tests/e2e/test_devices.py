@@ -185,10 +185,15 @@ def test_tables_of_totals_keep_host_and_device_apart(tmp_path):
 def test_a_table_saved_by_a_spreadsheet_keeps_its_totals(tmp_path):
     rows = [f"{name};{kind};AI_CORE;{stream};1,73641E+15;{duration},0"
             for name, kind, stream, _, duration in KERNELS]
+    rows.append("Total;;;;;400,0")
     (tmp_path / "a.csv").write_text("\n".join([OP_SUMMARY.replace(",", ";"), *rows, ""]),
                                     encoding="utf-8-sig")
     assert self_us(tmp_path / "a.csv") == {"aclnnMm_Core_MatMul": 300, "Add1": 100}
     assert "no device timeline" in refusal("ranks", tmp_path / "a.csv")
+    (tmp_path / "b.csv").write_text(f"{OP_SUMMARY.replace(',', ';')}\n"
+                                    f'a;"A\nof two lines";AI_CORE;2;{stamp(0)};53,741\n'
+                                    f"b;B;AI_CORE;2;{stamp(60)};6,5\n")
+    assert self_us(tmp_path / "b.csv") == {"a": 53.741, "b": 6.5}
 
 
 def contents(folder):

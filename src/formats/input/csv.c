@@ -129,11 +129,13 @@ const struct csv_row *csv_next(struct csv_reader *reader) {
             reader->delimiters_so_far = reader->header.count - 1;
             feed(reader, text);
             feed(reader, slice_of("\n"));
+            reader->is_inside_quotes = !reader->row_has_ended;
             line = reader->row_has_ended || count == MOST_LINES_IN_A_ROW
                        ? NULL
                        : unwrapper_next(&reader->lines);
             text = line ? line_slice(line) : text;
         }
+        reader->is_inside_quotes = false;
         end_row(reader);
         if (is_data(reader))
             return &reader->row;
@@ -150,6 +152,10 @@ struct slice csv_cell(const struct csv_row *row, int column) {
 static char shown_decimal_mark(struct slice cell) {
     size_t length = strspn(cell.start, "0123456789.,");
     if (length + slice_ends_with(cell, "s") + slice_ends_with(cell, "%") != cell.length)
+        return 0;
+    // A spreadsheet keeps a longer number as text, whatever its locale does to the others.
+    enum { MOST_DIGITS_IN_A_SPREADSHEET = 15 };
+    if (length > MOST_DIGITS_IN_A_SPREADSHEET + 1 && strspn(cell.start, "0123456789") > 3)
         return 0;
     struct slice number = {cell.start, length};
     const char *point = slice_find_last(number, '.'), *comma = slice_find_last(number, ',');
@@ -176,7 +182,8 @@ static size_t count_delimiters(struct slice text, char delimiter, bool is_quoted
 static bool is_unfinished(struct slice line, void *context) {
     struct csv_reader *reader = context;
     enum { SHORTEST_WRAPPED = 20 };
-    if (!reader->header.count || reader->delimiter == '\t' || line.length < SHORTEST_WRAPPED)
+    if (!reader->header.count || reader->delimiter == '\t' || reader->is_inside_quotes ||
+        line.length < SHORTEST_WRAPPED)
         return false;
     reader->delimiters_so_far = count_delimiters(line, reader->delimiter, false);
     return reader->delimiters_so_far + 1 < reader->header.count;

@@ -18,6 +18,7 @@ struct csv_row {
 // Starts zeroed.
 struct csv_reader {
     struct unwrapper lines;
+    bool is_inside_quotes;    // the next line goes on with a cell
     size_t delimiters_so_far; // in a row that may be wrapped
     struct csv_row header;
     char delimiter;
