@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(auger VERSION 0.1.0 LANGUAGES C)
 
 option(AUGER_UNIT_TESTS "Build only the unit tests, under ASan and UBSan" OFF)
+option(AUGER_FUZZERS "Build only the fuzzers, with clang" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
@@ -22,6 +23,10 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/protobuf.cmake)
+if(AUGER_FUZZERS)
+  include(cmake/fuzzers.cmake)
+  return()
+endif()
 include(cmake/viewer.cmake)
 
 # Everything but the agent and main(), so that the unit tests link what the command runs.

@@ -34,7 +34,15 @@ lint: build/CMakeCache.txt
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh $(FILES)
 
+FUZZ_SECONDS ?= 600
+fuzz: all
+	@scripts/install-packages.sh fuzz
+	@cmake -S . -B build/fuzz --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
+	    -DCMAKE_C_COMPILER=clang -DAUGER_FUZZERS=ON
+	@cmake --build build/fuzz -j $(JOBS)
+	@scripts/fuzz.sh $(FUZZ_SECONDS) $(TARGETS)
+
 clean:
 	rm -rf build
 
-.PHONY: all install test unit-test e2e-test lint clean
+.PHONY: all install test unit-test e2e-test lint fuzz clean

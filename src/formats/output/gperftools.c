@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <math.h>
+#include <sys/stat.h>
 
 enum { MODULE_SPACE_BITS = 36, MOST_DEPTH = 1 << 16, NO_CODE_ADDRESS = 0x1000 };
 
@@ -29,7 +30,9 @@ static uint64_t module_start(module_id module) {
 
 // What to add to an address in the binary's code to get its place in the file.
 static bool find_file_offset(const char *path, uint64_t *to_offset) {
-    SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status; // the path comes from a profile, and may be a device's
+    SCOPED_FD int fd =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     elf_version(EV_CURRENT);
     Elf *elf = fd >= 0 ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
     GElf_Phdr segment;

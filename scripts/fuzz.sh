@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Usage: scripts/fuzz.sh SECONDS [TARGET...]
+# Runs each target for that long, one after another. A target is a format that auger reads,
+# `detect`, `stream` or `eh_frame`. What each has learnt stays in build/fuzz/corpus/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+seconds=$1
+shift
+auger=build/bin/auger
+seeds=build/fuzz/seeds
+
+make_seeds() {
+    rm -rf "$seeds/recording"
+    mkdir -p "$seeds"/{import,stream,eh_frame}
+    for sample in tests/samples/*; do
+        gzip -dcf "$sample" >"$seeds/import/$(basename "$sample")"
+    done
+    printf 'main;work 3\nmain;work;work 2\nmain;f (a.py:3) 1\n' >"$seeds/import/small"
+    gzip -c "$seeds/import/small" >"$seeds/import/small.gz"
+    iconv -t utf-16 "$seeds/import/small" >"$seeds/import/small.utf16"
+    for format in pprof speedscope firefox chrome callgrind pstats gprof-cc gperftools; do
+        $auger export $format "$seeds/import/small" -o "$seeds/import/small.$format" 2>/dev/null
+    done
+    $auger record -q -o "$seeds/recording" -- /usr/bin/python3 -c 'sum(range(300000))'
+    cp "$seeds"/recording/raw/* "$seeds/stream/"
+    objcopy -O binary -j .eh_frame /bin/true "$seeds/eh_frame/entries"
+    objcopy -O binary -j .eh_frame_hdr -j .eh_frame /bin/true "$seeds/eh_frame/indexed"
+}
+
+readers() {
+    $auger import --from '?' - 2>&1 | sed 's/.*one of //; s/,//g; s/perf-data//' || true
+}
+
+make_seeds
+status=0
+for target in ${*:-detect $(readers) stream eh_frame}; do
+    program=import
+    unset AUGER_FUZZ_FORMAT
+    case $target in
+    stream | eh_frame) program=$target ;;
+    detect) ;;
+    *) export AUGER_FUZZ_FORMAT=$target ;;
+    esac
+    mkdir -p "build/fuzz/corpus/$target"
+    log=build/fuzz/$target.log
+    if "build/fuzz/bin/${program}_fuzzer" -max_total_time="$seconds" -max_len=16384 -timeout=25 \
+        -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target" "$seeds/$program" \
+        2>"$log"; then
+        echo "$target: $(tail -n 1 "$log")"
+    else
+        echo "$target: FAILED, see $log"
+        status=1
+    fi
+done
+exit $status
