@@ -80,7 +80,8 @@ static int map_new_file(struct stream_writer *writer, long fd) {
     raw_syscall(SYS_flock, fd, LOCK_SH | LOCK_NB);
     result =
         raw_syscall(SYS_mmap, NULL, mapping_bytes(0), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    uint8_t *mapping = writer->mappings[0] = mapping_or_null(result);
+    uint8_t *mapping = mapping_or_null(result);
+    writer->mappings[0] = mapping;
     if (!mapping)
         return (int)-result;
     // Later mappings inherit both. Read-ahead would fill the page cache with zeros.
