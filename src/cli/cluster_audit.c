@@ -1,6 +1,7 @@
 #include "cli/cluster_audit.h"
 
 #include "profile/facts.h"
+#include "profile/merge.h"
 
 #include <math.h>
 
@@ -156,9 +157,10 @@ static void note_missing(const struct audit *audit, struct profile *merged) {
 // Without a job id, a different size or a run at another time tells.
 static bool is_same_job(const struct audited_member *a, const struct audited_member *b) {
     const int64_t skew_ns = 60 * NS_PER_SECOND; // of clocks, and of a large job's start
-    if (a->job != b->job || a->rank_count != b->rank_count)
+    if ((a->job && b->job && a->job != b->job) ||
+        (a->rank_count && b->rank_count && a->rank_count != b->rank_count))
         return false;
-    return a->job || !a->end_ns || !b->end_ns ||
+    return (a->job && b->job) || !a->end_ns || !b->end_ns ||
            (a->start_ns < b->end_ns + skew_ns && b->start_ns < a->end_ns + skew_ns);
 }
 
@@ -170,7 +172,9 @@ static void note_mixed_jobs(const struct audit *audit, struct profile *merged) {
     vector_for_each (audited, &audit->members) {
         if (audited->trouble == TROUBLE_UNREADABLE || audited->rank == NO_RANK)
             continue;
-        first = first ? first : audited;
+        // A rank whose streams are damaged may not know its job.
+        if (!first || (!first->job && !first->rank_count && !first->end_ns))
+            first = audited;
         roll_add(is_same_job(first, audited) ? &same : &others, audited);
         ranked_count++;
     }
@@ -185,6 +189,17 @@ static void note_mixed_jobs(const struct audit *audit, struct profile *merged) {
         profile_add_note(merged, "mixed-jobs",
                          "some ranks are in this folder more than once, as from different jobs, "
                          "and are added up: give each job a folder of its own");
+}
+
+static void note_separate_runs(const struct audit *audit, struct profile *merged) {
+    SCOPED(roll_deinit) struct roll runs = {0};
+    vector_for_each (audited, &audit->members)
+        if (audited->rank == NO_RANK && audited->trouble != TROUBLE_UNREADABLE)
+            roll_add(&runs, audited);
+    SCOPED_FREE char *names = roll_words(&runs);
+    if (names && audit->members.count > 1)
+        profile_add_note(merged, NOTE_MERGE,
+                         "this adds up separate results (%s): name one to see it alone", names);
 }
 
 static void note_endings(const struct audit *audit, struct profile *merged) {
@@ -222,6 +237,7 @@ bool audit_add_notes(const struct audit *audit, struct profile *merged) {
     note_missing(audit, merged);
     note_unreadable(audit, merged);
     note_endings(audit, merged);
+    note_separate_runs(audit, merged);
     move_notes_to_front(merged, earlier_count);
     return merged->notes.count == earlier_count;
 }

@@ -162,6 +162,15 @@ def test_killed_running_and_damaged_ranks_are_named_and_the_rest_merged(job, tmp
     assert "rank-running" not in notes(job) and ranks_of(job) == [0, 2, 3]
 
 
+def test_a_rank_whose_streams_are_cut_is_named_but_is_no_other_job(job):
+    (job / "rank-0/profile.db").unlink()
+    for stream in (job / "rank-0/raw").iterdir():
+        os.truncate(stream, 50)
+    found = notes(job)
+    assert "mixed-jobs" not in found and any("rank 0" in note for note in found.values())
+    assert ranks_of(job) == [1, 2, 3]
+
+
 def test_ranks_of_another_job_are_noticed(job):
     auger("record", "-q", "-o", job, "--", *BUSY, env=as_rank(4, count=5, job="8"))
     assert "ranks 0-3 of one, and rank 4 of another" in notes(job)["mixed-jobs"]

@@ -10,11 +10,11 @@ import pytest
 from harness import AUGER, PROJECT, SYSTEM_PYTHON, ask, auger, record, refusal, run, top
 
 PROGRAM = """
-import threading, time, zlib
+import hashlib, threading, time
 def spin(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        zlib.compress(bytes(range(256)) * 20)
+        hashlib.md5(bytes(range(256)) * 200), sum(range(50000))
 def recurse(depth):
     return recurse(depth - 1) if depth else spin(0.2)
 worker = threading.Thread(target=spin, args=(0.1,))
