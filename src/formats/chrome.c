@@ -87,6 +87,8 @@ static frame_id frame_of(struct trace_reader *reader, const struct json_value *e
     struct function_text text = {.name = parts[0], .file = parts[1], .module = parts[2]};
     uint64_t number = text.file.length ? clamp_to_int64(fmax(json_as_number(line, 0), 0)) : 0;
     text.line = executing ? 0 : number;
+    if (slice_equals(json_get_text(event, "cat"), "python_function"))
+        split_torch_name(&text);
     if (!text.file.length)
         split_parenthesized_place(&text, &text.line); // as VizTracer names calls
     frame = import_frame(reader->profile, text, executing ? number : 0);

@@ -71,25 +71,12 @@ static track_id track_of_task(struct msprof_run *run, const struct msprof_task *
     return find_track(run, track);
 }
 
-// PyTorch writes a Python function as `file.py(LINE): name`, and a built-in one with its address.
-static struct function_text describe_call(const char *name) {
-    struct function_text text = {.name = slice_of(name)};
-    const char *separator = strstr(name, "): "), *address = strstr(name, " at 0x");
-    struct slice file = separator ? slice_between(name, separator) : slice_of("");
-    if (slice_take_last_number(&file, '(', &text.line)) {
-        text.name = slice_of(separator + strlen("): "));
-        text.file = file;
-        text.language = LANGUAGE_PYTHON;
-    } else if (name[0] == '<' && address) {
-        text.name = slice_between(name + 1, address);
-    }
-    return text;
-}
-
 static frame_id host_frame(struct msprof_run *run, string_id name) {
     frame_id frame;
     if (!id_map_get(&run->host_frames, name, &frame)) {
-        frame = import_frame(run->profile, describe_call(profile_string(run->profile, name)), 0);
+        struct function_text text = {.name = slice_of(profile_string(run->profile, name))};
+        split_torch_name(&text);
+        frame = import_frame(run->profile, text, 0);
         id_map_set(&run->host_frames, name, frame);
     }
     return frame;

@@ -236,7 +236,8 @@ def test_a_gpu_trace_gets_the_same(tmp_path):
         return dict(ph="X", cat=category, name=name, pid=pid, tid=tid, ts=start, dur=duration,
                     args=args)
 
-    events = [gpu_event("cpu_op", "aten::mm", PID, MAIN, 0, 50),
+    events = [gpu_event("python_function", "train.py(7): step", PID, MAIN, 0, 60),
+              gpu_event("cpu_op", "aten::mm", PID, MAIN, 0, 50),
               gpu_event("cuda_runtime", "cudaLaunchKernel", PID, MAIN, 10, 5, correlation=8),
               gpu_event("gpu_user_annotation", "step", 0, 7, 100, 900),
               gpu_event("kernel", "void gemm<float>(int)", 0, 7, 100, 250, correlation=8),
@@ -245,7 +246,7 @@ def test_a_gpu_trace_gets_the_same(tmp_path):
               gpu_event("kernel", "add", 0, 7, 900, 100, stream=7)]
     path = tmp_path / "trace.json"
     path.write_text(json.dumps({"distributedInfo": {"rank": 5}, "traceEvents": events}))
-    assert folded(path) == {"aten::mm;cudaLaunchKernel;gemm<float>": 250,
+    assert folded(path) == {"step (train.py:7);aten::mm;cudaLaunchKernel;gemm<float>": 250,
                             "ncclDevKernel_AllReduce": 400, "add": 100}
     assert device_us(path) == DEVICE_US
-    assert top(path, "--metric", "wall", "--rank", "5")["total"] == 50e-6
+    assert top(path, "--metric", "wall", "--rank", "5")["total"] == 60e-6

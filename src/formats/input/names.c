@@ -185,3 +185,17 @@ frame_id import_frame_label(struct profile *profile, struct slice label, enum la
     }
     return import_frame(profile, text, 0);
 }
+
+void split_torch_name(struct function_text *text) {
+    struct slice name = text->name;
+    const char *separator = memmem(name.start, name.length, "): ", strlen("): "));
+    const char *address = memmem(name.start, name.length, " at 0x", strlen(" at 0x"));
+    struct slice file = separator ? slice_between(name.start, separator) : slice_of("");
+    if (slice_take_last_number(&file, '(', &text->line)) {
+        text->name = slice_between(separator + strlen("): "), slice_end(name));
+        text->file = file;
+        text->language = LANGUAGE_PYTHON;
+    } else if (address && slice_starts_with(name, "<built-in ")) {
+        text->name = slice_between(name.start + 1, address);
+    }
+}

@@ -29,6 +29,8 @@ frame_id import_address(struct profile *profile, module_id module, uint64_t addr
 
 // Moves the place in the name `f (file:LINE)` or `f (file.py)` to the file and `line`.
 bool split_parenthesized_place(struct function_text *text, uint64_t *line);
+// PyTorch writes a Python function as `file.py(LINE): name`, and a built-in one with its address.
+void split_torch_name(struct function_text *text);
 bool is_python_file(struct slice file);
 
 static inline string_id import_string(struct profile *profile, struct slice text) {
