@@ -20,6 +20,12 @@ build/unit/CMakeCache.txt:
 install: all
 	@cmake --install build --prefix "$(PREFIX)"
 
+demo: all
+	@scripts/install-packages.sh demo
+	@rm -rf build/demo && mkdir build/demo
+	$(CXX) -O2 -g -shared -fPIC -o build/demo/libforces.so examples/forces.cc
+	build/bin/auger record -o build/demo/result -- $(PYTHON) examples/particles.py build/demo/libforces.so
+
 test: unit-test e2e-test
 
 unit-test: build/unit/CMakeCache.txt
@@ -45,4 +51,4 @@ fuzz: all
 clean:
 	rm -rf build
 
-.PHONY: all install test unit-test e2e-test lint fuzz clean
+.PHONY: all install demo test unit-test e2e-test lint fuzz clean

@@ -10,7 +10,8 @@ set_source_files_properties(src/agent/bytes.c PROPERTIES COMPILE_OPTIONS -ffrees
 
 # Binding at load keeps the loader out of the handler. pthread and dl are libc's own from 2.34.
 target_link_options(auger_agent PRIVATE "LINKER:-z,now,-z,defs,-z,initfirst,-z,nodelete"
-                    "LINKER:-z,noexecstack,-Bsymbolic-functions")
+                    "LINKER:-z,noexecstack,-Bsymbolic-functions"
+                    "LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/agent/versions.map")
 target_link_libraries(auger_agent PRIVATE pthread ${CMAKE_DL_LIBS})
 
 # gperftools' name for it, in a folder of its own so that it hides the real one only when asked to.

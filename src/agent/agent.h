@@ -34,6 +34,7 @@ struct process {
     _Atomic uint32_t live_thread_count;
 
     struct module_table *modules;
+    atomic_bool has_noted_all_modules;
     _Atomic uint32_t unloading_count; // dlclose calls under way
     _Atomic uint32_t guessing_count;
     _Atomic uint64_t module_generation;

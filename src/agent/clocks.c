@@ -163,8 +163,8 @@ static struct charge charge_tick(struct thread_clocks *clocks) {
                             .without_perf = !clocks->perf.page};
     if (!charge.weight_ns)
         return charge;
-    if (!clocks->tried_perf)
-        clocks->perf_start_cpu_ns = clocks->start_cpu_ns + agent.tick_ns;
+    if (!clocks->tried_perf && !had_long_period)
+        clocks->perf_start_cpu_ns += charge.weight_ns;
     if (clocks->perf.page && !(charge.in_kernel && perf_covers(clocks, cpu_ns)))
         charge.weight_ns = 0;
 
@@ -176,9 +176,11 @@ static struct charge charge_tick(struct thread_clocks *clocks) {
         arm_timer(clocks, clocks->due_cpu_ns);
     }
     charge.can_wait = !has_long_period && clocks->tried_perf;
-    // A perf event's first period is always a whole one, so it takes over where a period ends.
-    charge.wants_perf_change =
-        clocks->tried_perf ? stepped && clocks->perf.page : had_long_period || !has_long_period;
+    // A perf event's first period is always a whole one, so it takes over where a period ends. A
+    // thread that is gone within a tick is spared the cost of opening one.
+    bool is_ready =
+        has_long_period ? had_long_period : cpu_ns - clocks->start_cpu_ns >= agent.tick_ns;
+    charge.wants_perf_change = clocks->tried_perf ? stepped && clocks->perf.page : is_ready;
     return charge;
 }
 

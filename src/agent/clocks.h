@@ -26,7 +26,7 @@ struct thread_clocks {
     // Points on the thread's CPU clock.
     int64_t start_cpu_ns;
     int64_t period_start_cpu_ns; // when the period was last changed
-    int64_t perf_start_cpu_ns;   // the timer's first sample stands for the time up to here
+    int64_t perf_start_cpu_ns;   // the timer's first samples stand for the time up to here
     int64_t counted_cpu_ns;      // `totals` reach this far
     int64_t due_cpu_ns;          // with a long period: the next sample; else 0
     bool awaits_measuring_tick;

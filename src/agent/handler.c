@@ -4,6 +4,7 @@
 #include "agent/loader.h"
 #include "agent/masks.h"
 #include "agent/sampler.h"
+#include "agent/thread_signals.h"
 #include "agent/x86_64.h"
 
 #include <errno.h>
@@ -106,12 +107,15 @@ static void sample_on_own_stack(void *argument) {
     const struct delivery *delivery = argument;
     int saved_errno = errno;
     sampler_on_signal(this_thread, delivery->signal, delivery->context);
+    thread_signals_resend_if_lost(this_thread);
     errno = saved_errno;
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
     struct thread *thread = this_thread;
     if (UNLIKELY(!is_clock_signal(signal))) {
+        if (signal->si_code == SI_TKILL)
+            thread_signals_settle(thread);
         if (!masks_hold_if_blocked(signal, context))
             call_program_handler(number, signal, context);
         return;

@@ -2,11 +2,11 @@
 #include "agent/loader.h"
 
 #include "agent/environment.h"
+#include "agent/real.h"
 #include "base/safe/system.h"
 #include "walk/elf_image.h"
 
 #include <dlfcn.h>
-#include <gnu/libc-version.h>
 #include <link.h>
 #include <sys/auxv.h>
 
@@ -23,17 +23,8 @@ struct found_object {
 static int (*find_object)(void *address, struct found_object *found);
 static uint64_t program_start, vdso_start;
 
-// A dlsym that fails allocates its message, and the program's malloc may not be ready.
-static bool glibc_has_find_object(void) {
-    const char *version = gnu_get_libc_version();
-    unsigned minor = 0;
-    for (const char *digit = version + 2; *digit >= '0' && *digit <= '9'; digit++)
-        minor = 10 * minor + (*digit - '0');
-    return version[0] > '2' || minor >= 35;
-}
-
 void loader_init(char *const *environment) {
-    if (glibc_has_find_object() && !environment_get(environment, "AUGER_ASSUME_OLD_GLIBC"))
+    if (glibc_is_at_least(35) && !environment_get(environment, "AUGER_ASSUME_OLD_GLIBC"))
         find_object = dlsym(RTLD_DEFAULT, "_dl_find_object");
     vdso_start = getauxval(AT_SYSINFO_EHDR);
     const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
@@ -44,6 +35,14 @@ void loader_init(char *const *environment) {
 
 bool loader_is_vdso(const struct loaded_object *object) {
     return object->start == vdso_start;
+}
+
+uint64_t loader_address_in(struct memory *memory, size_t position) {
+    struct link_map map = {.l_next = _r_debug.r_map};
+    for (size_t i = 0; i <= position; i++)
+        if (!memory_read(memory, (uintptr_t)map.l_next, &map, sizeof map))
+            return 0;
+    return (uintptr_t)map.l_ld;
 }
 
 // Another thread may be changing the list, so every read is checked.

@@ -13,4 +13,6 @@ struct loaded_object {
 // Not for the handler. `environment` may ask for the way of an old glibc, for tests.
 void loader_init(char *const *environment);
 bool loader_find(struct memory *memory, uint64_t address, struct loaded_object *object);
+// An address in the module at this place in the loader's list, or 0 past its end.
+uint64_t loader_address_in(struct memory *memory, size_t position);
 bool loader_is_vdso(const struct loaded_object *object);

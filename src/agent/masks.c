@@ -2,6 +2,7 @@
 #include "agent/masks.h"
 
 #include "agent/handler.h"
+#include "agent/thread_signals.h"
 
 #include <errno.h>
 
@@ -43,6 +44,7 @@ static void stop_holding(struct thread *thread) {
         return;
     signal_bits mask = change_true_mask(SIG_BLOCK, SAMPLING_BIT);
     thread->mask.is_holding = false;
+    thread_signals_settle(thread);
     clocks_start(&thread->clocks, thread->tid);
     change_true_mask(SIG_SETMASK, mask & ~SAMPLING_BIT);
 }
@@ -118,6 +120,8 @@ static int wait_for_program_signal(const sigset_t *set, siginfo_t *signal,
     do
         number = real()->sigtimedwait(set, &received, timeout);
     while (number == SAMPLING_SIGNAL && agent.process && is_clock_signal(&received));
+    if (number == SAMPLING_SIGNAL)
+        thread_signals_settle(this_thread);
     if (number > 0 && signal)
         *signal = received;
     stop_holding(this_thread);

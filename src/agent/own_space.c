@@ -3,6 +3,7 @@
 
 #include "agent/agent.h"
 #include "agent/module_entry.h"
+#include "agent/registered_frames.h"
 #include "stream/definitions.h"
 #include "walk/walk.h"
 
@@ -127,6 +128,7 @@ struct own_space own_space_begin(struct memory *memory) {
     return (struct own_space){.space = {.memory = memory,
                                         .modules = process->modules->modules,
                                         .find_module = find_module,
+                                        .find_generated_tables = registered_frames_find,
                                         .begin_guessing = begin_guessing,
                                         .end_guessing = end_guessing,
                                         .rule_cache = generation ? &process->rule_cache : NULL,

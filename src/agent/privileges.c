@@ -1,35 +1,54 @@
-// Calls after which the process may not reach the result's folder. Its stream is opened first.
+// Calls after which the process may reach neither the result's folder nor its own modules' files.
+// So its stream is opened first, and its modules are noted.
+#include "agent/loader.h"
+#include "agent/own_space.h"
 #include "agent/thread.h"
+#include "agent/x86_64.h"
 
-static void open_stream_now(void) {
-    if (!agent_owns_process())
+static void note_all_modules(void *record) {
+    struct thread *thread = record;
+    struct own_memory memory = own_memory_begin(&thread->checked_pages, 0, 0, 0);
+    struct own_space own = own_space_begin(&memory.memory);
+    if (!agent_open_stream() || !own.space.begin_guessing(&own.space))
+        return;
+    uint64_t address;
+    for (size_t i = 0; i < MAX_MODULES && (address = loader_address_in(&memory.memory, i)); i++)
+        own.space.find_module(&own.space, address);
+    own.space.end_guessing(&own.space);
+}
+
+static void prepare(void) {
+    if (!this_thread || !agent_owns_process() ||
+        atomic_exchange(&agent.process->has_noted_all_modules, true))
         return;
     signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
-    agent_open_stream();
+    call_on_stack(this_thread, note_all_modules, handler_stack_end(this_thread));
     change_true_mask(SIG_SETMASK, mask);
 }
 
 EXPORTED int setuid(uid_t user) {
-    open_stream_now();
+    prepare();
     return real()->setuid(user);
 }
 
 EXPORTED int seteuid(uid_t user) {
-    open_stream_now();
+    prepare();
     return real()->seteuid(user);
 }
 
 EXPORTED int setreuid(uid_t real_user, uid_t effective_user) {
-    open_stream_now();
+    prepare();
     return real()->setreuid(real_user, effective_user);
 }
 
 EXPORTED int setresuid(uid_t real_user, uid_t effective_user, uid_t saved_user) {
-    open_stream_now();
+    prepare();
     return real()->setresuid(real_user, effective_user, saved_user);
 }
 
 EXPORTED int chroot(const char *folder) {
-    open_stream_now();
+    if (agent_owns_process())
+        agent.process->has_noted_all_modules = false;
+    prepare();
     return real()->chroot(folder);
 }

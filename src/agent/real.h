@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -21,19 +22,23 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 #define EACH_EARLY_FUNCTION(X)                                                                     \
     X(__sigaction)                                                                                 \
     X(sigaction)                                                                                   \
-    X(signal) X(sigaltstack) X(sigprocmask) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect)   \
+    X(signal)                                                                                      \
+    X(sigaltstack) X(sigprocmask) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect)             \
         X(epoll_pwait) X(sigtimedwait) X(execve) X(execvpe) X(fexecve) X(setuid) X(seteuid)        \
-            X(setreuid) X(setresuid) X(chroot) X(_exit)
+            X(setreuid) X(setresuid) X(chroot) X(_exit) X(pthread_kill)
 
 struct real_functions {
 #define DECLARE(name) __typeof__(name) *name;
     EACH_EARLY_FUNCTION(DECLARE)
 #undef DECLARE
+    int (*pthread_kill_before_2_34)(pthread_t id, int number);
     int (*clock_gettime)(clockid_t clock, struct timespec *time);
 };
 
 extern struct real_functions real_functions;
 
+// To ask before dlsym: one that fails allocates its message, and malloc may not be ready.
+bool glibc_is_at_least(unsigned wanted_minor);
 void real_resolve_all(void);
 
 static inline const struct real_functions *real(void) {

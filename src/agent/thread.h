@@ -50,6 +50,8 @@ struct thread {
     struct shown_mask mask;
     stack_t shown_alternate_stack; // while the agent's is the true one
     signal_bits mask_before_fork;
+    atomic_bool is_owed_signal; // see thread_signals.h
+    atomic_bool is_being_signalled;
 
     // From pthread_create until the thread runs.
     void *(*routine)(void *);

@@ -21,27 +21,27 @@ static pthread_key_t end_of_thread;
 
 // No mutex, because a sanitizer that watches those has forgotten a thread by the time it ends.
 // Signals are blocked meanwhile: a handler might jump away, or call exit.
-static signal_bits lock_threads(void) {
+signal_bits threads_lock(void) {
     signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
     while (atomic_exchange(&agent.process->threads_are_locked, true))
         raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000}, NULL);
     return mask;
 }
 
-static void unlock_threads(signal_bits mask) {
+void threads_unlock(signal_bits mask) {
     agent.process->threads_are_locked = false;
     change_true_mask(SIG_SETMASK, mask);
 }
 
 static struct thread *take_record(void) {
     struct process *process = agent.process;
-    signal_bits mask = lock_threads();
+    signal_bits mask = threads_lock();
     struct thread *thread = process->spare_threads;
     if (thread) {
         process->spare_threads = thread->next;
         process->spare_thread_count--;
     }
-    unlock_threads(mask);
+    threads_unlock(mask);
     if (thread)
         thread_clear(thread);
     return thread ? thread : thread_map();
@@ -49,34 +49,34 @@ static struct thread *take_record(void) {
 
 static void give_back_record(struct thread *thread) {
     struct process *process = agent.process;
-    signal_bits mask = lock_threads();
+    signal_bits mask = threads_lock();
     bool is_kept = process->spare_thread_count < MAX_SPARE_THREADS;
     if (is_kept) {
         thread->next = process->spare_threads;
         process->spare_threads = thread;
         process->spare_thread_count++;
     }
-    unlock_threads(mask);
+    threads_unlock(mask);
     if (!is_kept)
         thread_unmap(thread);
 }
 
 static void link_live(struct thread *thread) {
-    signal_bits mask = lock_threads();
+    signal_bits mask = threads_lock();
     thread->previous = NULL;
     thread->next = agent.process->live_threads;
     if (thread->next)
         thread->next->previous = thread;
     agent.process->live_threads = thread;
-    unlock_threads(mask);
+    threads_unlock(mask);
 }
 
 static void unlink_live(struct thread *thread) {
-    signal_bits mask = lock_threads();
+    signal_bits mask = threads_lock();
     *(thread->previous ? &thread->previous->next : &agent.process->live_threads) = thread->next;
     if (thread->next)
         thread->next->previous = thread->previous;
-    unlock_threads(mask);
+    threads_unlock(mask);
 }
 
 void threads_begin(struct thread *thread, bool starts_perf) {
@@ -137,12 +137,12 @@ bool threads_init(void) {
 }
 
 void threads_publish_totals(void) {
-    signal_bits mask = lock_threads();
+    signal_bits mask = threads_lock();
     int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC);
     for (struct thread *thread = agent.process->live_threads; thread; thread = thread->next)
         if (thread->entry)
             sampler_publish_totals(thread, thread_cpu_ns(thread->tid, CPU_CLOCK_EXACT), now_ns);
-    unlock_threads(mask);
+    threads_unlock(mask);
 }
 
 // glibc keeps a thread's descriptor at the top of its stack. pthread_getattr_np would be exact, but

@@ -5,6 +5,9 @@
 
 // Once, at the agent's start.
 bool threads_init(void);
+// Guards the lists of threads, with all signals blocked. Returns the mask to put back.
+signal_bits threads_lock(void);
+void threads_unlock(signal_bits mask);
 // Starts sampling the calling thread, whose stack's bounds are set if they are known.
 void threads_begin(struct thread *thread, bool starts_perf);
 // Brings every thread's CPU totals up to date. It may be called from a signal handler.

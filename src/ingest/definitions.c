@@ -58,7 +58,8 @@ static bool add_symbol(struct ingest *ingest, struct ingested_stream *stream, st
     uint32_t binary;
     if (!stream_parse_symbol(bytes, &entry, &name))
         return false;
-    struct known_symbol symbol = {entry.start, entry.size_bytes, keep(ingest, name)};
+    struct known_symbol symbol = {entry.start, entry.size_bytes, entry.valid_from_ns,
+                                  keep(ingest, name)};
     if (entry.module == GENERATED_CODE)
         vector_push(&stream->generated_symbols, symbol);
     else if (id_map_get(&stream->binary_of_module, entry.module, &binary))
@@ -139,7 +140,6 @@ void ingest_read_definitions(struct ingest *ingest, struct ingested_stream *stre
     for (struct stream_entry entry; stream_reader_next(reader, &entry);)
         stream->is_damaged |= !add_entry(ingest, stream, &entry);
     stream->is_damaged |= reader->is_damaged;
-    symbol_list_sort(&stream->generated_symbols);
 }
 
 static int compare_starts(const void *left, const void *right) {
@@ -199,6 +199,7 @@ void ingest_add_processes(struct ingest *ingest) {
         return;
     ingest->profile->start_realtime_ns = MAX(first->header.start_realtime_ns, 0);
     vector_for_each (stream, &ingest->streams) {
+        symbol_list_sort(&stream->generated_symbols);
         stream->offset_ns = offset_from(first, stream);
         add_process(ingest->profile, stream);
     }

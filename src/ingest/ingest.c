@@ -26,6 +26,9 @@ static void ingest_deinit(struct ingest *ingest) {
     stream_deinit(&ingest->run);
     vector_for_each (stream, &ingest->streams)
         stream_deinit(stream);
+    vector_for_each (stream, &ingest->name_streams)
+        stream_deinit(stream);
+    vector_deinit(&ingest->name_streams);
     vector_for_each (binary, &ingest->binaries) {
         vector_deinit(&binary->symbols);
         vector_deinit(&binary->addresses);
@@ -87,6 +90,7 @@ static struct error *read_stream(struct ingest *ingest, const char *folder, cons
         vector_push(&ingest->unreadable_streams, arena_copy(&ingest->arena, path, strlen(path)));
         return NULL;
     }
+    stream_trim(&reader, path); // if `record` was gone before its process
     struct ingested_stream stream = {.path = TAKE(path),
                                      .header = reader.header,
                                      .end = reader.end,
@@ -95,9 +99,20 @@ static struct error *read_stream(struct ingest *ingest, const char *folder, cons
     ingest_read_definitions(ingest, &stream, &reader);
     if (string_equals(name, RUN_STREAM_NAME))
         ingest->run = stream;
+    else if (stream.header.flags & STREAM_HOLDS_NAMES)
+        vector_push(&ingest->name_streams, stream);
     else
         vector_push(&ingest->streams, stream);
     return NULL;
+}
+
+static void hand_over_jit_names(struct ingest *ingest) {
+    vector_for_each (names, &ingest->name_streams)
+        vector_for_each (stream, &ingest->streams)
+            if (stream->header.pid == names->header.pid &&
+                stream->header.start_ns == names->header.start_ns)
+                vector_for_each (symbol, &names->generated_symbols)
+                    vector_push(&stream->generated_symbols, *symbol);
 }
 
 static void for_each_stream(struct ingest *ingest, const char *activity,
@@ -122,6 +137,7 @@ struct error *ingest_streams(const char *raw_folder, const struct result_options
         progress_step("reading streams", name - names.items, names.count);
         TRY(read_stream(&ingest, raw_folder, *name));
     }
+    hand_over_jit_names(&ingest);
     ingest_add_processes(&ingest);
     for_each_stream(&ingest, "reading samples", ingest_survey);
     ingest_name_addresses(&ingest);

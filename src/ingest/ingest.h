@@ -8,17 +8,10 @@
 //   6. run_facts.c says what ran, how it ended, and what went wrong.
 #pragma once
 
+#include "ingest/known_symbols.h"
 #include "ingest/result.h"
 #include "stream/reader.h"
 #include "symbols/symbols.h"
-
-// A name that came with the stream and not from a file.
-struct known_symbol {
-    uint64_t start;
-    uint64_t size_bytes;
-    const char *name;
-};
-typedef VECTOR(struct known_symbol) symbol_list;
 
 // One build of a module, which any number of processes may have loaded.
 struct binary {
@@ -75,6 +68,7 @@ struct ingest {
     struct arena arena;
     struct ingested_stream run; // `record`'s own; zeroed if there is none
     VECTOR(struct ingested_stream) streams;
+    VECTOR(struct ingested_stream) name_streams;
     VECTOR(struct binary) binaries;
     struct id_map binary_of_module_id;
     VECTOR(char *) unreadable_streams;
@@ -117,7 +111,3 @@ static inline enum weight_class weight_class_of(const struct stream_sample *samp
         return WEIGHT_TIMER_ALONE;
     return sample->flags & SAMPLE_IN_KERNEL ? WEIGHT_PERF_KERNEL : WEIGHT_PERF_USER;
 }
-
-// Sorts the list, for known_symbol_at(), which gives NULL if no symbol covers the address.
-void symbol_list_sort(symbol_list *symbols);
-const struct known_symbol *known_symbol_at(const symbol_list *symbols, uint64_t address);

@@ -98,7 +98,7 @@ static bool add_earlier_frames(struct naming *naming, struct binary *binary, uin
 }
 
 static bool add_known_frame(struct profile *profile, struct binary *binary, uint64_t address) {
-    const struct known_symbol *symbol = known_symbol_at(&binary->symbols, address);
+    const struct known_symbol *symbol = known_symbol_at(&binary->symbols, address, 0);
     if (!symbol)
         return false;
     SCOPED_TEXT name = {0}, signature = {0};

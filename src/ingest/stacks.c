@@ -21,6 +21,8 @@ struct stack_builder {
     const struct ingested_stream *stream;
     VECTOR(struct level) levels; // the root's, then one for each frame
     struct id_map frame_of_python_line;
+    struct id_map frame_of_symbol;
+    int64_t sample_time_ns; // on the monotonic clock
     bool trusts_collection_flag;
     struct racket_stacks racket;
 };
@@ -51,14 +53,18 @@ static frame_id python_frame(struct stack_builder *builder, const struct stack_f
 
 static frame_id generated_frame(struct stack_builder *builder, const struct stack_frame *raw) {
     struct profile *profile = builder->profile;
+    const symbol_list *symbols = &builder->stream->generated_symbols;
     const struct known_symbol *symbol =
-        known_symbol_at(&builder->stream->generated_symbols, raw->place);
+        known_symbol_at(symbols, raw->place, builder->sample_time_ns);
     if (!symbol)
         return profile_intern_marker(profile, MARKER_GENERATED);
-    struct function function = {.name = profile_intern(profile, symbol->name),
-                                .language = LANGUAGE_JIT};
-    return profile_intern_frame(
-        profile, (struct frame){.function = profile_intern_function(profile, function)});
+    frame_id id;
+    if (!id_map_get(&builder->frame_of_symbol, symbol - symbols->items, &id)) {
+        id = profile_intern_frame(
+            profile, (struct frame){.function = intern_jit_function(profile, symbol->name)});
+        id_map_set(&builder->frame_of_symbol, symbol - symbols->items, id);
+    }
+    return id;
 }
 
 static const struct binary *binary_of(const struct stack_builder *builder,
@@ -137,6 +143,7 @@ static size_t flagged_collection_depth(const struct stack_builder *builder,
 static node_id build_stack(struct stack_builder *builder, const struct sample_reader *samples) {
     struct profile *profile = builder->profile;
     const struct stream_sample *sample = &samples->sample;
+    builder->sample_time_ns = builder->stream->header.start_ns + sample->time_ns;
     bool is_complete = !(sample->flags & SAMPLE_INCOMPLETE);
     node_id root = is_complete ? ROOT_NODE : add_marker(profile, ROOT_NODE, MARKER_INCOMPLETE);
     size_t collection_depth = flagged_collection_depth(builder, sample);
@@ -200,6 +207,7 @@ static bool has_named_collector(const struct ingest *ingest, const struct ingest
 static void stack_builder_deinit(struct stack_builder *builder) {
     vector_deinit(&builder->levels);
     id_map_deinit(&builder->frame_of_python_line);
+    id_map_deinit(&builder->frame_of_symbol);
     racket_stacks_deinit(&builder->racket);
 }
 

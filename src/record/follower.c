@@ -44,14 +44,28 @@ static void hold_module(struct follower *follower, pid_t pid, const struct modul
     hold_file(follower, module->path, is_program ? program : module->path);
 }
 
+static void follow_jit_files(struct followed_stream *followed, const struct stream_header *header,
+                             const char *folder, bool is_last) {
+    if (!(header->flags & STREAM_HAS_GENERATED_CODE))
+        return;
+    if (!followed->jit_files)
+        followed->jit_files = NEW(struct jit_files);
+    jit_files_poll(followed->jit_files, header, folder, is_last);
+    if (is_last) {
+        jit_files_deinit(followed->jit_files);
+        free(TAKE(followed->jit_files));
+    }
+}
+
 static void read_new_entries(struct follower *follower, struct followed_stream *followed,
-                             const char *path) {
+                             const char *folder, const char *name, bool is_last) {
+    SCOPED_FREE char *path = path_join(folder, name);
     SCOPED_STREAM_READER stream;
     if (stream_reader_open(&stream, path) != STREAM_OPENED)
         return;
     followed->pid = stream.header.pid;
-    followed->has_ended = !stream.has_writer;
-    followed->has_generated_code = stream.header.flags & STREAM_HAS_GENERATED_CODE;
+    followed->has_ended = !stream.has_writer || (stream.header.flags & STREAM_HOLDS_NAMES);
+    follow_jit_files(followed, &stream.header, folder, is_last || followed->has_ended);
     stream.waits_for_writer = stream.has_writer;
     stream.position = MAX(stream.position, followed->position);
     struct module_entry module;
@@ -91,19 +105,24 @@ static void read_all_queue_times(struct follower *follower) {
     follower->next_queue_reading_ns = start_ns + MAX(rest_ns, QUEUE_READING_INTERVAL_NS);
 }
 
-void follower_poll(struct follower *follower, const char *folder) {
+void follower_poll(struct follower *follower, const char *folder, bool is_last) {
     SCOPED_NAME_LIST names = stream_folder_list(folder);
     vector_for_each (name, &names) {
         if (string_equals(*name, RUN_STREAM_NAME))
             continue;
         string_id id = string_pool_intern(&follower->stream_names, *name);
         vector_resize(&follower->streams, MAX(follower->streams.count, id));
-        if (follower->streams.items[id - 1].has_ended)
-            continue;
-        SCOPED_FREE char *path = path_join(folder, *name);
-        read_new_entries(follower, &follower->streams.items[id - 1], path);
+        if (!follower->streams.items[id - 1].has_ended)
+            read_new_entries(follower, &follower->streams.items[id - 1], folder, *name, is_last);
     }
     read_all_queue_times(follower);
+}
+
+bool follower_has_live_process(const struct follower *follower) {
+    vector_for_each (stream, &follower->streams)
+        if (stream->pid && !stream->has_ended)
+            return true;
+    return false;
 }
 
 int64_t follower_queued_ns(const struct follower *follower) {

@@ -57,7 +57,7 @@ struct error *recording_begin(const struct record_options *options, struct recor
 
 int64_t recording_poll(struct recording *recording) {
     int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    follower_poll(&recording->follower, recording->spool.stream_folder);
+    follower_poll(&recording->follower, recording->spool.stream_folder, false);
     int64_t rest_ns = POLL_REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);
     spool_poll(&recording->spool);
     int64_t age_ns = monotonic_ns() - recording->log.stream.header->start_ns;
@@ -67,7 +67,7 @@ int64_t recording_poll(struct recording *recording) {
 }
 
 void recording_finish(struct recording *recording, int64_t end_ns) {
-    follower_poll(&recording->follower, recording->spool.stream_folder);
+    follower_poll(&recording->follower, recording->spool.stream_folder, true);
     stream_add_number(&recording->log.stream, PROPERTY_QUEUED_NS,
                       follower_queued_ns(&recording->follower));
     run_log_close(&recording->log, end_ns);
@@ -122,6 +122,17 @@ static void raise_descriptor_limit(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+// Helpers such as Python's resource tracker end a moment after the command.
+static void let_stragglers_end(struct recording *recording) {
+    enum { STEPS = 10 };
+    for (int step = 0; step < STEPS; step++) {
+        follower_poll(&recording->follower, recording->spool.stream_folder, false);
+        if (!follower_has_live_process(&recording->follower))
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = SHORTEST_POLL_NS}, NULL);
+    }
+}
+
 static void follow_to_end(struct recording *recording, pid_t pid) {
     for (int64_t wait_ns = SHORTEST_POLL_NS; !launch_wait(pid, wait_ns);)
         wait_ns = recording_poll(recording);
@@ -130,6 +141,7 @@ static void follow_to_end(struct recording *recording, pid_t pid) {
     struct rusage usage = {0};
     wait4(pid, &recording->wait_status, 0, &usage);
     run_log_command_ended(&recording->log, recording->wait_status, &usage);
+    let_stragglers_end(recording);
     recording_finish(recording, end_ns);
 }
 

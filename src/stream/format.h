@@ -21,6 +21,7 @@ enum stream_flag {
     STREAM_HAS_GENERATED_CODE = 1 << 2, // so a JIT's map files are worth looking for
     STREAM_WAS_PAUSED = 1 << 3,         // some CPU time was left out on purpose
     STREAM_USED_PTRACE = 1 << 4,        // written from outside the process
+    STREAM_HOLDS_NAMES = 1 << 5,        // only symbols, for the stream with the same pid and start
 };
 
 // Times are CLOCK_MONOTONIC unless they say otherwise. The writer keeps updating it in place.
@@ -98,6 +99,7 @@ struct stream_symbol {
     uint64_t size_bytes;
     uint32_t module;
     uint32_t reserved;
+    int64_t valid_from_ns; // for generated code, whose addresses are reused; 0 if unknown
 };
 
 // Followed by its name with its NUL. Its parent stands before it. Several entries may have one

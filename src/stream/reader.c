@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-enum { READ_STEP_BYTES = 256 * 1024, MAX_ENTRY_BYTES = 64 << 20 };
+enum { READ_STEP_BYTES = 256 * 1024, MAX_ENTRY_BYTES = 64 << 20, MAX_RESERVED_BYTES = 16 * 1024 };
 
 // Far past any real run, and low enough that sums of them cannot overflow.
 #define MAX_TIME_NS (INT64_C(1) << 61)
@@ -56,7 +56,17 @@ enum stream_status stream_reader_open(struct stream_reader *reader, const char *
     reader->position = header->header_bytes;
     reader->end = MIN(header->used_bytes, (uint64_t)status.st_size);
     reader->is_cut = reader->end < header->used_bytes;
+    reader->has_spare_room = reader->end < (uint64_t)status.st_size;
     return STREAM_OPENED;
+}
+
+// Only a file that ends in a hole: a damaged header must not cost a finished stream its end.
+void stream_trim(const struct stream_reader *reader, const char *path) {
+    off_t data_end = lseek(reader->fd, 0, SEEK_HOLE);
+    if (!reader->has_writer && reader->has_spare_room &&
+        (uint64_t)data_end <= reader->end + MAX_RESERVED_BYTES &&
+        data_end < lseek(reader->fd, 0, SEEK_END))
+        truncate(path, (off_t)reader->end);
 }
 
 void stream_reader_deinit(struct stream_reader *reader) {

@@ -13,8 +13,9 @@ struct stream_reader {
     uint64_t position; // of the next entry
     uint64_t end;      // what was there when it was opened
     bool has_writer;   // a process on this machine still had it mapped for writing
-    bool is_cut;       // shorter than its header says
-    bool is_damaged;   // some bytes were passed over
+    bool has_spare_room;
+    bool is_cut;     // shorter than its header says
+    bool is_damaged; // some bytes were passed over
     // Stop at an entry that is still being written rather than pass over it.
     bool waits_for_writer;
     VECTOR(uint8_t) buffer;
@@ -30,6 +31,8 @@ enum stream_status {
 
 // The reader must be given to stream_reader_deinit() whatever the status.
 enum stream_status stream_reader_open(struct stream_reader *reader, const char *path);
+// Cuts the sparse file of a finished stream to its length, if it can be written.
+void stream_trim(const struct stream_reader *reader, const char *path);
 void stream_reader_deinit(struct stream_reader *reader);
 #define SCOPED_STREAM_READER SCOPED(stream_reader_deinit) struct stream_reader
 

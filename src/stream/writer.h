@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { STREAM_MAPPING_COUNT = 17 };
+enum { STREAM_MAPPING_COUNT = 15 };
 
 struct stream_writer {
     struct stream_header *header; // NULL until it is open

@@ -23,6 +23,8 @@ struct address_space {
     // The id of the module at `address`, below MAX_MODULES, or GENERATED_CODE. Asked only when the
     // cache has no rule, so this is the moment to note a module that is new.
     uint32_t (*find_module)(struct address_space *space, uint64_t address);
+    // Optional. Unwind tables for code in no module, or NULL.
+    const struct eh_frame *(*find_generated_tables)(uint64_t address);
     // Optional. Guessing follows stale pointers, so no module may be unloaded while it goes on. If
     // `begin_guessing` cannot promise that, it returns false.
     bool (*begin_guessing)(struct address_space *space);

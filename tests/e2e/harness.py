@@ -99,3 +99,23 @@ def printed_truth(process):
              for name, value in re.findall(r"^(\w+) ([\d.]+)$", process.stdout, re.M)}
     assert truth, process.stdout
     return truth
+
+
+def all_pythons():
+    """{name: path} of each CPython from 3.8 that is here (see scripts/install-pythons.sh)."""
+    found = [*Path.home().glob(".pyenv/versions/3.*/bin/python"),
+             *PROJECT.glob("build/pythons/3.*/bin/python")]
+    by_name = {path.parents[1].name: path for path in sorted(found)}
+    return {"system": SYSTEM_PYTHON,
+            **{name: path for name, path in by_name.items()
+               if int(re.match(r"3\.(\d+)", name)[1]) >= 8}}
+
+
+def within_tries(attempt, tries=3):
+    """For what sampling decides: chance or a busy machine may spoil one run, but not all."""
+    for tries_left in reversed(range(tries)):
+        try:
+            return attempt(tries_left)
+        except AssertionError:
+            if not tries_left:
+                raise

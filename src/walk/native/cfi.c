@@ -222,6 +222,20 @@ static enum step_result evaluate(const struct cfi_rule *rule, const uint64_t *cf
     return !is_place || memory_read_word(memory, *value, value) ? STEP_DONE : STEP_FAILED;
 }
 
+// In a frame that it realigns, gcc finds the saved registers through fp, and keeps saying so after
+// the epilogue has restored fp. The slots then lie outside the frame, and the registers are right.
+static bool is_already_restored(const struct cfi_rule *rule, uint64_t cfa, struct memory *memory,
+                                const struct registers *registers) {
+    if (rule->kind != CFI_AT_EXPRESSION)
+        return false;
+    struct cfi_rule slot_rule = *rule;
+    slot_rule.kind = CFI_IS_EXPRESSION;
+    uint64_t slot, fp = registers->values[REGISTER_FP], sp = registers->values[REGISTER_SP];
+    return (fp >= cfa || fp < sp) &&
+           evaluate(&slot_rule, &cfa, memory, registers, &slot) == STEP_DONE &&
+           fp - slot <= RED_ZONE_BYTES;
+}
+
 enum step_result cfi_step(const struct cfi_row *row, struct memory *memory,
                           struct registers *registers) {
     if (row->registers[REGISTER_PC].kind == CFI_UNDEFINED)
@@ -236,7 +250,8 @@ enum step_result cfi_step(const struct cfi_row *row, struct memory *memory,
     register_set(&caller, REGISTER_SP, cfa);
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
         const struct cfi_rule *rule = &row->registers[number];
-        if (rule->kind == CFI_UNCHANGED && number != REGISTER_PC)
+        if (number != REGISTER_PC &&
+            (rule->kind == CFI_UNCHANGED || is_already_restored(rule, cfa, memory, registers)))
             continue;
         uint64_t value;
         result = evaluate(rule, &cfa, memory, registers, &value);

@@ -4,6 +4,11 @@
 
 #include "base/safe/cursor.h"
 
+struct address_range {
+    uint64_t start;
+    uint64_t end;
+};
+
 // Both offsets count from eh_frame.index_base.
 struct eh_frame_index_entry {
     int32_t function_offset;

@@ -82,8 +82,11 @@ static bool try_frame_pointer(struct guess *guess) {
         (!is_go && fp - guess->frame->sp >= MAX_FRAME_BYTES))
         return false;
     struct memory *memory = guess->stopped->space->memory;
-    bool has_pc = is_go ? read_checked(memory, fp + WORD_BYTES, &pc)
-                        : holds_return_address(guess, fp + WORD_BYTES, &pc);
+    // Go and the JVM push return addresses that follow no call.
+    bool needs_no_call =
+        is_go || (guess->frame->module == GENERATED_CODE && guess->wanted == CALLS_ANYTHING);
+    bool has_pc = needs_no_call ? read_checked(memory, fp + WORD_BYTES, &pc)
+                                : holds_return_address(guess, fp + WORD_BYTES, &pc);
     return has_pc && read_checked(memory, fp, &caller_fp) &&
            walk_from(guess, fp + WORD_BYTES, pc, &caller_fp, &used_fp);
 }

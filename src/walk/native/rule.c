@@ -33,10 +33,19 @@ static bool is_entry_stub(struct address_space *space, const struct eh_frame *ta
            !follows_call(space->memory, pc, &target);
 }
 
+static const struct eh_frame *tables_for(const struct address_space *space, union rule rule,
+                                         uint64_t address) {
+    const struct eh_frame *registered =
+        rule.module == GENERATED_CODE && space->find_generated_tables
+            ? space->find_generated_tables(address)
+            : NULL;
+    return registered ? registered : &space->modules[rule.module].tables;
+}
+
 union rule rule_compute(struct address_space *space, uint64_t pc, bool is_return_address) {
     uint64_t address = instruction_address(pc, is_return_address);
     union rule rule = {.kind = RULE_NONE, .module = space->find_module(space, address)};
-    const struct eh_frame *tables = &space->modules[rule.module].tables;
+    const struct eh_frame *tables = tables_for(space, rule, address);
     struct fde fde;
     struct cfi_row row;
     bool has_fde = eh_frame_find(tables, address, &fde);
@@ -52,6 +61,6 @@ union rule rule_compute(struct address_space *space, uint64_t pc, bool is_return
 bool rule_read_row(const struct address_space *space, union rule rule, uint64_t address,
                    struct cfi_row *row) {
     struct fde fde;
-    return eh_frame_find(&space->modules[rule.module].tables, address, &fde) &&
+    return eh_frame_find(tables_for(space, rule, address), address, &fde) &&
            cfi_row_at(&fde, address, row);
 }

@@ -106,6 +106,8 @@ enum unwind_end unwind_by_rules(struct unwinder *unwinder) {
             .sp = values[REGISTER_SP],
             .module = rule.module};
 
+        stack->has_generated_code |= rule.module == GENERATED_CODE;
+
         enum step_result result;
         if (LIKELY(rule.kind <= RULE_FROM_FP && !unwinder->follows_all_registers))
             result = step_simply(unwinder, rule);

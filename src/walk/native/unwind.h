@@ -14,7 +14,7 @@ struct native_stack {
     struct native_frame *frames; // innermost first
     size_t count;
     size_t capacity;
-    bool has_generated_code;
+    bool has_generated_code; // or a guess that was dropped did
 };
 
 enum unwind_end {
@@ -34,8 +34,7 @@ struct unwinder {
     bool is_return_address;
     bool follows_all_registers;  // slow: reads every rule from .eh_frame
     bool follows_frame_pointers; // through code without rules
-    bool met_no_rule;
-    bool used_fp; // a step relied on the frame pointer
+    bool used_fp;                // a step relied on the frame pointer
 };
 
 // Adds frames until the root, or until it cannot go on.

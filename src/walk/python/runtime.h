@@ -8,11 +8,6 @@
 
 #include <stdatomic.h>
 
-struct address_range {
-    uint64_t start;
-    uint64_t end;
-};
-
 struct python_runtime {
     struct python_layout layout;
     uint64_t address; // of _PyRuntime

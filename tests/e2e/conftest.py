@@ -1,0 +1,44 @@
+"""Fixtures that several test files share."""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import PROJECT, build, run
+
+
+class OrdinaryUser:
+    """An installed auger, and a folder, for a user who is not root."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.auger = folder / "moved here/bin/auger"
+
+    def run(self, *argv, **how):
+        user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+        return run(*argv, cwd=self.folder, **user, **how)
+
+
+@pytest.fixture(scope="session")
+def ordinary_user():
+    folder = Path(tempfile.mkdtemp(prefix="auger-test-"))
+    folder.chmod(0o777)
+    run("cmake", "--install", PROJECT / "build", "--prefix", folder / "prefix")
+    (folder / "prefix").rename(folder / "moved here")
+    yield OrdinaryUser(folder)
+    run("chmod", "-R", "u+w", folder)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def known(tmp_path_factory):
+    """A program that times its own three parts."""
+    return build("truth/known.c", tmp_path_factory.mktemp("known") / "known")
+
+
+@pytest.fixture(scope="session")
+def restricted(tmp_path_factory):
+    """Runs a command under a seccomp filter."""
+    return build("restricted.c", tmp_path_factory.mktemp("restricted") / "restricted")

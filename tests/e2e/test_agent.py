@@ -1,0 +1,49 @@
+"""What libauger.so takes from a program, and what it shows it."""
+import re
+
+from harness import AGENT, PROJECT, run
+
+# Each is either safe in a signal handler, or called only outside one. None allocates or locks there.
+IMPORTS = set("""
+    __environ __errno_location __libc_stack_end __register_atfork _r_debug dladdr dlopen dlsym dlvsym
+    environ getauxval gnu_get_libc_version pthread_attr_destroy pthread_attr_getstacksize
+    pthread_attr_init pthread_key_create pthread_self pthread_setspecific""".split())
+
+EXPORTS = set("""
+    __asan_default_options __sysv_signal _exit auger_agent_v1 auger_api_v1
+    bsd_signal chroot dlclose epoll_pwait
+    execl execle execlp execv execve execvp execvpe fexecve popen posix_spawn posix_spawnp ppoll
+    pselect pthread_create pthread_sigmask seteuid setresuid setreuid setuid sigaction sigaltstack
+    signal sigprocmask sigsuspend sigtimedwait sigwait sigwaitinfo system sysv_signal
+    __deregister_frame __register_frame pthread_kill thrd_create""".split())
+
+
+def symbols(kinds):
+    rows = (line.split()[-2:] for line in run("nm", "-D", AGENT).stdout.splitlines())
+    return {name.partition("@")[0] for kind, name in rows if kind in kinds}
+
+
+def test_imports_and_exports_are_those_listed():
+    assert symbols("U") == IMPORTS
+    assert symbols("TRDB") == EXPORTS
+
+
+def test_it_links_libc_alone_binds_at_load_and_keeps_one_thread_local_pointer():
+    dynamic = run("readelf", "-dW", AGENT).stdout
+    needed = set(re.findall(r"NEEDED.*\[(\w+)", dynamic))
+    assert "libc" in needed and needed <= {"libc", "libdl", "libpthread", "ld"}
+    assert "BIND_NOW" in dynamic
+    assert re.search(r"TLS( +\S+){4} +0x0*8 ", run("readelf", "-lW", AGENT).stdout)
+
+
+def test_unasked_it_does_nothing():
+    command = ["grep", "-shE", "^(SigCgt|SigBlk|notify)", "/proc/self/status", "/proc/self/timers"]
+    preloaded = run(*command, env={"LD_PRELOAD": str(AGENT)}, status=None)
+    assert preloaded.stdout == run(*command, status=None).stdout
+
+
+def test_code_in_the_signal_handler_says_so():
+    sources = [*PROJECT.glob("src/walk/**/*.[ch]"), *PROJECT.glob("src/base/safe/*")]
+    for path in sources:
+        opening = " ".join(path.read_text().partition("#")[0].replace("//", "").split())
+        assert "signal handler" in opening, path

@@ -1,0 +1,69 @@
+"""Mixed stacks on every CPython that is here."""
+import pytest
+
+from harness import (PROGRAMS, PROJECT, SYSTEM_PYTHON, all_pythons, build, in_order, printed_truth,
+                     record, run, seconds_under, stacks, top, within_tries)
+
+PYTHONS = all_pythons()
+each_python = pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS.keys())
+
+
+@pytest.fixture(scope="module")
+def layers(tmp_path_factory):
+    return build("truth/layers.c", tmp_path_factory.mktemp("layers") / "layers.so", "-shared",
+                 "-fPIC")
+
+
+@each_python
+def test_times_order_and_collection(python, layers, tmp_path):
+    def attempt(number):
+        result = tmp_path / str(number)
+        truth = printed_truth(record(result, python, PROGRAMS / "truth/known.py", layers, 1, number))
+        profile = stacks(result)
+        for part, true in truth.items():
+            assert seconds_under(profile, "main", part) == pytest.approx(true, rel=0.15, abs=0.04)
+        in_kernel = [frames for frames, _ in profile if in_order(frames, "inlined_kernel")]
+        assert in_kernel and all(
+            in_order(frames, "main", "part_native", "native_leaf", "inlined_kernel") or
+            in_order(frames, "main", "part_callback", "native_driver", "called_back", "native_leaf")
+            for frames in in_kernel)
+        assert seconds_under(profile, "part_collect", "[garbage collection]") == pytest.approx(
+            truth["part_collect"], rel=0.3, abs=0.04)
+        assert seconds_under(profile, "part_native", "[garbage collection]") == 0
+    within_tries(attempt)
+
+
+@each_python
+def test_names_and_lines(python, tmp_path):
+    script = PROGRAMS / "truth/lines.py"
+    lines = script.read_text().splitlines()
+
+    def attempt(number):
+        result = tmp_path / str(number)
+        record(result, python, script)
+        profile = stacks(result)
+        for name, comment in [("größe_計算", "unicode"), ("__init__", "constructor"),
+                              ("far_from_its_start", "later line"), ("task", "coroutine"),
+                              ("in_thread", "thread")]:
+            line = next(n for n, text in enumerate(lines, 1) if text.endswith(f"# {comment}"))
+            seconds = sum(seconds for frames, seconds in profile
+                          if any(f.endswith(f"{name} (lines.py:{line})") for f in frames))
+            assert seconds == pytest.approx(0.1, abs=0.035), name
+        assert {sum(frame.startswith("recurse ") for frame in frames)
+                for frames, _ in profile if in_order(frames, "recurse", "burn")} == {701}
+        assert seconds_under(profile, "churn", "odd_one") == pytest.approx(0.1, abs=0.04)
+        assert seconds_under(profile, "churn", "the_two") == pytest.approx(0.2, abs=0.05)
+        assert top(result)["complete_pct"] > 99
+    within_tries(attempt)
+
+
+def test_the_interpreter_is_folded_away_unless_asked_for(tmp_path):
+    record(tmp_path / "r", SYSTEM_PYTHON, "-c", "def f():\n for i in range(5000000): pass\nf()")
+    assert seconds_under(stacks(tmp_path / "r"), "_PyEval_EvalFrameDefault") == 0
+    assert seconds_under(stacks(tmp_path / "r", "--all-frames"), "_PyEval_EvalFrameDefault", "f") > 0
+
+
+@each_python
+def test_the_table_of_layouts_matches_the_headers(python):
+    row = run(SYSTEM_PYTHON, PROJECT / "scripts/python_layouts.py", python).stdout.partition("\n")[2]
+    assert "minor_version" in row and row in (PROJECT / "src/walk/python/layouts.inc").read_text()

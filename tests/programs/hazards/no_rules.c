@@ -1,0 +1,42 @@
+/* Assembly without unwind rules, in the three shapes that libraries have: a leaf with no frame, one
+ * that uses rbp for data and keeps the old sp in rbx as OpenBLAS does, and one that calls back. */
+#include "stress.h"
+
+void bare_leaf(long rounds);
+void big_frame(long rounds);
+void calls_back(void (*callback)(void));
+
+__asm__(".text\n"
+        ".type bare_leaf, @function\n"
+        "bare_leaf: imul %rax, %rax; dec %rdi; jnz bare_leaf; ret\n"
+        ".size bare_leaf, . - bare_leaf\n"
+        ".type big_frame, @function\n"
+        "big_frame: push %rbx; push %rbp; push %r12; mov %rsp, %rbx\n"
+        "  sub $28000, %rsp; and $-4096, %rsp; mov %rdi, %rbp\n"
+        "1: imul %rax, %rax; dec %rbp; jnz 1b\n"
+        "  mov %rbx, %rsp; pop %r12; pop %rbp; pop %rbx; ret\n"
+        ".size big_frame, . - big_frame\n"
+        ".type calls_back, @function\n"
+        "calls_back: push %rbx; mov %rsp, %rbx; sub $4096, %rsp; call *%rdi\n"
+        "  mov %rbx, %rsp; pop %rbx; ret\n"
+        ".size calls_back, . - calls_back\n");
+
+static NOINLINE void called_back(void) {
+    spin(100000);
+}
+
+/* A frame of variable size, so that its own caller is found through rbp. */
+NOINLINE void hot_spot(int size) {
+    char varying[size];
+    ESCAPE(varying);
+    bare_leaf(150000000);
+    big_frame(150000000);
+    calls_back(called_back);
+    KEEP_FRAME();
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    hot_spot(argc * 64);
+    return ok();
+}
