@@ -47,6 +47,7 @@ struct agent {
     int64_t tick_ns;
     const char *own_path;
     const char *program_path;
+    uint64_t image_id;
     // Copied at the start, since a program may write over its arguments and environment.
     char command[1024];
     char launcher_variables[1024]; // pairs of property key and value, then an empty key

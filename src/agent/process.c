@@ -37,6 +37,7 @@ bool agent_open_stream(void) {
                                    .start_ns = process->start_ns,
                                    .start_realtime_ns = agent_clock_ns(CLOCK_REALTIME) - age_ns,
                                    .tick_ns = agent.tick_ns,
+                                   .image_id = agent.image_id,
                                    .thread_count = 1};
     if (stream_writer_open_in(&process->stream, agent.settings.folder, &header) != 0)
         return false;

@@ -133,6 +133,7 @@ static void start(char **arguments, char **environment) {
     raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
     agent.tick_ns = MAX(timespec_to_ns(tick), NS_PER_MS);
     agent.program_path = (const char *)getauxval(AT_EXECFN);
+    agent.image_id = stream_image_id(getauxval(AT_RANDOM), getauxval(AT_ENTRY));
     copy_description(arguments, environment);
     if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid))
         find_main_stack(thread);

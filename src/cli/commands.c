@@ -10,6 +10,7 @@
 // clang-format off
 #define EVERY_COMMAND(X) \
     X(record) \
+    X(stacks) \
     X(control) \
     X(report) \
     X(explain) \

@@ -7,6 +7,7 @@
 #include "cli/repeat.h"
 #include "cli/report.h"
 #include "ingest/result.h"
+#include "record/attach.h"
 #include "record/launch.h"
 #include "record/recording.h"
 
@@ -15,6 +16,8 @@ static const struct command_option options[] = {
      "keep the result in this new folder (default: auger.000, auger.001, ...)"},
     {"frequency", 'F', "HZ",
      "samples per second of each thread's CPU time (default: 1000, falling in long runs)"},
+    {"wall", 0, NULL, "also sample waiting: for locks, the GIL, files, the network, or a CPU"},
+    {"pid", 'p', "PID", "sample this running process and its children, until Ctrl-C or --duration"},
     {"clock", 0, "auto|timer", "timer: use no perf events, even where they are allowed"},
     {"duration", 0, "SECONDS", "stop sampling after this long, and let the program go on"},
     {"repeat", 0, "N",
@@ -31,6 +34,7 @@ static struct error *read_options(const struct invocation *call, struct record_o
     *how = (struct record_options){.output = option_value(call, "output"),
                                    .command = call->operands.items,
                                    .uses_timer_alone = option_choice(call, "clock") == 1,
+                                   .samples_waits = option_given(call, "wall"),
                                    .ignores_children = option_given(call, "no-follow-child"),
                                    .omits_source = option_given(call, "no-source")};
     double duration_seconds = 0;
@@ -64,11 +68,32 @@ static struct error *parse_and_report(const struct invocation *call,
     return NULL;
 }
 
+static struct error *run_attached(struct invocation *call, const struct record_options *how) {
+    static const char *const needless[] = {"repeat", "ranks", "clock", "region", "events"};
+    int64_t pid = 0;
+    TRY(option_integer(call, "pid", 1, INT32_MAX, &pid));
+    if (call->operands.count)
+        return error_usage("-p samples a process that is already running: leave out either -p or "
+                           "the command");
+    for (size_t i = 0; i < ARRAY_COUNT(needless); i++)
+        if (option_given(call, needless[i]))
+            return error_usage("--%s needs a command that auger starts: leave out either it or -p",
+                               needless[i]);
+    SCOPED(recording_deinit) struct recording recording = {0};
+    TRY(record_attached(how, (pid_t)pid, !option_given(call, "quiet"), &recording));
+    return parse_and_report(call, &recording, &(struct rank_place){0});
+}
+
 static struct error *run(struct invocation *call) {
     struct record_options how;
     TRY(read_options(call, &how));
     SCOPED(filters_deinit) struct filters filters = {0};
     TRY(read_control_options(call, &filters, &how.control));
+    if (option_given(call, "pid"))
+        return run_attached(call, &how);
+    if (!call->operands.count)
+        return error_usage("record needs a COMMAND, or -p PID: for example, %s",
+                           call->command->examples[0].line);
     SCOPED(rank_place_deinit) struct rank_place place = {0};
     TRY(rank_take_place(call, &how, &place));
     int64_t run_count = 1;
@@ -95,11 +120,12 @@ const struct command record_command = {
         "Runs the command unchanged, samples every thread of it and of the processes that it "
         "starts, and prints a summary to standard error. It ends as the command ended.\n"
         "`auger COMMAND...` is short for `auger record -- COMMAND...`.",
-    .min_operands = 1,
     .max_operands = ANY_COUNT,
     .kind = COMMAND_LAUNCHER,
     .examples = {{"auger record -- python model.py --steps 500", "the result goes to auger.000"},
                  {"auger record -o before -F 5000 -- ./solver", "a short run, sampled more often"},
+                 {"auger record --wall -- python server.py", "where it waits, too"},
+                 {"auger record -p 4711 --duration 10", "ten seconds of a job that is running"},
                  {"mpirun -np 8 auger record -o job -- ./solver",
                   "each rank records into job/rank-N"}},
     .option_groups = {{"Options", options}, {"Sampling only a part", control_options}},

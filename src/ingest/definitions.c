@@ -2,6 +2,7 @@
 #include "ingest/ingest.h"
 
 #include "ingest/labels.h"
+#include "ingest/waits.h"
 #include "stream/properties.h"
 
 // Stands for the size and time of a file that was gone, so that no later one matches it.
@@ -160,7 +161,7 @@ static int64_t offset_from(const struct ingested_stream *first,
     return offset_ns > 0 && offset_ns < 1e18 ? (int64_t)offset_ns : 0;
 }
 
-static int64_t profile_time_ns(const struct ingested_stream *stream, int64_t monotonic_ns) {
+int64_t stream_profile_time_ns(const struct ingested_stream *stream, int64_t monotonic_ns) {
     return stream->offset_ns + MAX(monotonic_ns - stream->header.start_ns, 0);
 }
 
@@ -178,15 +179,15 @@ static void add_process(struct profile *profile, struct ingested_stream *stream)
             .name = profile_intern(profile, stream_property(stream, PROPERTY_PROCESS_NAME)),
             .command = profile_intern(profile, stream_property(stream, PROPERTY_COMMAND)),
             .start_ns = stream->offset_ns,
-            .end_ns = profile_time_ns(stream, end_ns)});
+            .end_ns = stream_profile_time_ns(stream, end_ns)});
     vector_for_each (thread, &stream->threads) {
         const struct stream_thread *entry = &thread->entry;
         thread->track = profile_add_track(
             profile, (struct track){.process = stream->process,
                                     .tid = entry->tid,
                                     .name = profile_intern(profile, entry->name),
-                                    .start_ns = profile_time_ns(stream, entry->start_ns),
-                                    .end_ns = profile_time_ns(
+                                    .start_ns = stream_profile_time_ns(stream, entry->start_ns),
+                                    .end_ns = stream_profile_time_ns(
                                         stream, entry->has_ended ? entry->end_ns : end_ns),
                                     .cpu_ns = entry->cpu_ns});
     }
@@ -198,9 +199,12 @@ void ingest_add_processes(struct ingest *ingest) {
     if (!first)
         return;
     ingest->profile->start_realtime_ns = MAX(first->header.start_realtime_ns, 0);
+    ingest_pair_streams(ingest);
     vector_for_each (stream, &ingest->streams) {
         symbol_list_sort(&stream->generated_symbols);
         stream->offset_ns = offset_from(first, stream);
-        add_process(ingest->profile, stream);
+        if (!stream->agent_stream)
+            add_process(ingest->profile, stream);
     }
+    ingest_join_streams(ingest);
 }

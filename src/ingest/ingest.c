@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/safe/clock.h"
+#include "ingest/waits.h"
 #include "profile/samples.h"
 #include "profile/sources.h"
 #include "stream/folder.h"
@@ -40,6 +41,7 @@ static void ingest_deinit(struct ingest *ingest) {
     vector_deinit(&ingest->binaries);
     id_map_deinit(&ingest->binary_of_module_id);
     vector_deinit(&ingest->unreadable_streams);
+    ingest_waits_deinit(ingest->waits);
     arena_deinit(&ingest->arena);
     profile_destroy(ingest->profile);
 }
@@ -138,11 +140,13 @@ struct error *ingest_streams(const char *raw_folder, const struct result_options
         TRY(read_stream(&ingest, raw_folder, *name));
     }
     hand_over_jit_names(&ingest);
+    ingest_add_wait_metrics(&ingest);
     ingest_add_processes(&ingest);
     for_each_stream(&ingest, "reading samples", ingest_survey);
     ingest_name_addresses(&ingest);
     ingest_fit_weights(&ingest);
     for_each_stream(&ingest, "building the call tree", ingest_add_samples);
+    ingest_add_queued_samples(&ingest);
     ingest_add_unsampled(&ingest);
     ingest_add_run_facts(&ingest);
     profile_finish(ingest.profile);

@@ -51,7 +51,8 @@ struct ingested_stream {
     bool has_writer, is_cut, is_damaged;
     VECTOR(struct stream_property) properties;
     process_id process;
-    int64_t offset_ns; // of its start, from the profile's
+    const struct ingested_stream *agent_stream; // of the same program, if this has only its waits
+    int64_t offset_ns;                          // of its start, from the profile's
     struct id_map binary_of_module;
     struct id_map function_of_code;
     struct id_map index_of_thread;
@@ -74,6 +75,7 @@ struct ingest {
     VECTOR(char *) unreadable_streams;
     uint32_t python_version;
     metric_id cpu_metric;
+    struct ingest_waits *waits; // NULL without --wall
     uint64_t control_word;
     uint64_t label_faults[LABEL_FAULT_COUNT];
 };
@@ -102,6 +104,7 @@ void ingest_add_ranks(struct ingest *ingest);
 const char *stream_property(const struct ingested_stream *stream, const char *key);
 // NAN if it has none.
 double stream_number(const struct ingested_stream *stream, const char *key);
+int64_t stream_profile_time_ns(const struct ingested_stream *stream, int64_t monotonic_ns);
 // Opens the stream again, as far as it was first read.
 bool stream_reopen(const struct ingested_stream *stream, struct stream_reader *reader);
 struct ingested_thread *stream_thread(const struct ingested_stream *stream, uint32_t id);

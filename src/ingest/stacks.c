@@ -4,6 +4,7 @@
 #include "ingest/labels.h"
 #include "ingest/racket_stacks.h"
 #include "ingest/roles.h"
+#include "ingest/waits.h"
 #include "profile/samples.h"
 
 #include <math.h>
@@ -172,23 +173,27 @@ static node_id build_stack(struct stack_builder *builder, const struct sample_re
 static void add_sample(struct stack_builder *builder, const struct ingested_thread *thread,
                        const struct sample_reader *samples) {
     const struct stream_sample *raw = &samples->sample;
-    struct sample sample = {
-        .time_ns = builder->stream->offset_ns + raw->time_ns,
-        .weight = llround((double)raw->weight_ns * thread->scales[weight_class_of(raw)]),
-        .event = NO_EVENT,
-        .track = thread->track,
-        .metric = builder->ingest->cpu_metric};
+    double scale = is_wait(raw) ? 1 : thread->scales[weight_class_of(raw)];
+    struct sample sample = {.time_ns = builder->stream->offset_ns + raw->time_ns,
+                            .weight = llround((double)raw->weight_ns * scale),
+                            .event = NO_EVENT,
+                            .track = thread->track,
+                            .metric = builder->ingest->cpu_metric};
     if (sample.weight <= 0) {
         builder->levels.count = MIN(builder->levels.count, samples->kept_frame_count + 1);
         return;
     }
-    sample.node = build_stack(builder, samples);
+    if (raw->flags & SAMPLE_BORROWS_STACK)
+        builder->levels.count = 1;
+    else
+        sample.node = build_stack(builder, samples);
     if (builder->racket.steps.count && thread->entry.tid == builder->stream->header.pid)
         sample.node = racket_stacks_graft(&builder->racket,
                                           (int64_t)builder->stream->header.start_ns + raw->time_ns,
                                           sample.node);
     ingest_label_sample(builder->stream, raw, &sample);
-    profile_add_sample(builder->profile, &sample);
+    if (ingest_finish_sample(builder->ingest, builder->stream, raw, &sample))
+        profile_add_sample(builder->profile, &sample);
 }
 
 // A name in the stack is surer than the flag, which stays set while a finalizer lets others run.

@@ -1,6 +1,7 @@
 // The first reading of the samples: which addresses need names, and what each thread adds up to.
 #include "ingest/ingest.h"
 
+#include "ingest/waits.h"
 #include "profile/samples.h"
 
 // False if the frame's definition is missing: cut off, or written after the stream was opened.
@@ -27,6 +28,8 @@ static bool note_sample(struct ingest *ingest, const struct ingested_stream *str
     for (size_t i = samples->kept_frame_count; i < sample->frame_count; i++)
         if (!note_frame(ingest, stream, &sample->frames[i]))
             return false;
+    if (is_wait(sample))
+        return true;
     amount_add(&thread->sampled[weight_class_of(sample)],
                sample_amount(&(struct sample){.weight = sample->weight_ns}));
     thread->largest_weight_ns = MAX(thread->largest_weight_ns, sample->weight_ns);

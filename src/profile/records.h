@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { MAX_RECORD_BYTES = 64 };
+enum { MAX_RECORD_BYTES = 80 };
 
 enum sample_flag {
     SAMPLE_NEW_NODE = 1 << 0,
@@ -17,6 +17,8 @@ enum sample_flag {
     SAMPLE_NEW_REGION = 1 << 3,
     SAMPLE_NEW_EVENT = 1 << 4,
     SAMPLE_IS_REMAINDER = 1 << 5,
+    SAMPLE_WITH_GIL = 1 << 6,
+    SAMPLE_NEW_LOCK = 1 << 7,
 };
 
 enum sum_flag {
@@ -66,7 +68,11 @@ static inline uint8_t *put_sample(uint8_t *out, struct sample_coder *coder,
         flags |= SAMPLE_NEW_EVENT;
         out = put_zigzag(out, wrapped_difference(sample->event, last->event));
     }
-    *flags_byte = flags;
+    if (sample->lock != last->lock || sample->lock_holder != last->lock_holder) {
+        flags |= SAMPLE_NEW_LOCK;
+        out = put_varint(put_varint(out, sample->lock), sample->lock_holder);
+    }
+    *flags_byte = flags | (sample->holds_gil ? SAMPLE_WITH_GIL : 0);
     *coder = (struct sample_coder){.last = *sample, .interval_ns = interval_ns};
     return out;
 }
@@ -89,6 +95,11 @@ static inline void cursor_sample(struct cursor *cursor, struct sample_coder *cod
         sample->region = cursor_varint(cursor);
     if (flags & SAMPLE_NEW_EVENT)
         sample->event = wrapped_sum(sample->event, cursor_zigzag(cursor));
+    if (flags & SAMPLE_NEW_LOCK) {
+        sample->lock = cursor_varint(cursor);
+        sample->lock_holder = cursor_varint(cursor);
+    }
+    sample->holds_gil = flags & SAMPLE_WITH_GIL;
     sample->is_remainder = flags & SAMPLE_IS_REMAINDER;
 }
 

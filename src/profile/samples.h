@@ -9,13 +9,16 @@
 
 struct sample {
     int64_t time_ns;
-    int64_t weight; // nanoseconds if the metric is time
-    int64_t event;  // or NO_EVENT
+    int64_t weight;       // nanoseconds if the metric is time
+    int64_t event;        // or NO_EVENT
+    uint64_t lock;        // with STATE_LOCK: its address in the process, or 0
+    uint32_t lock_holder; // the tid that held it then, or 0 if unknown
     track_id track;
     node_id node;
     metric_id metric; // a stored one
     region_id region;
     uint8_t state; // enum thread_state
+    bool holds_gil;
     // Time that is known but was not sampled, such as [unsampled]: it adds to amount.weight alone.
     bool is_remainder;
 };

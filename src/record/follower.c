@@ -41,7 +41,9 @@ static void hold_module(struct follower *follower, pid_t pid, const struct modul
     char target[PATH_MAX] = "";
     bool is_program = readlink(program, target, sizeof target - 1) > 0 &&
                       string_starts_with(target, module->path);
-    hold_file(follower, module->path, is_program ? program : module->path);
+    SCOPED_FREE char *rooted = string_format("/proc/%d/root%s", pid, module->path);
+    const char *library = access(rooted, R_OK) == 0 ? rooted : module->path;
+    hold_file(follower, module->path, is_program ? program : library);
 }
 
 static void follow_jit_files(struct followed_stream *followed, const struct stream_header *header,
@@ -96,7 +98,7 @@ void follower_read_queue_times(struct follower *follower, pid_t pid) {
 
 static void read_all_queue_times(struct follower *follower) {
     int64_t start_ns = monotonic_ns(), start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (start_ns < follower->next_queue_reading_ns)
+    if (follower->skips_queue_times || start_ns < follower->next_queue_reading_ns)
         return;
     vector_for_each (stream, &follower->streams)
         if (stream->pid && !stream->has_ended)

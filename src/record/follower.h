@@ -23,6 +23,7 @@ struct follower {
     struct id_map queue_by_tid;
     VECTOR(int64_t) queued_ns;
     int64_t next_queue_reading_ns;
+    bool skips_queue_times; // which count from a thread's start, and so from before an attach
 };
 
 // After the last poll, the streams of names are finished.

@@ -29,8 +29,9 @@ void launch_take_signals(struct inherited_signals *inherited) {
     sigaddset(&blocked, SIGXFSZ);
     sigaddset(&blocked, SIGPIPE);
     sigprocmask(SIG_BLOCK, &blocked, &inherited->mask);
-    // While SIGCHLD is ignored, no status can be waited for.
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited->child_action);
+    // While SIGCHLD is ignored, no status can be waited for. The watcher's stops must not send it.
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP},
+              &inherited->child_action);
 }
 
 static void restore_inherited(const struct inherited_signals *inherited) {
@@ -126,7 +127,8 @@ bool launch_wait(pid_t pid, int64_t timeout_ns) {
     if (is_forwarded(number))
         kill(pid, number);
     siginfo_t ended = {0};
-    return waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid == pid;
+    return waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           (ended.si_pid == pid && ended.si_code != CLD_TRAPPED);
 }
 
 int end_like(int wait_status) {

@@ -6,8 +6,10 @@
 #include "record/machine.h"
 #include "record/racket_command.h"
 #include "record/result_folder.h"
+#include "record/watch/watcher.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum {
@@ -46,6 +48,8 @@ struct error *recording_begin(const struct record_options *options, struct recor
                       options->rate_hz ? options->rate_hz : DEFAULT_RATE_HZ);
     if (options->duration_ns)
         stream_add_number(stream, PROPERTY_DURATION_NS, options->duration_ns);
+    if (options->samples_waits)
+        stream_add_number(stream, PROPERTY_SAMPLES_WAITS, 1);
     if (options->ignores_children)
         stream_add_number(stream, PROPERTY_IGNORES_CHILDREN, 1);
     if (options->launch.launcher)
@@ -115,8 +119,7 @@ static void let_go_of_standard_streams(void) {
         close(null);
 }
 
-// The command has its own limit by now, and auger holds a descriptor for each module.
-static void raise_descriptor_limit(void) {
+void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
@@ -133,10 +136,45 @@ static void let_stragglers_end(struct recording *recording) {
     }
 }
 
-static void follow_to_end(struct recording *recording, pid_t pid) {
+struct watch_settings recording_watch_settings(const struct record_options *options,
+                                               struct recording *recording, pid_t pid) {
+    int64_t start_ns = recording->log.stream.header->start_ns;
+    return (struct watch_settings){.pid = pid,
+                                   .samples_waits = options->samples_waits,
+                                   .ignores_children = options->ignores_children,
+                                   .rate_hz = options->rate_hz,
+                                   .deadline_ns =
+                                       options->duration_ns ? start_ns + options->duration_ns : 0,
+                                   .stream_folder = recording->spool.stream_folder,
+                                   .log = &recording->log,
+                                   .control = recording->control.shared};
+}
+
+// Under Yama only a descendant may be read, and an orphan would cease to be one.
+static bool adopts_orphans(const struct record_options *options) {
+    return options->samples_waits && !options->ignores_children;
+}
+
+// Also without --wall, for the static programs that the command is or starts. NULL on failure.
+static struct watcher *start_watching(const struct record_options *options,
+                                      struct recording *recording, pid_t pid) {
+    struct watch_settings settings = recording_watch_settings(options, recording, pid);
+    settings.is_launched = true;
+    settings.adopts_orphans = adopts_orphans(options);
+    struct watcher *watcher = NULL;
+    SCOPED_ERROR struct error *error = watcher_start(&settings, &watcher);
+    if (error && options->samples_waits)
+        run_log_note(&recording->log, "no-waits", "%s", error->message);
+    return watcher;
+}
+
+static void follow_to_end(const struct record_options *options, struct recording *recording,
+                          pid_t pid) {
+    struct watcher *watcher = start_watching(options, recording, pid);
     for (int64_t wait_ns = SHORTEST_POLL_NS; !launch_wait(pid, wait_ns);)
         wait_ns = recording_poll(recording);
     int64_t end_ns = monotonic_ns();
+    watcher_finish(watcher);
     follower_read_queue_times(&recording->follower, pid);
     struct rusage usage = {0};
     wait4(pid, &recording->wait_status, 0, &usage);
@@ -160,6 +198,8 @@ struct error *record_launched(const struct record_options *options, struct recor
     SCOPED(racket_command_deinit) struct racket_command racket = {0};
     char *const *command =
         racket_command_for(options->command, recording->spool.raw_folder, &racket);
+    if (adopts_orphans(options))
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct error *error = launch_command(command, agent_path, &inherited, &settings);
     if (error) {
         recording_abandon(recording);
@@ -170,6 +210,6 @@ struct error *record_launched(const struct record_options *options, struct recor
         let_go_of_standard_streams();
         raise_descriptor_limit();
     }
-    follow_to_end(recording, (pid_t)settings.command_pid);
+    follow_to_end(options, recording, (pid_t)settings.command_pid);
     return NULL;
 }

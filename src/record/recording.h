@@ -6,6 +6,7 @@
 #include "record/follower.h"
 #include "record/run_log.h"
 #include "record/spool.h"
+#include "record/watch/watch_settings.h"
 
 enum { DEFAULT_RATE_HZ = 1000, HIGHEST_RATE_HZ = 20000 };
 
@@ -18,6 +19,7 @@ struct record_options {
     const char *recorded_ranks; // or NULL
     struct control_options control;
     bool uses_timer_alone;
+    bool samples_waits;
     bool ignores_children;
     bool omits_source;
     bool keeps_standard_streams; // for another run; else auger lets go of input and output
@@ -42,6 +44,10 @@ void recording_deinit(struct recording *recording);
 // The parts of that, for other ways of recording.
 MUST_CHECK struct error *recording_begin(const struct record_options *options,
                                          struct recording *recording);
+struct watch_settings recording_watch_settings(const struct record_options *options,
+                                               struct recording *recording, pid_t pid);
+// auger holds descriptors for each module, and for each thread that it watches.
+void raise_descriptor_limit(void);
 // Returns how long it may wait until the next call.
 int64_t recording_poll(struct recording *recording);
 // A failure to keep the streams is printed, since the command's status must still be passed on.

@@ -22,6 +22,8 @@ enum stream_flag {
     STREAM_WAS_PAUSED = 1 << 3,         // some CPU time was left out on purpose
     STREAM_USED_PTRACE = 1 << 4,        // written from outside the process
     STREAM_HOLDS_NAMES = 1 << 5,        // only symbols, for the stream with the same pid and start
+    // Without STREAM_USED_PTRACE it has nothing else, and its regions are those of the agent's.
+    STREAM_HAS_WAITS = 1 << 8,
 };
 
 // Times are CLOCK_MONOTONIC unless they say otherwise. The writer keeps updating it in place.
@@ -40,8 +42,14 @@ struct stream_header {
     int32_t stop_errno; // why the stream could not grow, or 0
     uint64_t thread_count;
     int64_t unlisted_cpu_ns; // of threads that ended without an entry
-    uint64_t reserved[4];
+    uint64_t image_id;       // with the pid, it pairs the watcher's stream with the agent's
+    uint64_t reserved[3];
 };
+
+// From the auxiliary vector's AT_RANDOM and AT_ENTRY, which an exec changes.
+static inline uint64_t stream_image_id(uint64_t random_bytes_address, uint64_t entry_address) {
+    return random_bytes_address ^ entry_address << 16;
+}
 
 enum stream_entry_kind {
     ENTRY_UNFINISHED = 0,
@@ -150,10 +158,10 @@ struct stream_block {
 };
 
 // A sample is these varints: flags; microseconds since the sample before (in a block's first, since
-// the stream's start); its weight in nanoseconds, if flagged; state, region, event and wait object,
-// if flagged; how many frames it keeps of the stack before, counted from the root; how many it
-// adds; and for each of those, owner << 2 | kind, then its place. What is not flagged is as in the
-// sample before; each block starts from an empty stack and zeros.
+// the stream's start); its weight in nanoseconds, if flagged; state, region, event, wait object
+// and holder, if flagged; how many frames it keeps of the stack before, counted from the root; how
+// many it adds; and for each of those, owner << 2 | kind, then its place. What is not flagged is as
+// in the sample before; each block starts from an empty stack and zeros.
 enum sample_flag {
     SAMPLE_IN_KERNEL = 1 << 0,
     SAMPLE_INCOMPLETE = 1 << 1,
@@ -163,15 +171,32 @@ enum sample_flag {
     SAMPLE_HAS_WEIGHT = 1 << 5,
     SAMPLE_HAS_LABELS = 1 << 6,
     SAMPLE_IN_EVENT = 1 << 7, // else `event` means nothing
+    // It waited for a CPU, and has no frames: those of the nearest sample of CPU time stand in.
+    SAMPLE_BORROWS_STACK = 1 << 8,
+};
+
+// Numbered as the profile's enum thread_state.
+enum wait_state {
+    WAIT_NONE = 0,
+    WAIT_FOR_CPU = 1,
+    WAIT_LOCK = 2,
+    WAIT_GIL = 3,
+    WAIT_CONDITION = 4,
+    WAIT_FILE = 5,
+    WAIT_NETWORK = 6,
+    WAIT_SLEEP = 7,
+    WAIT_CHILD = 8,
+    WAIT_OTHER = 9,
 };
 
 enum { FRAME_KIND_BITS = 2 };
 
 struct sample_labels {
-    uint32_t state; // 0 is running; numbered as the profile's enum thread_state
+    uint32_t state; // enum wait_state
     uint32_t region;
     int64_t event;
-    uint64_t wait_object; // such as the address of a lock
+    uint64_t wait_object; // the address of a futex
+    uint32_t holder;      // the tid that holds it, if it is a pthread mutex
 };
 
 // A sample as the writer takes it and the reader gives it.

@@ -9,7 +9,8 @@
 
 // In a process's stream.
 #define PROPERTY_PROCESS_NAME "name"
-#define PROPERTY_VARIABLE_PREFIX "env:" // and one of these, by which launchers tell a rank
+#define PROPERTY_THREAD_NAME_PREFIX "thread:" // and its id; the value is Python's name for it
+#define PROPERTY_VARIABLE_PREFIX "env:"       // and one of these, by which launchers tell a rank
 // clang-format off
 #define LAUNCHER_VARIABLES \
     "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE", \
@@ -26,6 +27,7 @@
 #define PROPERTY_CPU_COUNT "cpu_count"
 #define PROPERTY_MACHINE_CPU_COUNT "machine_cpu_count"
 #define PROPERTY_DURATION_NS "duration_ns" // after which sampling stops
+#define PROPERTY_SAMPLES_WAITS "samples_waits"
 #define PROPERTY_IGNORES_CHILDREN "ignores_children"
 #define PROPERTY_NO_SOURCE "no_source" // keep the text of source files out of the database
 

@@ -185,6 +185,7 @@ static bool read_fixed_part(struct cursor *bytes, struct stream_sample *sample) 
         sample->labels.region = cursor_varint(bytes);
         sample->labels.event = cursor_zigzag(bytes);
         sample->labels.wait_object = cursor_varint(bytes);
+        sample->labels.holder = cursor_varint(bytes);
     }
     sample->flags &= ~(uint32_t)(SAMPLE_HAS_WEIGHT | SAMPLE_HAS_LABELS);
     if (step_us >= MAX_TIME_NS / NS_PER_US)

@@ -7,7 +7,7 @@
 enum {
     // Blocks start small, since most threads are short, and double up to this.
     LARGEST_BLOCK_BYTES = 16 * 1024,
-    MAX_FIXED_BYTES = 9 * VARINT_MAX_BYTES,
+    MAX_FIXED_BYTES = 10 * VARINT_MAX_BYTES,
     MAX_FRAME_BYTES = 5 + VARINT_MAX_BYTES,
 };
 
@@ -53,7 +53,7 @@ static bool begin_block(struct sample_writer *samples, struct stream_writer *str
 
 static bool labels_equal(const struct sample_labels *a, const struct sample_labels *b) {
     return a->state == b->state && a->region == b->region && a->event == b->event &&
-           a->wait_object == b->wait_object;
+           a->wait_object == b->wait_object && a->holder == b->holder;
 }
 
 static uint8_t *put_fixed_part(struct sample_writer *samples, const struct stream_sample *sample,
@@ -68,6 +68,7 @@ static uint8_t *put_fixed_part(struct sample_writer *samples, const struct strea
     if (flags & SAMPLE_HAS_LABELS) {
         out = put_varint(put_varint(out, sample->labels.state), sample->labels.region);
         out = put_varint(put_zigzag(out, sample->labels.event), sample->labels.wait_object);
+        out = put_varint(out, sample->labels.holder);
     }
     samples->time_us = time_us;
     samples->weight_ns = sample->weight_ns;

@@ -121,14 +121,23 @@ static bool read_thread_state(struct chain *chain, uint64_t state) {
     return false;
 }
 
+uint64_t python_gil_address(struct memory *memory, const struct python_runtime *runtime,
+                            uint64_t state) {
+    const struct python_layout *layout = &runtime->layout;
+    if (layout->runtime_gil)
+        return runtime->address + layout->runtime_gil;
+    uint64_t interpreter =
+        memory_word(memory, state ? state + layout->thread_interpreter
+                                  : runtime->address + layout->runtime_interpreters);
+    return memory_word(memory, interpreter + layout->interpreter_gil_pointer);
+}
+
 static void read_interpreter_state(const struct chain *chain, uint64_t state) {
     const struct python_runtime *runtime = chain->runtime;
     const struct python_layout *layout = &runtime->layout;
     struct memory *memory = chain->space->memory;
     uint64_t interpreter = memory_word(memory, state + layout->thread_interpreter);
-    uint64_t gil = layout->runtime_gil
-                       ? runtime->address + layout->runtime_gil
-                       : memory_word(memory, interpreter + layout->interpreter_gil_pointer);
+    uint64_t gil = python_gil_address(memory, runtime, state);
     chain->stack->holds_gil = memory_u32(memory, gil + layout->gil_locked) == 1 &&
                               memory_word(memory, gil + layout->gil_holder) == state;
     uint64_t gc = layout->runtime_gc ? runtime->address + layout->runtime_gc

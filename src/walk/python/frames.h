@@ -30,3 +30,7 @@ struct python_thread {
 
 void python_stack_read(struct address_space *space, struct python_runtime *runtime,
                        struct python_thread *thread, struct python_stack *stack);
+
+// Of the interpreter of that PyThreadState; if `state` is 0, of the newest. 0 if there is none yet.
+uint64_t python_gil_address(struct memory *memory, const struct python_runtime *runtime,
+                            uint64_t state);

@@ -1,0 +1,184 @@
+#include "ingest/waits.h"
+
+#include "ingest/futex_states.h"
+#include "stream/properties.h"
+
+_Static_assert((int)WAIT_OTHER == STATE_OTHER_WAIT && (int)WAIT_FOR_CPU == STATE_RUNNABLE &&
+                   (int)WAIT_GIL == STATE_GIL && (int)WAIT_NETWORK == STATE_NETWORK,
+               "streams and profiles number the states alike");
+
+struct timed_node {
+    int64_t time_ns;
+    node_id node;
+};
+typedef VECTOR(struct timed_node) timed_nodes;
+
+struct ingest_waits {
+    metric_id metric;
+    VECTOR(timed_nodes) work_of_track;
+    VECTOR(struct sample) queued;
+    struct id_map futex_states; // by node and the watcher's state
+};
+
+void ingest_waits_deinit(struct ingest_waits *waits) {
+    if (!waits)
+        return;
+    vector_for_each (work, &waits->work_of_track)
+        vector_deinit(work);
+    vector_deinit(&waits->work_of_track);
+    vector_deinit(&waits->queued);
+    id_map_deinit(&waits->futex_states);
+    free(waits);
+}
+
+void ingest_add_wait_metrics(struct ingest *ingest) {
+    struct profile *profile = ingest->profile;
+    bool has_waits = stream_property(&ingest->run, PROPERTY_SAMPLES_WAITS);
+    vector_for_each (stream, &ingest->streams)
+        has_waits |= (stream->header.flags & STREAM_HAS_WAITS) != 0;
+    if (!has_waits)
+        return;
+    struct metric metric = profile->metrics.items[ingest->cpu_metric];
+    metric.name = profile_intern(profile, "wait");
+    metric.parts = 0;
+    ingest->waits = NEW(struct ingest_waits);
+    ingest->waits->metric = profile_add_metric(profile, metric);
+    metric.name = profile_intern(profile, "wall");
+    metric.parts = UINT64_C(1) << ingest->cpu_metric | UINT64_C(1) << ingest->waits->metric;
+    profile->default_metric = profile_add_metric(profile, metric);
+}
+
+static bool has_only_waits(const struct ingested_stream *stream) {
+    return (stream->header.flags & STREAM_HAS_WAITS) &&
+           !(stream->header.flags & STREAM_USED_PTRACE);
+}
+
+static uint64_t image_key(const struct ingested_stream *stream) {
+    return hash_combine(stream->header.image_id, stream->header.pid);
+}
+
+void ingest_pair_streams(struct ingest *ingest) {
+    SCOPED(id_map_deinit) struct id_map agents = {0};
+    vector_for_each (stream, &ingest->streams)
+        if (!has_only_waits(stream))
+            id_map_set(&agents, image_key(stream), stream - ingest->streams.items);
+    uint32_t index;
+    vector_for_each (stream, &ingest->streams)
+        if (has_only_waits(stream) && id_map_get(&agents, image_key(stream), &index))
+            stream->agent_stream = &ingest->streams.items[index];
+}
+
+static void join_threads(struct profile *profile, struct ingested_stream *stream) {
+    SCOPED(id_map_deinit) struct id_map track_of_tid = {0};
+    vector_for_each (thread, &stream->agent_stream->threads)
+        id_map_set(&track_of_tid, thread->entry.tid, thread->track);
+    vector_for_each (thread, &stream->threads) {
+        const struct stream_thread *entry = &thread->entry;
+        int64_t start_ns = stream_profile_time_ns(stream, entry->start_ns);
+        if (!id_map_get(&track_of_tid, entry->tid, &thread->track))
+            thread->track = profile_add_track(profile, (struct track){.process = stream->process,
+                                                                      .tid = entry->tid,
+                                                                      .start_ns = start_ns});
+        struct track *track = &profile->tracks.items[thread->track];
+        struct process *process = &profile->processes.items[stream->process];
+        track->start_ns = MIN(track->start_ns, start_ns);
+        track->end_ns = MAX(track->end_ns, stream_profile_time_ns(stream, entry->end_ns));
+        process->end_ns = MAX(process->end_ns, track->end_ns);
+        if (entry->name[0])
+            track->name = profile_intern(profile, entry->name);
+    }
+}
+
+static void name_python_threads(struct profile *profile, const struct ingested_stream *stream) {
+    vector_for_each (property, &stream->properties) {
+        if (!string_starts_with(property->key, PROPERTY_THREAD_NAME_PREFIX))
+            continue;
+        uint32_t id = strtoul(property->key + strlen(PROPERTY_THREAD_NAME_PREFIX), NULL, 10);
+        const struct ingested_thread *thread = stream_thread(stream, id);
+        if (thread)
+            profile->tracks.items[thread->track].name = profile_intern(profile, property->value);
+    }
+}
+
+void ingest_join_streams(struct ingest *ingest) {
+    vector_for_each (stream, &ingest->streams) {
+        if (stream->agent_stream) {
+            stream->process = stream->agent_stream->process;
+            join_threads(ingest->profile, stream);
+        }
+        name_python_threads(ingest->profile, stream);
+    }
+}
+
+static uint8_t state_of(struct ingest *ingest, const struct stream_sample *raw, node_id node) {
+    uint32_t state = MIN(raw->labels.state, STATE_OTHER_WAIT);
+    uint64_t key = key_of_pair(node, state);
+    if (raw->labels.wait_object && !id_map_get(&ingest->waits->futex_states, key, &state)) {
+        state = futex_state(ingest->profile, node, state);
+        id_map_set(&ingest->waits->futex_states, key, state);
+    }
+    return state;
+}
+
+bool ingest_finish_sample(struct ingest *ingest, const struct ingested_stream *stream,
+                          const struct stream_sample *raw, struct sample *sample) {
+    struct ingest_waits *waits = ingest->waits;
+    sample->holds_gil = raw->flags & SAMPLE_HOLDS_GIL;
+    if (!waits)
+        return !is_wait(raw);
+    if (!is_wait(raw)) {
+        vector_resize(&waits->work_of_track, MAX(waits->work_of_track.count, sample->track + 1));
+        vector_push(&waits->work_of_track.items[sample->track],
+                    (struct timed_node){sample->time_ns, sample->node});
+        return true;
+    }
+    if (stream->agent_stream && raw->labels.region)
+        id_map_get(&stream->agent_stream->region_of_id, raw->labels.region, &sample->region);
+    sample->metric = waits->metric;
+    sample->state = state_of(ingest, raw, sample->node);
+    if (sample->state == STATE_LOCK) {
+        sample->lock = raw->labels.wait_object;
+        sample->lock_holder = raw->labels.holder;
+    }
+    if (raw->flags & SAMPLE_BORROWS_STACK)
+        vector_push(&waits->queued, *sample);
+    return !(raw->flags & SAMPLE_BORROWS_STACK);
+}
+
+// ROOT_NODE if there is none.
+static node_id nearest_node(const timed_nodes *work, int64_t time_ns) {
+    size_t low = 0, high = work->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (work->items[middle].time_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low > 0 && (low == work->count ||
+                    time_ns - work->items[low - 1].time_ns < work->items[low].time_ns - time_ns))
+        low--;
+    return low < work->count ? work->items[low].node : ROOT_NODE;
+}
+
+void ingest_add_queued_samples(struct ingest *ingest) {
+    struct ingest_waits *waits = ingest->waits;
+    struct profile *profile = ingest->profile;
+    if (!waits)
+        return;
+    vector_resize(&waits->work_of_track, profile->tracks.count);
+    vector_for_each (sample, &waits->queued) {
+        // The kernel counts the time when it is over, so it began at least that long before.
+        node_id node = nearest_node(&waits->work_of_track.items[sample->track],
+                                    sample->time_ns - sample->weight);
+        const struct function *leaf = profile_node_function(profile, node);
+        if (string_equals(profile_string(profile, leaf->name), MARKER_KERNEL))
+            node = profile->nodes.items[node].parent;
+        sample->is_remainder = node == ROOT_NODE;
+        if (node == ROOT_NODE)
+            node = profile_intern_node(profile, node,
+                                       profile_intern_marker(profile, MARKER_UNSAMPLED));
+        sample->node = node;
+        profile_add_sample(profile, sample);
+    }
+}

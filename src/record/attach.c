@@ -1,0 +1,101 @@
+#include "record/attach.h"
+
+#include "base/safe/clock.h"
+#include "record/remote/permission.h"
+#include "record/remote/proc.h"
+#include "record/watch/snapshot.h"
+#include "record/watch/watcher.h"
+
+#include <signal.h>
+
+enum { LONGEST_WAIT_NS = 20 * 1000 * 1000 };
+
+static sigset_t ending_signals(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGQUIT);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) // as under nohup
+        sigaddset(&set, SIGHUP);
+    return set;
+}
+
+// Ctrl-Z too, which could stop auger while it holds one of the program's threads.
+static sigset_t hold_signals(void) {
+    sigset_t held = ending_signals(), before;
+    sigaddset(&held, SIGTSTP);
+    sigaddset(&held, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &held, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    return before;
+}
+
+static void release_signals(const sigset_t *before) {
+    sigset_t dropped = ending_signals();
+    sigaddset(&dropped, SIGTSTP);
+    while (sigtimedwait(&dropped, NULL, &(struct timespec){0}) > 0)
+        continue;
+    sigprocmask(SIG_SETMASK, before, NULL);
+}
+
+static struct error *begin(struct record_options options, pid_t *pid, bool needs_stops,
+                           struct recording *recording) {
+    // `top -H` and `ps -L` show the ids of threads.
+    int64_t process = proc_status_number(*pid, "Tgid", 0);
+    *pid = process > 0 ? (pid_t)process : *pid;
+    if (*pid == getpid())
+        return error_create("process %d is auger itself: name the program's", *pid);
+    TRY(check_readable(*pid, needs_stops));
+    SCOPED_TEXT command = {0};
+    if (proc_read(*pid, "cmdline", &command) && !command.length)
+        proc_thread_name(*pid, &command);
+    SCOPED_FREE char **words = proc_split_words(&command);
+    options.command = words;
+    options.rate_hz = options.rate_hz ?: watcher_default_rate_hz(options.samples_waits);
+    TRY(recording_begin(&options, recording));
+    raise_descriptor_limit();
+    // Python's file names may be relative to it.
+    SCOPED_FREE char *folder = proc_link(*pid, "cwd");
+    if (folder)
+        stream_add_property(&recording->log.stream, PROPERTY_WORKING_FOLDER, folder);
+    recording->follower.skips_queue_times = true;
+    return NULL;
+}
+
+struct error *record_attached(const struct record_options *options, pid_t pid, bool says_so,
+                              struct recording *recording) {
+    SCOPED(release_signals) sigset_t before = hold_signals();
+    TRY(begin(*options, &pid, true, recording));
+    struct watch_settings settings = recording_watch_settings(options, recording, pid);
+    struct watcher *watcher;
+    struct error *error = watcher_start(&settings, &watcher);
+    if (error) {
+        recording_abandon(recording);
+        return error;
+    }
+    if (says_so && !options->duration_ns)
+        print_message("sampling process %d until it ends: press Ctrl-C to stop sooner", pid);
+    sigset_t ending = ending_signals();
+    for (int64_t next_poll_ns = 0; !watcher_is_done(watcher);) {
+        if (monotonic_ns() >= next_poll_ns)
+            next_poll_ns = monotonic_ns() + recording_poll(recording);
+        if (sigtimedwait(&ending, NULL, &(struct timespec){.tv_nsec = LONGEST_WAIT_NS}) > 0)
+            break;
+    }
+    int64_t end_ns = monotonic_ns();
+    vector_push(&recording->follower.queued_ns, watcher_finish(watcher));
+    recording_finish(recording, settings.deadline_ns ? MIN(end_ns, settings.deadline_ns) : end_ns);
+    return NULL;
+}
+
+struct error *record_snapshot(const struct record_options *options, pid_t pid,
+                              struct recording *recording) {
+    SCOPED(release_signals) sigset_t before = hold_signals();
+    TRY(begin(*options, &pid, false, recording));
+    struct watch_settings settings = recording_watch_settings(options, recording, pid);
+    watch_snapshot(&settings);
+    recording_finish(recording, monotonic_ns());
+    return NULL;
+}

@@ -1,0 +1,247 @@
+#include "record/watch/looks.h"
+
+#include "base/safe/clock.h"
+#include "record/watch/wait_state.h"
+#include "record/watch/writing.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+enum {
+    // A thread that has slept for long is looked at less often, if there are many.
+    IDLE_AFTER_NS = 100 * 1000 * 1000,
+    IDLE_NS_PER_THREAD = 150 * 1000,
+    LOOKS_PER_IDLE_AGE = 8,
+    // More blocked time than this cannot have hidden between looks: a hypervisor took the CPU.
+    MAX_UNSEEN_PERIODS = 8,
+};
+
+// What has happened to a thread between two looks.
+struct interval {
+    int64_t elapsed_ns;
+    struct schedule_counts added;
+    bool began_in_wait;
+};
+
+static bool takes_cpu_samples(const struct watch *watch, const struct watched_process *process) {
+    return process->is_stopped_for_samples && control_keeps(watch->settings.control, 0, 0);
+}
+
+static struct interval advance(struct watch *watch, const struct watched_process *process,
+                               struct watched_thread *thread, struct schedule_counts counts) {
+    const struct schedule_counts *old = &thread->counts;
+    int64_t now_ns = monotonic_ns();
+    struct interval interval = {
+        .elapsed_ns = now_ns - thread->looked_ns,
+        .added = {counts.cpu_ns - old->cpu_ns, counts.queued_ns - old->queued_ns,
+                  counts.turns - old->turns},
+        .began_in_wait = thread->wait.is_known &&
+                         (thread->wait.turns == old->turns || thread->activity == ACTIVITY_HIDDEN)};
+    thread->counts = counts;
+    thread->looked_ns = now_ns;
+    if (interval.added.turns || interval.added.cpu_ns)
+        thread->active_ns = now_ns;
+    watch->queued_ns += interval.added.queued_ns;
+    if (takes_cpu_samples(watch, process)) {
+        thread->entry->cpu_ns += interval.added.cpu_ns;
+        thread->owed_cpu_ns += interval.added.cpu_ns;
+    }
+    return interval;
+}
+
+static int64_t blocked_ns_in(const struct interval *interval) {
+    return interval->elapsed_ns - interval->added.cpu_ns - interval->added.queued_ns;
+}
+
+static void write_wait(struct watch *watch, struct watched_process *process,
+                       struct watched_thread *thread, int64_t weight_ns) {
+    thread_write(watch, process, thread, wait_as_sample(&thread->wait), thread->wait.marks,
+                 weight_ns);
+    thread->owed_blocked_ns -= MAX(weight_ns, 0);
+}
+
+// Queueing just after a wait belongs to that wait's stack. At any other time the thread is ready to
+// run and cannot be read, so ingest lends the sample the stack of the nearest one of CPU time.
+static void account_for_queue(struct watch *watch, struct watched_process *process,
+                              struct watched_thread *thread, const struct interval *interval) {
+    const struct schedule_counts *added = &interval->added;
+    bool was_waking =
+        interval->began_in_wait && (added->turns <= 1 || added->cpu_ns < added->queued_ns / 20);
+    *(was_waking ? &thread->owed_waking_ns : &thread->owed_queued_ns) += added->queued_ns;
+    if (was_waking && thread->owed_waking_ns >= watch->period_ns / 2) {
+        struct stream_sample sample = wait_as_sample(&thread->wait);
+        sample.labels = (struct sample_labels){.state = WAIT_FOR_CPU};
+        thread_write(watch, process, thread, sample, thread->wait.marks, thread->owed_waking_ns);
+        thread->owed_waking_ns = 0;
+    }
+    if (thread->owed_queued_ns >= watch->period_ns / 2) {
+        struct stream_sample sample = {.flags = SAMPLE_BORROWS_STACK, .labels.state = WAIT_FOR_CPU};
+        thread_write(watch, process, thread, sample, thread->marks, thread->owed_queued_ns);
+        thread->owed_queued_ns = 0;
+    }
+}
+
+// Settles with the wait that was seen before, which ended at some point since the last look.
+static void account_for_past(struct watch *watch, struct watched_process *process,
+                             struct watched_thread *thread, const struct interval *interval,
+                             enum thread_activity now) {
+    int64_t blocked_ns = blocked_ns_in(interval);
+    thread->owed_blocked_ns += blocked_ns;
+    bool has_left = interval->added.turns > 0 || now == ACTIVITY_RUNNING;
+    if (thread->activity != ACTIVITY_RUNNING && interval->began_in_wait && has_left) {
+        // Some of what seems blocked is CPU time that the kernel has yet to count.
+        bool has_woken_once = now == ACTIVITY_RUNNING && interval->added.turns == 1;
+        int64_t unsure_ns = has_woken_once ? MIN(blocked_ns, watch->tick_ns) : blocked_ns;
+        write_wait(watch, process, thread,
+                   MIN(blocked_ns - unsure_ns / 2, thread->owed_blocked_ns));
+    }
+    account_for_queue(watch, process, thread, interval);
+}
+
+static void account_for_wait(struct watch *watch, struct watched_process *process,
+                             struct watched_thread *thread, int64_t elapsed_ns) {
+    int64_t most_ns = elapsed_ns + MAX_UNSEEN_PERIODS * watch->period_ns;
+    int64_t excess_ns = MAX(thread->owed_blocked_ns - most_ns, 0);
+    thread->owed_queued_ns += excess_ns;
+    thread->owed_blocked_ns -= excess_ns;
+    thread_update_holder(thread);
+    write_wait(watch, process, thread, thread->owed_blocked_ns);
+}
+
+static void look_for_waits(struct watch *watch, struct watched_process *process,
+                           struct watched_thread *thread, struct schedule_counts counts,
+                           enum thread_activity activity, const struct blocked_call *call) {
+    struct interval interval = advance(watch, process, thread, counts);
+    if (!process->is_stopped_for_samples &&
+        (thread->active_ns == thread->looked_ns || !thread->wait.is_known))
+        thread->marks = agent_labels_of(&process->agent_labels, watch->settings.stream_folder,
+                                        process->stream.header, thread->tid);
+    account_for_past(watch, process, thread, &interval, activity);
+    thread->activity = activity;
+    if (activity == ACTIVITY_HIDDEN) {
+        if (!interval.began_in_wait)
+            thread_set_hidden_wait(watch, process, thread);
+    } else if (activity == ACTIVITY_BLOCKED &&
+               !(thread->wait.is_known && thread->wait.turns == counts.turns)) {
+        if (!thread_read_wait(watch, process, thread, call, &counts)) {
+            thread->activity = ACTIVITY_RUNNING;
+            return;
+        }
+        // It may have been running still when it was first counted.
+        struct interval rest = advance(watch, process, thread, counts);
+        thread->owed_blocked_ns += blocked_ns_in(&rest);
+    }
+    if (activity != ACTIVITY_RUNNING)
+        account_for_wait(watch, process, thread, interval.elapsed_ns);
+}
+
+static void look_for_work(struct watch *watch, const struct watched_process *process,
+                          struct watched_thread *thread, struct schedule_counts counts,
+                          enum thread_activity activity) {
+    advance(watch, process, thread, counts);
+    thread->activity = activity;
+}
+
+static void ask_to_stop(struct watch *watch, struct watched_process *process,
+                        struct watched_thread *thread) {
+    int error = process->is_hidden ? EPERM : stop_request(thread->tid);
+    if (!error) {
+        thread->stop_requested_ns = monotonic_ns();
+        watch->awaited_stop_count++;
+    }
+    // A thread that is ending refuses in the same words, but not for long.
+    thread->refusal_count = error == EPERM ? thread->refusal_count + 1 : 0;
+    if (thread->refusal_count > 10)
+        process_note_refusal(watch, process);
+}
+
+static void plan_next_look(const struct watch *watch, struct watched_thread *thread) {
+    int64_t idle_ns = thread->looked_ns - thread->active_ns;
+    int64_t rest_ns = MIN(idle_ns / LOOKS_PER_IDLE_AGE,
+                          (int64_t)watch->thread_count * IDLE_NS_PER_THREAD * watch->slowing);
+    bool is_idle = thread->activity != ACTIVITY_RUNNING && idle_ns > IDLE_AFTER_NS;
+    thread->next_look_ns = is_idle && rest_ns > watch->period_ns ? thread->looked_ns + rest_ns : 0;
+}
+
+bool thread_look(struct watch *watch, struct watched_process *process,
+                 struct watched_thread *thread) {
+    struct schedule_counts counts;
+    struct blocked_call call = {.number = NO_SYSTEM_CALL};
+    bool exists = proc_read_counts(thread->tid, &thread->counts_file, &counts);
+    bool has_run = exists && memcmp(&counts, &thread->counts, sizeof counts) != 0;
+    if (exists && thread->stop_requested_ns && proc_state_letter(thread->tid) != 'Z')
+        return has_run;
+    enum thread_activity activity = exists ? thread->activity : ACTIVITY_ENDED;
+    if (exists && (has_run || activity == ACTIVITY_RUNNING ||
+                   thread->looked_ns - thread->active_ns < IDLE_AFTER_NS))
+        activity = proc_read_activity(thread->tid, &thread->call_file, &call);
+    if (activity == ACTIVITY_BLOCKED && process->is_hidden)
+        activity = ACTIVITY_HIDDEN;
+    if (has_run && activity != ACTIVITY_ENDED && !process_image_is_current(process, thread->tid)) {
+        process->has_execed = true;
+        return true;
+    }
+    if (activity == ACTIVITY_ENDED || !thread_list(watch, process, thread)) {
+        if (activity == ACTIVITY_ENDED)
+            thread_end(watch, process, thread);
+        return has_run;
+    }
+    thread->was_blocked = thread->activity != ACTIVITY_RUNNING;
+    if (watch->settings.samples_waits)
+        look_for_waits(watch, process, thread, counts, activity, &call);
+    else
+        look_for_work(watch, process, thread, counts, activity);
+    if (call_waits_for_child(call.number))
+        thread->children_listed_ns = 0;
+    thread_publish(thread, thread->looked_ns);
+    plan_next_look(watch, thread);
+    if (activity == ACTIVITY_RUNNING && takes_cpu_samples(watch, process))
+        ask_to_stop(watch, process, thread);
+    return has_run;
+}
+
+// A thread that was only waking, or falling asleep, has spent its CPU time elsewhere.
+static bool was_at_work(const struct watched_thread *thread, const struct stopped_thread *stopped,
+                        const struct interval *interval) {
+    bool was_queued = interval->added.turns > 0;
+    if (stopped->call < 0)
+        return true;
+    return !stopped->was_woken &&
+           !(was_queued && (thread->was_blocked || call_only_waits(stopped->call)));
+}
+
+void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) {
+    int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct watched_process *process;
+    struct watched_thread *thread = watch_find_stopping(watch, stopped->tid, &process);
+    struct schedule_counts counts;
+    struct stream_sample sample = {0};
+    bool is_read = thread && stopped->has_registers &&
+                   proc_read_counts(thread->tid, &thread->counts_file, &counts) &&
+                   process_image_is_current(process, thread->tid);
+    if (is_read)
+        sample =
+            thread_read_stack(watch, process, thread, stopped->thread_pointer, &stopped->registers);
+    stop_release(stopped);
+    if (!thread)
+        return;
+    thread->stop_requested_ns = 0;
+    thread->entry->handler_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+    watch->awaited_stop_count--;
+    if (!is_read)
+        return;
+    struct interval interval = advance(watch, process, thread, counts);
+    if (stopped->was_woken && stopped->call != SYS_restart_syscall)
+        thread->interrupted_call = stopped->call;
+    if (watch->settings.samples_waits) {
+        // Being held by auger is no wait of the program's.
+        thread->owed_queued_ns += MAX(blocked_ns_in(&interval), 0);
+        thread->owed_blocked_ns += MIN(blocked_ns_in(&interval), 0);
+        account_for_queue(watch, process, thread, &interval);
+    }
+    if (!sample.frame_count || !was_at_work(thread, stopped, &interval))
+        return;
+    sample.flags |= SAMPLE_WITHOUT_PERF | (stopped->call >= 0 ? SAMPLE_IN_KERNEL : 0);
+    thread_write(watch, process, thread, sample, thread->marks, thread->owed_cpu_ns);
+    thread->owed_cpu_ns = 0;
+}

@@ -1,0 +1,84 @@
+#include "record/watch/snapshot.h"
+
+#include "base/safe/clock.h"
+#include "record/remote/stop.h"
+#include "record/watch/alarm.h"
+#include "record/watch/writing.h"
+
+enum { MAX_TRIES = 20, WEIGHT_NS = 1000 * 1000 };
+#define LONGEST_STOP_WAIT_NS (2 * NS_PER_SECOND)
+
+struct target {
+    struct watch *watch;
+    struct watched_process *process;
+    struct watched_thread *thread;
+    const struct alarm *alarm;
+};
+
+static bool read_running(const struct target *target, struct stream_sample *sample) {
+    if (stop_request(target->thread->tid) != 0)
+        return false;
+    alarm_set(target->alarm, monotonic_ns() + LONGEST_STOP_WAIT_NS);
+    struct stopped_thread stopped = {0};
+    bool is_read = false;
+    while (stopped.tid != target->thread->tid && stop_next(true, 0, &stopped)) {
+        is_read = stopped.tid == target->thread->tid && stopped.has_registers;
+        if (is_read)
+            *sample = thread_read_stack(target->watch, target->process, target->thread,
+                                        stopped.thread_pointer, &stopped.registers);
+        stop_release(&stopped);
+    }
+    alarm_clear(target->alarm);
+    sample->flags |= stopped.call >= 0 && is_read ? SAMPLE_IN_KERNEL : 0;
+    return is_read;
+}
+
+static void sample_thread(const struct target *target) {
+    struct watched_thread *thread = target->thread;
+    struct stream_sample sample = {.flags = SAMPLE_INCOMPLETE};
+    bool is_read = false;
+    for (int tries = 0; tries < MAX_TRIES && !is_read; tries++) {
+        struct schedule_counts counts = {0};
+        struct blocked_call call;
+        proc_read_counts(thread->tid, NULL, &counts);
+        enum thread_activity activity = proc_read_activity(thread->tid, NULL, &call);
+        if (activity == ACTIVITY_ENDED || !thread_list(target->watch, target->process, thread))
+            return;
+        if (activity == ACTIVITY_RUNNING) {
+            is_read = !target->process->is_hidden && read_running(target, &sample);
+            continue;
+        }
+        is_read = activity == ACTIVITY_HIDDEN || target->process->is_hidden;
+        if (is_read)
+            thread_set_hidden_wait(target->watch, target->process, thread);
+        else
+            is_read = thread_read_wait(target->watch, target->process, thread, &call, &counts);
+        thread_update_holder(thread);
+        if (is_read)
+            sample = wait_as_sample(&thread->wait);
+    }
+    if (!is_read)
+        process_note_refusal(target->watch, target->process);
+    sample.flags |= SAMPLE_WITHOUT_PERF;
+    thread->looked_ns = monotonic_ns();
+    thread_publish(thread, thread->looked_ns);
+    thread_write(target->watch, target->process, thread, sample, thread->marks, WEIGHT_NS);
+}
+
+void watch_snapshot(const struct watch_settings *settings) {
+    SCOPED(watch_deinit) struct watch watch;
+    watch_init(&watch, settings);
+    alarm_prepare();
+    SCOPED(alarm_deinit) struct alarm alarm = alarm_create();
+    watch_add_process(&watch, settings->pid, false);
+    for (size_t i = 0; i < watch.processes.count; i++) {
+        struct watched_process *process = watch.processes.items[i];
+        if (!process_refresh(&watch, process))
+            continue;
+        vector_for_each (thread, &process->threads) {
+            sample_thread(&(struct target){&watch, process, *thread, &alarm});
+            if (!settings->ignores_children)
+                watch_add_children(&watch, (*thread)->tid, false);
+        }
+    }
+}

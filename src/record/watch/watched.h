@@ -1,0 +1,121 @@
+// The processes and threads that auger follows from outside. Each process writes an ordinary
+// stream.
+#pragma once
+
+#include "record/remote/reader.h"
+#include "record/watch/agent_labels.h"
+#include "record/watch/watch_settings.h"
+#include "stream/sample_writer.h"
+
+typedef VECTOR(struct stack_frame) frame_list;
+
+// Where a thread was last seen waiting.
+struct wait {
+    bool is_known;
+    int64_t turns; // the thread's count then: while that stays, so does the wait
+    uint32_t flags;
+    struct sample_labels labels;
+    struct thread_labels marks;
+    bool is_mutex;
+    frame_list frames;
+};
+
+struct watched_thread {
+    pid_t tid;
+    bool has_ended;
+    struct proc_file counts_file, call_file;
+    struct remote_thread remote;
+
+    struct stream_thread *entry; // NULL until it is listed
+    struct sample_writer samples;
+    frame_list written_frames;
+    int64_t named_ns, next_naming_ns;
+
+    // As of the last look.
+    int64_t start_ns, looked_ns, active_ns, next_look_ns;
+    struct schedule_counts counts;
+    enum thread_activity activity;
+    struct thread_labels marks;
+    bool was_blocked; // at the look before that
+    bool may_have_forked, has_listed_children;
+    int64_t children_listed_ns;
+
+    // Time that has passed and is in no sample yet.
+    int64_t owed_cpu_ns;
+    int64_t owed_blocked_ns; // may be negative
+    int64_t owed_waking_ns;  // queued for a CPU at the end of a wait
+    int64_t owed_queued_ns;  // queued in the midst of its work
+    struct wait wait;
+
+    int64_t stop_requested_ns; // 0 unless a stop is awaited
+    int refusal_count;
+    long interrupted_call; // what restart_syscall stands for, if auger was the cause
+};
+
+struct watched_process {
+    pid_t pid;
+    bool has_ended;
+    bool is_newborn; // it began while auger watched, so its counts start from zero
+    int64_t found_ns, next_visit_ns;
+
+    // The program that it now runs. All zero until that is known.
+    bool has_image;
+    struct process_image image;
+    uint8_t random_bytes[16]; // which an exec changes
+    bool is_hidden;           // auger may not read it
+    bool was_refused;         // and the user has been told
+    bool is_stopped_for_samples;
+    bool has_execed;
+
+    struct stream_writer stream;
+    bool tried_stream;
+    struct remote_space *space; // once there is a stream
+    struct agent_labels agent_labels;
+    int task_folder_fd;
+    VECTOR(struct watched_thread *) threads;
+    size_t listed_thread_count;
+    bool needs_listing;
+};
+
+// What all of them share.
+struct watch {
+    struct watch_settings settings;
+    VECTOR(struct watched_process *) processes;
+    struct page_cache *pages;
+    struct stack_reader reader;
+    int64_t period_ns; // between looks, as it now is
+    int64_t slowing;   // by how much the rate has stepped down
+    int64_t tick_ns;   // the kernel's
+    size_t thread_count;
+    size_t awaited_stop_count;
+    uint64_t sample_count;
+    int64_t queued_ns;
+    size_t refusal_count;
+};
+
+void watch_init(struct watch *watch, const struct watch_settings *settings);
+void watch_deinit(struct watch *watch);
+// Does nothing if it is watched already.
+void watch_add_process(struct watch *watch, pid_t pid, bool is_newborn);
+void watch_add_children(struct watch *watch, pid_t tid, bool are_newborn);
+void watch_drop_ended_processes(struct watch *watch);
+// NULL if there is none.
+struct watched_thread *watch_find_stopping(const struct watch *watch, pid_t tid,
+                                           struct watched_process **process);
+// Whether a thread that was asked to stop may yet do so.
+bool watch_has_live_stop(const struct watch *watch);
+
+// Else the agent does all that is wanted, and its threads are not even listed.
+static inline bool process_is_sampled(const struct watch *watch,
+                                      const struct watched_process *process) {
+    return process->is_stopped_for_samples || watch->settings.samples_waits;
+}
+
+// Notices an exec, new threads, and the process's end. False while it has no program to look at.
+bool process_refresh(struct watch *watch, struct watched_process *process);
+// Through any of its threads. False once it has gone on to another program.
+bool process_image_is_current(struct watched_process *process, pid_t tid);
+// Tells the user once why its stacks will be missing.
+void process_note_refusal(struct watch *watch, struct watched_process *process);
+void thread_end(struct watch *watch, struct watched_process *process,
+                struct watched_thread *thread);

@@ -1,0 +1,265 @@
+#include "record/watch/watcher.h"
+
+#include "base/safe/clock.h"
+#include "record/watch/alarm.h"
+#include "record/watch/looks.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum {
+    CHILDREN_INTERVAL_NS = 10 * 1000 * 1000,
+    // A process that the agent looks after is only searched for children and execs.
+    SHORTEST_SEARCH_NS = 5 * 1000 * 1000,
+    LONGEST_SEARCH_NS = 50 * 1000 * 1000,
+    SEARCH_REST_FACTOR = 500,
+    // The watcher takes at most one part in this many of a core.
+    WAITS_REST_FACTOR = 8,
+    STOPS_REST_FACTOR = 2,
+    SAMPLES_BEFORE_STEP_DOWN = 1 << 18,
+    MAX_SLOWING = 64,
+};
+
+struct watcher {
+    struct watch watch;
+    pthread_t thread;
+    atomic_bool is_finishing;
+    atomic_bool is_done;
+    uint64_t random;
+    int64_t cpu_ns;
+    int64_t round_cost_ns; // a moving average
+    int64_t orphans_listed_ns;
+    // Of the rounds that took samples.
+    int64_t round_count, rounds_ns, wanted_rounds_ns;
+};
+
+int64_t watcher_default_rate_hz(bool samples_waits) {
+    return samples_waits ? 500 : 250;
+}
+
+static pid_t own_child(const struct watch *watch) {
+    return watch->settings.is_launched ? watch->settings.pid : 0;
+}
+
+static void take_stops(struct watch *watch, bool waits) {
+    struct stopped_thread stopped;
+    while ((!waits || watch->awaited_stop_count) && stop_next(waits, own_child(watch), &stopped))
+        watch_take_stop(watch, &stopped);
+}
+
+static void find_children(struct watch *watch, const struct watched_process *process,
+                          struct watched_thread *thread, int64_t now_ns) {
+    if (watch->settings.ignores_children || !thread->may_have_forked ||
+        now_ns < thread->children_listed_ns + CHILDREN_INTERVAL_NS)
+        return;
+    // In a launched program the time before an exec may be the agent's, and must not count twice.
+    bool is_first = process->found_ns >= thread->start_ns && !thread->has_listed_children;
+    watch_add_children(watch, thread->tid, !watch->settings.is_launched && !is_first);
+    thread->children_listed_ns = now_ns;
+    thread->has_listed_children = true;
+    thread->may_have_forked = false;
+}
+
+static void search(struct watch *watch, struct watched_process *process) {
+    int64_t start_ns = monotonic_ns(), start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    process->has_execed = !process_image_is_current(process, process->pid);
+    SCOPED_PID_LIST tids = {0};
+    if (!watch->settings.ignores_children)
+        proc_list_threads(process->pid, &tids);
+    vector_for_each (tid, &tids)
+        watch_add_children(watch, *tid, false);
+    process->has_execed |= tids.count <= 1 && proc_state_letter(process->pid) == 'Z';
+    int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
+    int64_t age_ns = start_ns - process->found_ns;
+    int64_t rest_ns = MIN(MAX(age_ns / 4, SHORTEST_SEARCH_NS), LONGEST_SEARCH_NS);
+    int64_t frugal_ns = SEARCH_REST_FACTOR * cost_ns * (int64_t)watch->processes.count;
+    rest_ns = MAX(rest_ns, MIN(frugal_ns, age_ns / 4));
+    process->next_visit_ns = process->has_execed ? 0 : start_ns + rest_ns;
+}
+
+// Returns whether it is one whose threads are sampled.
+static bool visit(struct watch *watch, struct watched_process *process, int64_t now_ns,
+                  bool is_last) {
+    if (now_ns < process->next_visit_ns || !process_refresh(watch, process))
+        return false;
+    if (!process_is_sampled(watch, process)) {
+        search(watch, process);
+        return false;
+    }
+    for (size_t i = 0; i < process->threads.count && !process->has_execed; i++) {
+        struct watched_thread *thread = process->threads.items[i];
+        if (thread->has_ended || (now_ns < thread->next_look_ns && !is_last))
+            continue;
+        thread->may_have_forked |= thread_look(watch, process, thread);
+        if (thread->stop_requested_ns)
+            take_stops(watch, false);
+        find_children(watch, process, thread, now_ns);
+    }
+    return true;
+}
+
+// As a subreaper `record` inherits the command's orphans, which nothing else would show it.
+static void adopt_orphans(struct watcher *watcher, int64_t now_ns) {
+    struct watch *watch = &watcher->watch;
+    if (!watch->settings.adopts_orphans ||
+        now_ns < watcher->orphans_listed_ns + 2 * CHILDREN_INTERVAL_NS)
+        return;
+    watcher->orphans_listed_ns = now_ns;
+    SCOPED_PID_LIST children = {0};
+    proc_list_children(getpid(), &children);
+    vector_for_each (child, &children) {
+        if (*child == watch->settings.pid)
+            continue;
+        if (proc_state_letter(*child) == 'Z')
+            waitpid(*child, NULL, WNOHANG);
+        else
+            watch_add_process(watch, *child, false);
+    }
+}
+
+static int64_t wanted_period_ns(struct watch *watch) {
+    const struct watch_settings *settings = &watch->settings;
+    if (settings->rate_hz)
+        return NS_PER_SECOND / settings->rate_hz;
+    if (watch->slowing < MAX_SLOWING &&
+        watch->sample_count > (uint64_t)watch->slowing * SAMPLES_BEFORE_STEP_DOWN)
+        watch->slowing *= 2;
+    return watch->slowing * NS_PER_SECOND / watcher_default_rate_hz(settings->samples_waits);
+}
+
+// Returns how long after this round's start the next one is due: a random time, so that no program
+// can keep step with it.
+static int64_t pace(struct watcher *watcher, int64_t cost_ns, bool has_stopped_threads) {
+    struct watch *watch = &watcher->watch;
+    int64_t wanted_ns = wanted_period_ns(watch);
+    // One dear round, in which modules were loaded, says little about the next.
+    cost_ns = MIN(cost_ns, 2 * watcher->round_cost_ns + wanted_ns);
+    watcher->round_cost_ns += (cost_ns - watcher->round_cost_ns) / 16;
+    int64_t factor = has_stopped_threads ? STOPS_REST_FACTOR : WAITS_REST_FACTOR;
+    watch->period_ns = MAX(wanted_ns, factor * watcher->round_cost_ns);
+    watcher->round_count++;
+    watcher->rounds_ns += watch->period_ns;
+    watcher->wanted_rounds_ns += wanted_ns;
+    watcher->random = hash_u64(watcher->random + watcher->round_count);
+    return watch->period_ns / 2 + (int64_t)(watcher->random % watch->period_ns);
+}
+
+// Returns when the next is due.
+static int64_t look_round(struct watcher *watcher, bool is_last) {
+    struct watch *watch = &watcher->watch;
+    int64_t now_ns = monotonic_ns(), next_ns = now_ns + 20 * LONGEST_SEARCH_NS;
+    bool has_sampled = false, has_stopped_threads = false;
+    adopt_orphans(watcher, now_ns);
+    for (size_t i = 0; i < watch->processes.count; i++) {
+        struct watched_process *process = watch->processes.items[i];
+        bool is_sampled = visit(watch, process, now_ns, is_last);
+        has_sampled |= is_sampled;
+        has_stopped_threads |= is_sampled && process->is_stopped_for_samples;
+        if (!is_sampled)
+            next_ns = MIN(next_ns, MAX(process->next_visit_ns, now_ns + NS_PER_MS));
+    }
+    watch_drop_ended_processes(watch);
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), cost_ns = cpu_ns - watcher->cpu_ns;
+    watcher->cpu_ns = cpu_ns;
+    return has_sampled ? now_ns + pace(watcher, cost_ns, has_stopped_threads) : next_ns;
+}
+
+static void note_lowered_rate(const struct watcher *watcher) {
+    double lost_ns = (double)(watcher->rounds_ns - watcher->wanted_rounds_ns);
+    if (lost_ns < (double)watcher->wanted_rounds_ns / 2 || lost_ns < 0.2 * NS_PER_SECOND)
+        return;
+    double rounds = (double)watcher->round_count * NS_PER_SECOND;
+    run_log_note(watcher->watch.settings.log, "rate-lowered",
+                 "auger could not keep up with so many active threads, and looked at each %.0f "
+                 "times a second instead of %.0f: totals hold, but record for longer to see short "
+                 "waits",
+                 rounds / (double)watcher->rounds_ns, rounds / (double)watcher->wanted_rounds_ns);
+}
+
+static void rest_until(struct watcher *watcher, const struct alarm *alarm, int64_t until_ns) {
+    struct watch *watch = &watcher->watch;
+    if (watch->awaited_stop_count && !watcher->is_finishing) {
+        alarm_set(alarm, until_ns);
+        take_stops(watch, true);
+        alarm_clear(alarm);
+    }
+    take_stops(watch, false);
+    if (!watcher->is_finishing)
+        alarm_sleep_until(until_ns);
+}
+
+static bool should_go_on(const struct watcher *watcher) {
+    const struct watch *watch = &watcher->watch;
+    return !watcher->is_finishing && (watch->processes.count || watch->settings.adopts_orphans) &&
+           control_state(watch->settings.control) != CONTROL_STOPPED &&
+           (!watch->settings.deadline_ns || monotonic_ns() < watch->settings.deadline_ns);
+}
+
+static void *watch_to_end(void *context) {
+    struct watcher *watcher = context;
+    struct watch *watch = &watcher->watch;
+    SCOPED(alarm_deinit) struct alarm alarm = alarm_create();
+    prctl(PR_SET_NAME, "auger-watcher");
+    watch->period_ns = wanted_period_ns(watch);
+    watch_add_process(watch, watch->settings.pid, false);
+    while (should_go_on(watcher))
+        rest_until(watcher, &alarm, look_round(watcher, false));
+    if (watch->settings.samples_waits)
+        look_round(watcher, true);
+    // Were a request left behind, nobody would mend the system call that it interrupts.
+    alarm_set(&alarm, monotonic_ns() + NS_PER_SECOND);
+    for (int64_t end_ns = monotonic_ns() + NS_PER_SECOND; monotonic_ns() < end_ns;) {
+        take_stops(watch, true);
+        if (!watch_has_live_stop(watch))
+            break;
+    }
+    note_lowered_rate(watcher);
+    watcher->is_done = true;
+    return NULL;
+}
+
+struct error *watcher_start(const struct watch_settings *settings, struct watcher **started) {
+    struct schedule_counts own = {0};
+    if (!proc_read_counts(getpid(), NULL, &own) || !own.turns)
+        return error_create("this kernel or sandbox has no /proc/PID/schedstat, so auger cannot "
+                            "follow a program from outside: use plain `auger record`");
+    SCOPED_FREE struct watcher *watcher = NEW(struct watcher);
+    watch_init(&watcher->watch, settings);
+    watcher->random = monotonic_ns();
+    alarm_prepare();
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &mask);
+    int error = pthread_create(&watcher->thread, NULL, watch_to_end, watcher);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (error) {
+        watch_deinit(&watcher->watch);
+        return error_create("cannot start a thread to watch the program (%s): check `ulimit -u` "
+                            "and `ulimit -v`",
+                            strerror(error));
+    }
+    *started = TAKE(watcher);
+    return NULL;
+}
+
+bool watcher_is_done(const struct watcher *watcher) {
+    return watcher->is_done;
+}
+
+int64_t watcher_finish(struct watcher *watcher) {
+    if (!watcher)
+        return 0;
+    watcher->is_finishing = true;
+    // A signal that comes just before the thread goes to sleep is lost, so it is sent again.
+    for (struct timespec until = {0};
+         pthread_timedjoin_np(watcher->thread, NULL, &until) == ETIMEDOUT;) {
+        pthread_kill(watcher->thread, ALARM_SIGNAL);
+        until = timespec_from_ns(clock_ns(CLOCK_REALTIME) + 2 * NS_PER_MS);
+    }
+    int64_t queued_ns = watcher->watch.queued_ns;
+    watch_deinit(&watcher->watch);
+    free(watcher);
+    return queued_ns;
+}
