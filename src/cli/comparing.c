@@ -1,10 +1,12 @@
 #include "cli/comparing.h"
 
 #include "base/progress.h"
+#include "cli/runs.h"
+#include "profile/facts.h"
 
 struct error *reading_open_like(const struct invocation *call, const char *path,
                                 const struct reading *like, struct reading *reading) {
-    if (string_equals(path, "-") && string_equals(like->path, "-"))
+    if (like != reading && string_equals(path, "-") && string_equals(like->path, "-"))
         return error_usage("standard input holds only one profile: name a file for the other");
     reading->path = string_copy(path);
     reading->filters.allows_no_match = true;
@@ -14,6 +16,12 @@ struct error *reading_open_like(const struct invocation *call, const char *path,
     progress_end();
     TRY(error);
     print_profile_notes(reading->profile);
+    if (profile_fact_number(reading->profile, FACT_EXIT_STATUS) > 0 ||
+        profile_fact_number(reading->profile, FACT_EXIT_SIGNAL) > 0)
+        print_message("the program failed in %s: it may only look faster for having stopped early",
+                      path);
+    if (like == reading)
+        return selection_create(reading->profile, &reading->filters, &reading->selection);
     const char *name = selection_metric_name(like->selection);
     const char *unit = selection_unit(like->selection);
     metric_id metric;
@@ -28,4 +36,35 @@ struct error *reading_open_like(const struct invocation *call, const char *path,
         print_message("comparing '%s' with '%s', which may not measure the same: --metric chooses",
                       name, selection_metric_name(reading->selection));
     return NULL;
+}
+
+void diff_tables_add(struct diff_tables *tables, enum side side,
+                     const struct selection *selection) {
+    tables->own_code.is_of_own_code = true;
+    diff_add_run(&tables->functions, side, selection);
+    diff_add_run(&tables->own_code, side, selection);
+}
+
+struct error *diff_tables_add_runs(struct diff_tables *tables, enum side side,
+                                   const struct invocation *call, const char *path,
+                                   struct reading *first) {
+    size_t count = count_runs(path);
+    for (size_t i = 0; i < MAX(count, 1); i++) {
+        SCOPED_FREE char *run = count ? run_path(path, i) : string_copy(path);
+        SCOPED_READING later = {0};
+        struct reading *reading = first->selection ? &later : first;
+        TRY(reading_open_like(call, run, first, reading));
+        diff_tables_add(tables, side, reading->selection);
+    }
+    return NULL;
+}
+
+void diff_tables_finish(struct diff_tables *tables) {
+    diff_finish(&tables->functions);
+    diff_finish(&tables->own_code);
+}
+
+void diff_tables_deinit(struct diff_tables *tables) {
+    diff_deinit(&tables->functions);
+    diff_deinit(&tables->own_code);
 }

@@ -1,9 +1,6 @@
 #include "report/diff.h"
 #include "base/file.h"
-#include "base/progress.h"
-#include "cli/reading.h"
-#include "cli/runs.h"
-#include "profile/facts.h"
+#include "cli/comparing.h"
 
 #include <math.h>
 
@@ -20,19 +17,14 @@ static const struct command_option options[] = {
 struct comparison {
     const struct invocation *call;
     char *paths[2]; // by enum side
-    struct filters filters;
-    struct diff diff, own_code;
+    struct diff_tables tables;
     // The first run stays open: the others must measure what it does.
-    struct profile *first;
-    struct selection *first_selection;
+    struct reading first;
 };
 
 static void comparison_deinit(struct comparison *comparison) {
-    selection_destroy(comparison->first_selection);
-    profile_destroy(comparison->first);
-    diff_deinit(&comparison->diff);
-    diff_deinit(&comparison->own_code);
-    filters_deinit(&comparison->filters);
+    reading_deinit(&comparison->first);
+    diff_tables_deinit(&comparison->tables);
     free(comparison->paths[SIDE_OLD]);
     free(comparison->paths[SIDE_NEW]);
 }
@@ -48,66 +40,6 @@ static struct error *choose_paths(struct comparison *comparison) {
     if (string_equals(paths[SIDE_OLD], "-") && string_equals(paths[SIDE_NEW], "-"))
         return error_usage("standard input holds only one profile: name a file for the other");
     return NULL;
-}
-
-// Unless the user chose, a run is measured as the first was, if it can be.
-static struct error *select_like_first(struct comparison *comparison, const char *path,
-                                       struct profile *profile, struct filters *filters,
-                                       struct selection **selection) {
-    const struct selection *first = comparison->first_selection;
-    metric_id metric;
-    if (!filters->metric && profile_find_metric(profile, selection_metric_name(first), &metric))
-        filters->metric = selection_metric_name(first);
-    TRY(selection_create(profile, filters, selection));
-    if (!string_equals(selection_unit(first), selection_unit(*selection)))
-        return error_create("%s is in %s but %s is in %s: compare profiles of one kind, or choose "
-                            "a --metric that both have",
-                            comparison->paths[SIDE_OLD], selection_unit(first), path,
-                            selection_unit(*selection));
-    if (!string_equals(selection_metric_name(first), selection_metric_name(*selection)))
-        print_message("comparing '%s' with '%s', which may not measure the same: --metric chooses",
-                      selection_metric_name(first), selection_metric_name(*selection));
-    return NULL;
-}
-
-static void add_selection(struct comparison *comparison, enum side side,
-                          const struct selection *selection) {
-    diff_add_run(&comparison->diff, side, selection);
-    diff_add_run(&comparison->own_code, side, selection);
-}
-
-static struct error *add_run(struct comparison *comparison, enum side side, const char *path) {
-    SCOPED_PROFILE *profile = NULL;
-    progress_begin();
-    struct error *error = open_profile(comparison->call, path, &profile);
-    progress_end();
-    TRY(error);
-    print_profile_notes(profile);
-    if (profile_fact_number(profile, FACT_EXIT_STATUS) > 0 ||
-        profile_fact_number(profile, FACT_EXIT_SIGNAL) > 0)
-        print_message("the program failed in %s: it may only look faster for having stopped early",
-                      path);
-    if (!comparison->first) {
-        comparison->first = TAKE(profile);
-        TRY(selection_create(comparison->first, &comparison->filters,
-                             &comparison->first_selection));
-        add_selection(comparison, side, comparison->first_selection);
-        return NULL;
-    }
-    struct filters filters = comparison->filters;
-    SCOPED_SELECTION *selection = NULL;
-    TRY(select_like_first(comparison, path, profile, &filters, &selection));
-    add_selection(comparison, side, selection);
-    return NULL;
-}
-
-static struct error *add_side(struct comparison *comparison, enum side side) {
-    size_t count = count_runs(comparison->paths[side]);
-    for (size_t i = 0; i < count; i++) {
-        SCOPED_FREE char *path = run_path(comparison->paths[side], i);
-        TRY(add_run(comparison, side, path));
-    }
-    return count ? NULL : add_run(comparison, side, comparison->paths[side]);
 }
 
 // A function that doubles from nothing to next to nothing must not stop a build.
@@ -138,10 +70,10 @@ static struct error *check_table(const struct diff *diff, double limit_pct) {
 }
 
 static struct error *check_limit(const struct comparison *comparison, double limit_pct) {
-    const struct diff *diff = &comparison->diff;
+    const struct diff *diff = &comparison->tables.functions;
     const struct diff_measure *total = &diff->total;
     TRY(check_table(diff, limit_pct));
-    TRY(check_table(&comparison->own_code, limit_pct));
+    TRY(check_table(&comparison->tables.own_code, limit_pct));
     if (!diff_has_repeats(diff) && diff_change_pct(total) > limit_pct)
         print_message("the total grew by %.1f %%, but one run a side cannot tell that from a busy "
                       "machine: record with --repeat 5",
@@ -156,20 +88,18 @@ static struct error *run(struct invocation *call) {
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
     TRY(option_number(call, "fail-above", 0, 1e6, &limit_pct));
     SCOPED(comparison_deinit)
-    struct comparison comparison = {
-        .call = call, .filters.allows_no_match = true, .own_code.is_of_own_code = true};
-    TRY(filters_from_options(call, &comparison.filters));
+    struct comparison comparison = {.call = call};
     TRY(choose_paths(&comparison));
-    TRY(add_side(&comparison, SIDE_OLD));
-    TRY(add_side(&comparison, SIDE_NEW));
-    struct diff *diff = &comparison.diff;
-    diff_finish(diff);
-    diff_finish(&comparison.own_code);
-    if (diff->rows.count == 0 && filters_narrow(&comparison.filters))
+    struct diff *diff = &comparison.tables.functions;
+    for (enum side side = SIDE_OLD; side <= SIDE_NEW; side++)
+        TRY(diff_tables_add_runs(&comparison.tables, side, call, comparison.paths[side],
+                                 &comparison.first));
+    diff_tables_finish(&comparison.tables);
+    if (diff->rows.count == 0 && filters_narrow(&comparison.first.filters))
         return error_create("nothing in either profile passes these filters: check their names "
                             "with `auger top`");
     print_diff(
-        &out, comparison.first_selection, diff, &comparison.own_code,
+        &out, comparison.first.selection, diff, &comparison.tables.own_code,
         (struct diff_options){{comparison.paths[SIDE_OLD], comparison.paths[SIDE_NEW]}, limit});
     fflush(stdout);
     return isnan(limit_pct) ? NULL : check_limit(&comparison, limit_pct);

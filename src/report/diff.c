@@ -79,23 +79,22 @@ static void write_json_head(struct json *json, const struct selection *selection
     json_number(json, "new_runs", diff->run_count[SIDE_NEW]);
 }
 
-static void print_totals(struct output *out, const struct selection *selection,
-                         const struct diff *diff, struct diff_options options) {
+void text_append_diff_totals(struct text *text, const struct selection *selection,
+                             const struct diff *diff, struct diff_options options) {
     const struct diff_measure *total = &diff->total;
-    SCOPED_TEXT line = {0};
-    text_printf(&line, "%s: ", metric_title(selection));
+    text_printf(text, "%s: ", metric_title(selection));
     for (enum side side = SIDE_OLD; side <= SIDE_NEW; side++) {
-        text_printf(&line, "%s%s in %s", side == SIDE_NEW ? ", then " : "",
+        text_printf(text, "%s%s in %s", side == SIDE_NEW ? ", then " : "",
                     words_for_total(selection, total->mean[side]).text, options.names[side]);
         if (diff->run_count[side] > 1)
-            text_printf(&line, " (mean of %zu runs)", diff->run_count[side]);
+            text_printf(text, " (mean of %zu runs)", diff->run_count[side]);
     }
     if (total->mean[SIDE_OLD] > 0)
-        text_printf(&line, ": %+.1f %%", diff_change_pct(total));
+        text_printf(text, ": %+.1f %%", diff_change_pct(total));
     if (diff_has_repeats(diff) && total->mean[SIDE_OLD] > 0)
-        text_printf(&line, " ±%.1f, %s", 100 * total->margin / total->mean[SIDE_OLD],
+        text_printf(text, " ±%.1f, %s", 100 * total->margin / total->mean[SIDE_OLD],
                     total->verdict ? change_key(total->verdict) : "within the spread between runs");
-    output_line(out, STYLE_BOLD, "%s.", text_string(&line));
+    text_append(text, ".");
 }
 
 static void print_tally(struct output *out, const struct diff *diff) {
@@ -164,7 +163,9 @@ void print_diff(struct output *out, const struct selection *selection, const str
     output_begin(out, NULL);
     if (out->format == OUTPUT_JSON)
         write_json_head(&out->json, selection, diff);
-    print_totals(out, selection, diff, options);
+    SCOPED_TEXT totals = {0};
+    text_append_diff_totals(&totals, selection, diff, options);
+    output_line(out, STYLE_BOLD, "%s", text_string(&totals));
     bool shows_own_code = out->format == OUTPUT_TEXT && leans_on_libraries(diff, own_code);
     print_tally(out, shows_own_code ? own_code : diff);
     if (shows_own_code)

@@ -12,3 +12,6 @@ struct diff_options {
 // `selection` is any run's, and gives the unit.
 void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
                 const struct diff *own_code, struct diff_options options);
+// "CPU time: 3.20 s in OLD, then 2.10 s in NEW: -34.4 %."
+void text_append_diff_totals(struct text *text, const struct selection *selection,
+                             const struct diff *diff, struct diff_options options);

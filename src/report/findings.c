@@ -149,7 +149,7 @@ static void print_source(struct output *out, const struct finding *finding) {
     fprintf(out->terminal.file, "%s\n", text_string(&fitted));
 }
 
-static void append_gain(struct text *text, const struct finding *finding) {
+void text_append_gain(struct text *text, const struct finding *finding) {
     double speedup = finding->best_speedup;
     if (finding->gain == GAIN_UNKNOWN)
         return;
@@ -190,7 +190,7 @@ static void print_list(struct output *out, const struct selection *selection,
         if (options.with_evidence && words.length)
             output_line(out, STYLE_DIM, "%*s%s", BODY_INDENT, "", words.bytes);
         text_truncate(&words, 0);
-        append_gain(&words, finding);
+        text_append_gain(&words, finding);
         if (*finding->advice && (!options.advice_limit || advice_count++ < options.advice_limit))
             output_line(out, STYLE_PLAIN, "%*sTry: %s%s", BODY_INDENT, "", finding->advice,
                         text_string(&words));

@@ -21,3 +21,5 @@ void text_append_findings_headline(struct text *text, const struct findings *fin
 // Appends "Items 3 to 5 are too close to rank; ..." if any of them are.
 void text_append_close_findings(struct text *text, const struct selection *selection,
                                 const struct findings *findings, size_t limit);
+// Appends " At best the run gets 1.4 times faster.", or nothing if that is unknown.
+void text_append_gain(struct text *text, const struct finding *finding);
