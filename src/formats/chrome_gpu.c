@@ -36,7 +36,8 @@ struct device_task gpu_task_of(struct profile *profile, const struct json_value 
                                track_id track, int64_t start_ns, int64_t end_ns) {
     struct function_text text = {.name = json_get_text(event, "name"), .language = LANGUAGE_NATIVE};
     // It is named as a C++ function is, but is not one of the host's.
-    struct function function = profile->functions.items[import_function(profile, text)];
+    function_id as_native = import_function(profile, text);
+    struct function function = profile->functions.items[as_native];
     function.language = LANGUAGE_DEVICE;
     struct frame frame = {.function = profile_intern_function(profile, function)};
     return (struct device_task){.start_ns = start_ns,
