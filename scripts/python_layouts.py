@@ -53,6 +53,8 @@ FIELDS: dict[str, list[tuple[int, int, str, str]]] = {
     "frame_position": [(8, 10, OLD_FRAME, "f_lasti"), (11, 12, FRAME, "prev_instr"),
                        (13, LAST, PUBLISHED, "interpreter_frame.instr_ptr")],
     "frame_owner": [(11, 12, FRAME, "owner"), (13, LAST, PUBLISHED, "interpreter_frame.owner")],
+    "frame_locals": [(8, 10, OLD_FRAME, "f_localsplus"), (11, 12, FRAME, "localsplus"),
+                     (13, LAST, PUBLISHED, "interpreter_frame.localsplus")],
     "frame_is_entry": [(11, 11, FRAME, "is_entry")],
     "frame_copy": [(14, LAST, PUBLISHED, "interpreter_frame.tlbc_index")],
     "code_file": [(8, 12, CODE, "co_filename"), (13, LAST, PUBLISHED, "code_object.filename")],

@@ -26,6 +26,7 @@
     X(merge) \
     X(import) \
     X(export) \
+    X(doctor) \
     X(help)
 // clang-format on
 

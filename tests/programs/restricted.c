@@ -2,6 +2,7 @@
 //
 //   no-perf      perf_event_open fails, as under Docker's default filter
 //   perf-kills   perf_event_open kills the caller, as under systemd's
+//   no-ptrace    ptrace and process_vm_readv fail, as in a container without SYS_PTRACE
 //   old-kernel   Linux 4.18: no MADV_POPULATE_WRITE and no close_range
 #include <errno.h>
 #include <linux/filter.h>
@@ -34,6 +35,10 @@ int main(int argc, char **argv) {
         LOAD(nr),
         UNLESS_EQUAL_SKIP(SYS_perf_event_open, 1),
         RETURN(on_perf),
+        UNLESS_EQUAL_SKIP(SYS_ptrace, 1),
+        RETURN(when(how, "no-ptrace", SECCOMP_RET_ERRNO | EPERM)),
+        UNLESS_EQUAL_SKIP(SYS_process_vm_readv, 1),
+        RETURN(when(how, "no-ptrace", SECCOMP_RET_ERRNO | EPERM)),
         UNLESS_EQUAL_SKIP(CLOSE_RANGE, 1),
         RETURN(when(how, "old-kernel", SECCOMP_RET_ERRNO | ENOSYS)),
         UNLESS_EQUAL_SKIP(SYS_madvise, 3),

@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATORS = 2, YAMA_NOBODY = 3 };
-
 int yama_scope(void) {
     SCOPED_TEXT setting = {0};
     read_file("/proc/sys/kernel/yama/ptrace_scope", &setting);

@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATORS = 2, YAMA_NOBODY = 3 };
+
 // kernel.yama.ptrace_scope; 0 without Yama.
 int yama_scope(void);
 bool has_ptrace_capability(void);

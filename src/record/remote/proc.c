@@ -143,6 +143,11 @@ bool proc_read_counts(pid_t tid, struct proc_file *file, struct schedule_counts 
     return true;
 }
 
+bool proc_has_counts(void) {
+    struct schedule_counts own;
+    return proc_read_counts(getpid(), NULL, &own) && own.turns > 0;
+}
+
 static enum thread_activity activity_from_letter(char letter) {
     if (!letter || letter == 'Z' || letter == 'X')
         return ACTIVITY_ENDED;

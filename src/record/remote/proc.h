@@ -58,6 +58,8 @@ struct schedule_counts {
     int64_t turns; // on a CPU
 };
 
+// Some sandboxes, and kernels without CONFIG_SCHED_INFO, have none.
+bool proc_has_counts(void);
 // False if the thread is gone. `file` may be NULL.
 bool proc_read_counts(pid_t tid, struct proc_file *file, struct schedule_counts *counts);
 

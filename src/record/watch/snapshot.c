@@ -3,6 +3,7 @@
 #include "base/safe/clock.h"
 #include "record/remote/stop.h"
 #include "record/watch/alarm.h"
+#include "record/watch/wait_state.h"
 #include "record/watch/writing.h"
 
 enum { MAX_TRIES = 20, WEIGHT_NS = 1000 * 1000 };
@@ -29,8 +30,13 @@ static bool read_running(const struct target *target, struct stream_sample *samp
         stop_release(&stopped);
     }
     alarm_clear(target->alarm);
-    sample->flags |= stopped.call >= 0 && is_read ? SAMPLE_IN_KERNEL : 0;
-    return is_read;
+    if (!is_read || stopped.call < 0)
+        return is_read;
+    if (stopped.was_woken || call_only_waits(stopped.call))
+        sample->labels.state = WAIT_FOR_CPU;
+    else
+        sample->flags |= SAMPLE_IN_KERNEL;
+    return true;
 }
 
 static void sample_thread(const struct target *target) {
@@ -46,6 +52,10 @@ static void sample_thread(const struct target *target) {
             return;
         if (activity == ACTIVITY_RUNNING) {
             is_read = !target->process->is_hidden && read_running(target, &sample);
+            // One that was just passing through a wait is better seen in it, or at its work.
+            is_read &= sample.labels.state != WAIT_FOR_CPU || tries >= MAX_TRIES / 2;
+            if (!is_read)
+                sample = (struct stream_sample){.flags = SAMPLE_INCOMPLETE};
             continue;
         }
         is_read = activity == ACTIVITY_HIDDEN || target->process->is_hidden;

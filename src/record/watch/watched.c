@@ -132,6 +132,10 @@ static void note_unread(struct watch *watch, pid_t pid, const char *reason) {
                      "stacks of still more processes are missing: see the notes on the first");
 }
 
+static void note_setuid(struct watch *watch, pid_t pid) {
+    note_unread(watch, pid, "it is setuid, and so ran unprofiled: profile a copy without that bit");
+}
+
 void process_note_refusal(struct watch *watch, struct watched_process *process) {
     if (process->was_refused)
         return;
@@ -160,8 +164,7 @@ static void begin_image(struct watch *watch, struct watched_process *process, pi
     process->is_hidden = error != 0;
     if (settings->is_launched && (error ? runs_as_another(tid) : process->image.is_privileged)) {
         process->is_hidden = process->was_refused = true;
-        note_unread(watch, process->pid,
-                    "it is setuid, and so ran unprofiled: profile a copy without that bit");
+        note_setuid(watch, process->pid);
     } else if (error == ENOEXEC) {
         process->was_refused = true;
         note_unread(watch, process->pid, "it is a 32-bit program: build it for 64 bits");
@@ -240,8 +243,10 @@ static bool has_live_thread(const struct watched_process *process) {
 static void find_image(struct watch *watch, struct watched_process *process) {
     SCOPED_PID_LIST tids = {0};
     proc_list_threads(process->pid, &tids);
-    if (tids.count <= 1 && proc_state_letter(process->pid) == 'Z')
-        process->has_ended = true;
+    process->has_ended = tids.count <= 1 && proc_state_letter(process->pid) == 'Z';
+    if (process->has_ended && process->pid == watch->settings.pid && watch->settings.is_launched &&
+        !watch->refusal_count && runs_as_another(process->pid))
+        note_setuid(watch, process->pid);
     for (size_t i = 0; i < MIN(tids.count, 2) && !process->has_image && !process->has_ended; i++)
         begin_image(watch, process, tids.items[i]);
 }

@@ -29,7 +29,8 @@ struct watched_thread {
     struct stream_thread *entry; // NULL until it is listed
     struct sample_writer samples;
     frame_list written_frames;
-    int64_t named_ns, next_naming_ns;
+    int64_t named_ns, next_naming_ns, next_python_naming_ns;
+    uint64_t python_name_hash;
 
     // As of the last look.
     int64_t start_ns, looked_ns, active_ns, next_look_ns;

@@ -204,8 +204,11 @@ static void *watch_to_end(void *context) {
     prctl(PR_SET_NAME, "auger-watcher");
     watch->period_ns = wanted_period_ns(watch);
     watch_add_process(watch, watch->settings.pid, false);
-    while (should_go_on(watcher))
-        rest_until(watcher, &alarm, look_round(watcher, false));
+    for (int64_t next_ns = look_round(watcher, false); should_go_on(watcher);) {
+        rest_until(watcher, &alarm, next_ns);
+        if (should_go_on(watcher))
+            next_ns = look_round(watcher, false);
+    }
     if (watch->settings.samples_waits)
         look_round(watcher, true);
     // Were a request left behind, nobody would mend the system call that it interrupts.
@@ -221,8 +224,7 @@ static void *watch_to_end(void *context) {
 }
 
 struct error *watcher_start(const struct watch_settings *settings, struct watcher **started) {
-    struct schedule_counts own = {0};
-    if (!proc_read_counts(getpid(), NULL, &own) || !own.turns)
+    if (!proc_has_counts())
         return error_create("this kernel or sandbox has no /proc/PID/schedstat, so auger cannot "
                             "follow a program from outside: use plain `auger record`");
     SCOPED_FREE struct watcher *watcher = NEW(struct watcher);

@@ -1,6 +1,7 @@
 #include "record/watch/writing.h"
 
 #include "base/safe/clock.h"
+#include "record/remote/python_name.h"
 #include "record/watch/wait_state.h"
 #include "stream/properties.h"
 
@@ -98,11 +99,30 @@ void thread_publish(struct watched_thread *thread, int64_t now_ns) {
         snprintf(thread->entry->name, sizeof thread->entry->name, "%s", name.bytes);
 }
 
+// Within a reading. Like the kernel's name, it is asked for less often as the thread ages.
+static void update_python_name(struct watched_process *process, struct watched_thread *thread) {
+    struct remote_space *remote = process->space;
+    uint64_t state = thread->remote.walked.python.state;
+    int64_t now_ns = thread->looked_ns;
+    if (!state || !remote->space.python || now_ns < thread->next_python_naming_ns)
+        return;
+    thread->next_python_naming_ns = now_ns + MIN(now_ns - thread->start_ns, 4 * NS_PER_SECOND);
+    SCOPED_TEXT name = {0};
+    if (thread->tid == process->pid ||
+        !python_thread_name(&remote->memory, remote->space.python, state, &name) ||
+        hash_bytes(name.bytes, name.length) == thread->python_name_hash)
+        return;
+    thread->python_name_hash = hash_bytes(name.bytes, name.length);
+    SCOPED_FREE char *key = string_format(PROPERTY_THREAD_NAME_PREFIX "%u", thread->entry->id);
+    stream_add_property(&process->stream, key, name.bytes);
+}
+
 struct stream_sample thread_read_stack(struct watch *watch, struct watched_process *process,
                                        struct watched_thread *thread, uint64_t thread_pointer,
                                        const struct registers *registers) {
     struct walk_result result = stack_reader_walk(&watch->reader, process->space, thread->tid,
                                                   &thread->remote, thread_pointer, *registers);
+    update_python_name(process, thread);
     if (result.has_generated_code)
         stream_set_flag(&process->stream, STREAM_HAS_GENERATED_CODE);
     return (struct stream_sample){.flags = (result.is_complete ? 0 : SAMPLE_INCOMPLETE) |

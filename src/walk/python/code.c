@@ -58,7 +58,7 @@ bool code_object_read(struct memory *memory, const struct python_runtime *runtim
     return true;
 }
 
-static bool read_string(struct memory *memory, const struct python_runtime *runtime,
+bool python_string_read(struct memory *memory, const struct python_runtime *runtime,
                         uint64_t address, struct python_string *string) {
     enum { KIND_MASK = 7, COMPACT = 1 << 3, ASCII = 1 << 4 };
     const struct python_layout *layout = &runtime->layout;
@@ -93,8 +93,8 @@ static bool read_contents(struct memory *memory, const struct python_runtime *ru
                           const struct code_object *code, struct code_contents *contents) {
     const struct python_layout *layout = &runtime->layout;
     uint64_t size;
-    if (!read_string(memory, runtime, code->name, &contents->names.name) ||
-        !read_string(memory, runtime, code->file, &contents->names.file) ||
+    if (!python_string_read(memory, runtime, code->name, &contents->names.name) ||
+        !python_string_read(memory, runtime, code->file, &contents->names.file) ||
         !memory_read_word(memory, code->line_table + layout->bytes_size, &size) ||
         size > MAX_LINE_TABLE_BYTES)
         return false;

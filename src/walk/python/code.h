@@ -26,6 +26,10 @@ bool code_object_locate(struct address_space *space, struct python_runtime *runt
                         const struct code_object *code, uint64_t position_bytes,
                         bool checks_contents, struct stack_frame *frame);
 
+// The characters are a view. The object's type is not checked.
+bool python_string_read(struct memory *memory, const struct python_runtime *runtime,
+                        uint64_t address, struct python_string *string);
+
 // A field of a structure that memory_view() has shown.
 static inline uint64_t word_field(const uint8_t *structure, uint32_t offset) {
     uint64_t value;

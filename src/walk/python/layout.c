@@ -11,6 +11,9 @@ static const struct python_layout layouts[] = {
 #include "walk/python/layouts.inc"
 };
 
+_Static_assert(ARRAY_COUNT(layouts) == NEWEST_PYTHON_MINOR - OLDEST_PYTHON_MINOR + 1,
+               "one layout for each version");
+
 static bool read_published_offsets(struct memory *memory, uint64_t runtime,
                                    struct python_layout *layout) {
     const char *cookie = memory_view(memory, runtime, 8);

@@ -30,6 +30,7 @@ struct python_layout {
     uint32_t frame_previous;
     uint32_t frame_code;
     uint32_t frame_position;
+    uint32_t frame_locals;
     uint32_t frame_owner;    // from 3.11
     uint32_t frame_is_entry; // 3.11
     uint32_t frame_copy;     // free-threaded 3.14 on: which copy of the bytecode runs
@@ -47,7 +48,7 @@ struct python_layout {
     uint32_t string_ascii_data;
 };
 
-enum { OLDEST_PYTHON_MINOR = 8 };
+enum { OLDEST_PYTHON_MINOR = 8, NEWEST_PYTHON_MINOR = 15 };
 
 // `runtime` is the address of _PyRuntime, which from 3.13 begins with the build's own offsets.
 // False if the version is unknown here.
