@@ -53,4 +53,5 @@ foreach(tool resolve_addresses generate_ranks)
 endforeach()
 
 include(cmake/agent.cmake)
+include(cmake/drop_in.cmake)
 include(cmake/racket.cmake)

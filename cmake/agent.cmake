@@ -1,5 +1,6 @@
 # libauger.so, which is loaded into the profiled program. It links libc alone.
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS src/agent/*.c src/walk/*.c)
+list(FILTER agent_sources EXCLUDE REGEX "/src/agent/compat/tools/")
 add_library(auger_agent SHARED ${agent_sources} src/stream/definitions.c src/stream/sample_writer.c
                                src/stream/settings.c src/stream/writer.c)
 set_target_properties(auger_agent PROPERTIES OUTPUT_NAME auger C_VISIBILITY_PRESET hidden)

@@ -40,11 +40,12 @@ struct process {
     _Atomic uint64_t module_generation;
 };
 
-// What a forked child keeps. Fixed once the agent has started.
+// What a forked child keeps. Fixed once the agent has started, but for what gperftools' calls set.
 struct agent {
     struct process *process; // NULL if the agent is idle
     struct agent_settings settings;
     int64_t tick_ns;
+    void (*observe_sample)(const struct stream_sample *sample); // or NULL
     const char *own_path;
     const char *program_path;
     uint64_t image_id;
@@ -59,6 +60,12 @@ extern struct agent agent;
 // constructor does.
 void agent_start_late(void);
 
+// For a start that the program asks for: makes all ready to sample, with no clock yet. False if
+// this copy of the agent cannot. Not for a handler.
+bool agent_prepare(void);
+// Begins to sample a thread that the agent does not know, and with it the process, if need be.
+bool agent_sample_this_thread(void);
+
 static inline bool agent_is_sampling(void) {
     return agent.process && agent.process->pid;
 }
@@ -68,5 +75,7 @@ bool agent_owns_process(void);
 
 // Makes the stream unless that has been tried. False if there is none.
 bool agent_open_stream(void);
+// Makes a new one, in place of one that has been closed or was never made.
+bool agent_replace_stream(void);
 // Brings the CPU totals up to date, before the process ends or execs.
 void agent_flush(void);

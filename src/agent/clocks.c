@@ -3,8 +3,6 @@
 
 #include "agent/gate.h"
 
-#define TIMER_COOKIE ((void *)0x61756765725f7469)
-
 enum {
     EVERY_TICK_NS = 10 * 1000, // any interval far below a tick
     LONG_PERIOD_TICKS = 3,     // from here on it pays to let ticks pass unsignalled

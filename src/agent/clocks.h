@@ -10,6 +10,8 @@
 #include "agent/kernel.h"
 #include "agent/perf_event.h"
 
+#define TIMER_COOKIE ((void *)0x61756765725f7469)
+
 // By the thread's exact CPU clock.
 struct cpu_totals {
     int64_t sampled_ns;

@@ -15,16 +15,21 @@
 static struct stream_control own_control;
 struct stream_control *gate_control = &own_control;
 static bool is_read_only;
+static bool (*filter)(void);
 
+// A later recording's page takes the place of the last one's, which other threads may be reading.
 static void *map_first_page(const char *path, bool writes) {
+    static void *place;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, (writes ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     if (fd < 0)
         return NULL;
     void *page = NULL;
     if (raw_syscall(SYS_lseek, fd, 0, SEEK_END) >= (long)(CONTROL_OFFSET + sizeof own_control))
-        page = mapping_or_null(raw_syscall(
-            SYS_mmap, NULL, PAGE_BYTES, PROT_READ | (writes ? PROT_WRITE : 0), MAP_SHARED, fd, 0));
+        page = mapping_or_null(raw_syscall(SYS_mmap, place, PAGE_BYTES,
+                                           PROT_READ | (writes ? PROT_WRITE : 0),
+                                           MAP_SHARED | (place ? MAP_FIXED : 0), fd, 0));
     raw_syscall(SYS_close, fd);
+    place = page ? page : place;
     return page;
 }
 
@@ -38,15 +43,24 @@ void gate_open(void) {
     bool is_writable = page != NULL;
     page = page ? page : map_first_page(buffer, false);
     struct stream_control *control = page ? control_in_page(page) : NULL;
-    if (!control)
-        unmap_pages(page, PAGE_BYTES);
+    filter = NULL;
     is_read_only = control && !is_writable;
     gate_control = control ? control : &own_control;
+}
+
+bool gate_is_shared_and_open(void) {
+    return gate_control != &own_control && !gate_is_stopped();
 }
 
 void gate_change(enum control_state state) {
     if (agent_is_sampling() && !is_read_only && control_state(gate_control) != state)
         control_change(gate_control, state, agent_clock_ns(CLOCK_MONOTONIC));
+}
+
+void gate_set_filter(bool (*keeps)(void)) {
+    filter = keeps;
+    if (keeps && !is_read_only)
+        __atomic_fetch_or(&gate_control->word, CONTROL_HAS_FILTER, __ATOMIC_RELAXED);
 }
 
 bool gate_chooses_region(const char *name) {
@@ -68,7 +82,8 @@ static void doze(struct thread_clocks *clocks) {
 // Each signal decides for the CPU time since the one before, so the count and the samples agree.
 struct charge gate_charge(struct thread *thread, const siginfo_t *signal) {
     struct thread_clocks *clocks = &thread->clocks;
-    bool keeps = control_keeps(gate_control, thread->label_flags, thread->labels.event);
+    bool keeps = control_keeps(gate_control, thread->label_flags, thread->labels.event) &&
+                 (!filter || filter());
     int64_t before_cpu_ns = clocks->counted_cpu_ns;
     clocks->is_let_through = keeps;
     struct charge charge = clocks_charge(clocks, signal);

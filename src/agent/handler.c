@@ -1,6 +1,7 @@
 // Runs in the signal handler: no lock, no allocation, no exit.
 #include "agent/handler.h"
 
+#include "agent/compat/session.h"
 #include "agent/loader.h"
 #include "agent/masks.h"
 #include "agent/sampler.h"
@@ -120,10 +121,15 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
             call_program_handler(number, signal, context);
         return;
     }
+    bool stands_alone = UNLIKELY(agent.settings.flags & SETTING_STANDS_ALONE);
+    bool samples =
+        stands_alone ? session_enter_handler(signal, context) : thread && agent_is_sampling();
     // The stack that the signal came on may be the program's, and nearly full.
-    if (thread && agent_is_sampling())
+    if (samples)
         call_on_stack(&(struct delivery){signal, context}, sample_on_own_stack,
                       handler_stack_end(thread));
+    if (samples && stands_alone)
+        session_leave_handler();
     if (UNLIKELY(actions[current_action].is_go))
         call_program_handler(number, signal, context);
 }

@@ -37,10 +37,15 @@ static inline int64_t agent_clock_ns(clockid_t clock) {
 // The first two count in ticks; the last is exact.
 enum cpu_clock { CPU_CLOCK_TICKED_TOTAL = 0, CPU_CLOCK_TICKED_USER = 1, CPU_CLOCK_EXACT = 2 };
 
-// `tid` 0 is the calling thread. The result is 0 for a thread that has ended.
-static inline int64_t thread_cpu_ns(pid_t tid, enum cpu_clock clock) {
+// `tid` 0 is the calling thread.
+static inline clockid_t thread_cpu_clock(pid_t tid, enum cpu_clock clock) {
     enum { PER_THREAD = 4 };
+    return (clockid_t)(~(unsigned)tid << 3 | PER_THREAD | clock);
+}
+
+// 0 for a thread that has ended.
+static inline int64_t thread_cpu_ns(pid_t tid, enum cpu_clock clock) {
     struct timespec time = {0};
-    raw_syscall(SYS_clock_gettime, (clockid_t)(~(unsigned)tid << 3 | PER_THREAD | clock), &time);
+    raw_syscall(SYS_clock_gettime, thread_cpu_clock(tid, clock), &time);
     return timespec_to_ns(time);
 }

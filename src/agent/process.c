@@ -27,10 +27,8 @@ static void describe_process(struct stream_writer *stream) {
     }
 }
 
-bool agent_open_stream(void) {
+static bool open_stream(struct stream_writer *stream) {
     struct process *process = agent.process;
-    if (process->stream.header || atomic_exchange(&process->tried_stream, true))
-        return process->stream.header != NULL;
     int64_t age_ns = agent_clock_ns(CLOCK_MONOTONIC) - process->start_ns;
     struct stream_header header = {.pid = process->pid,
                                    .parent_pid = process->parent_pid,
@@ -39,8 +37,28 @@ bool agent_open_stream(void) {
                                    .tick_ns = agent.tick_ns,
                                    .image_id = agent.image_id,
                                    .thread_count = 1};
-    if (stream_writer_open_in(&process->stream, agent.settings.folder, &header) != 0)
+    if (stream_writer_open_in(stream, agent.settings.folder, &header) != 0)
         return false;
-    describe_process(&process->stream);
+    describe_process(stream);
+    return true;
+}
+
+bool agent_open_stream(void) {
+    struct process *process = agent.process;
+    if (process->stream.header || atomic_exchange(&process->tried_stream, true))
+        return process->stream.header != NULL;
+    return open_stream(&process->stream);
+}
+
+// Other threads may be looking at the old header, which refuses them until the last store here.
+bool agent_replace_stream(void) {
+    struct stream_writer made, *stream = &agent.process->stream;
+    agent.process->tried_stream = true;
+    if (!open_stream(&made))
+        return false;
+    struct stream_header *header = made.header;
+    made.header = stream->header;
+    *stream = made;
+    __atomic_store_n(&stream->header, header, __ATOMIC_RELEASE);
     return true;
 }

@@ -1,6 +1,9 @@
 #include "agent/real.h"
 
+#include "agent/compat/files.h"
+
 #include <gnu/libc-version.h>
+#include <link.h>
 
 struct real_functions real_functions;
 
@@ -12,15 +15,22 @@ bool glibc_is_at_least(unsigned wanted_minor) {
     return version[0] > '2' || minor >= wanted_minor;
 }
 
+void *real_scope(void) {
+    for (struct link_map *map = _r_debug.r_map; map && map->l_ld != _DYNAMIC; map = map->l_next)
+        if (text_ends_with(map->l_name, "/libc.so.6"))
+            return RTLD_DEFAULT;
+    return RTLD_NEXT;
+}
+
 void real_resolve_all(void) {
-#define RESOLVE(name) real_functions.name = dlsym(RTLD_NEXT, #name);
+#define RESOLVE(name) real_functions.name = dlsym(real_scope(), #name);
     EACH_EARLY_FUNCTION(RESOLVE)
 #undef RESOLVE
     // dlsym gives the old one before glibc 2.36, even where there is a new one.
-    real_functions.pthread_kill_before_2_34 = dlvsym(RTLD_NEXT, "pthread_kill", "GLIBC_2.2.5");
+    real_functions.pthread_kill_before_2_34 = dlvsym(real_scope(), "pthread_kill", "GLIBC_2.2.5");
     if (glibc_is_at_least(34))
-        real_functions.pthread_kill = dlvsym(RTLD_NEXT, "pthread_kill", "GLIBC_2.34");
+        real_functions.pthread_kill = dlvsym(real_scope(), "pthread_kill", "GLIBC_2.34");
     // Last, since real() takes it as the sign that all are there.
-    __atomic_store_n(&real_functions.clock_gettime, dlsym(RTLD_NEXT, "clock_gettime"),
+    __atomic_store_n(&real_functions.clock_gettime, dlsym(real_scope(), "clock_gettime"),
                      __ATOMIC_RELEASE);
 }

@@ -23,9 +23,10 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
     X(__sigaction)                                                                                 \
     X(sigaction)                                                                                   \
     X(signal)                                                                                      \
-    X(sigaltstack) X(sigprocmask) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect)             \
-        X(epoll_pwait) X(sigtimedwait) X(execve) X(execvpe) X(fexecve) X(setuid) X(seteuid)        \
-            X(setreuid) X(setresuid) X(chroot) X(_exit) X(pthread_kill)
+    X(sigaltstack)                                                                                 \
+    X(sigprocmask) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait)             \
+        X(sigtimedwait) X(execve) X(execvpe) X(fexecve) X(setuid) X(seteuid) X(setreuid)           \
+            X(setresuid) X(chroot) X(_exit) X(pthread_kill)
 
 struct real_functions {
 #define DECLARE(name) __typeof__(name) *name;
@@ -39,6 +40,8 @@ extern struct real_functions real_functions;
 
 // To ask before dlsym: one that fails allocates its message, and malloc may not be ready.
 bool glibc_is_at_least(unsigned wanted_minor);
+// What to give dlsym for them. Where a library of the program's links the agent, libc comes first.
+void *real_scope(void);
 void real_resolve_all(void);
 
 static inline const struct real_functions *real(void) {
@@ -48,7 +51,7 @@ static inline const struct real_functions *real(void) {
 }
 
 // For the others, looked up at their first call.
-#define REAL_LATE(name) REAL_LATE_FROM(name, dlsym(RTLD_NEXT, #name))
+#define REAL_LATE(name) REAL_LATE_FROM(name, dlsym(real_scope(), #name))
 #define REAL_LATE_FROM(name, lookup)                                                               \
     ({                                                                                             \
         static void *_Atomic found_;                                                               \

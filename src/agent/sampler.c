@@ -55,6 +55,8 @@ static bool take_sample(struct thread *thread, const ucontext_t *context, struct
         process->sample_count += SAMPLES_PER_BATCH;
         thread_update_name(thread);
     }
+    if (UNLIKELY(agent.observe_sample))
+        agent.observe_sample(&sample);
     return sample_writer_add(&thread->samples, &process->stream, &sample);
 }
 

@@ -2,6 +2,7 @@
 //
 // The library is linked to be initialized first, so that other libraries' constructors are sampled.
 // libc and the program's malloc are then not ready: nothing here may allocate or read `environ`.
+#include "agent/compat/gperftools.h"
 #include "agent/environment.h"
 #include "agent/gate.h"
 #include "agent/handler.h"
@@ -20,6 +21,8 @@ extern void *__libc_stack_end;
 // The first copy of the agent in a process answers to this name; any other stays idle.
 static const char own_identity;
 extern EXPORTED const char auger_agent_v1 __attribute__((alias("own_identity")));
+
+static bool can_work;
 
 static size_t process_bytes(void) {
     return align_up(sizeof(struct process), 64) + module_table_bytes();
@@ -101,19 +104,54 @@ static void find_main_stack(struct thread *thread) {
     thread->stack_start = thread->stack_end - MIN(limit.rlim_cur, MAX_TRUSTED_BYTES);
 }
 
-static bool is_wanted(char **environment) {
+static bool is_first_copy(void) {
     Dl_info self;
     if (getauxval(AT_SECURE) || dlsym(RTLD_DEFAULT, "auger_agent_v1") != &own_identity ||
         !dladdr(&own_identity, &self))
         return false;
     agent.own_path = self.dli_fname;
+    return true;
+}
+
+static bool is_wanted(char **environment) {
     if (!environment_take_settings(environment, &agent.settings))
         return false;
     uint64_t deadline_ns = agent.settings.deadline_ns;
     bool is_command = (uint64_t)raw_syscall(SYS_getpid) == agent.settings.command_pid;
     return (is_command || (agent.settings.flags & SETTING_FOLLOWS_CHILDREN)) &&
-           (!deadline_ns || (uint64_t)agent_clock_ns(CLOCK_MONOTONIC) < deadline_ns) &&
-           !environment_is_valgrind(environment) && own_memory_self_test();
+           (!deadline_ns || (uint64_t)agent_clock_ns(CLOCK_MONOTONIC) < deadline_ns);
+}
+
+bool agent_prepare(void) {
+    static atomic_bool has_run;
+    if (!can_work || atomic_exchange(&has_run, true) || !own_memory_self_test())
+        return agent.process != NULL;
+    struct process *process = map_pages(process_bytes());
+    if (!process || !threads_init() || !handler_install())
+        return false;
+    raw_syscall(SYS_madvise, process, process_bytes(), MADV_WIPEONFORK);
+    struct timespec tick = {0};
+    raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
+    agent.tick_ns = MAX(timespec_to_ns(tick), NS_PER_MS);
+    agent.image_id = stream_image_id(getauxval(AT_RANDOM), getauxval(AT_ENTRY));
+    agent.process = process;
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    return true;
+}
+
+bool agent_sample_this_thread(void) {
+    struct thread *thread = this_thread ? this_thread : thread_map();
+    if (!thread)
+        return false;
+    if (!this_thread && raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid))
+        find_main_stack(thread);
+    if (agent.process->pid) {
+        agent.process->live_thread_count++;
+        threads_begin(thread, false);
+    } else {
+        begin_process(thread);
+    }
+    return true;
 }
 
 static void start(char **arguments, char **environment) {
@@ -121,26 +159,18 @@ static void start(char **arguments, char **environment) {
     if (atomic_exchange(&has_run, true))
         return;
     real();
-    if (!is_wanted(environment))
-        return;
-    struct process *process = map_pages(process_bytes());
-    struct thread *thread = thread_map();
     loader_init(environment);
-    if (!process || !thread || !threads_init() || !handler_install())
+    if (!is_first_copy())
         return;
-    raw_syscall(SYS_madvise, process, process_bytes(), MADV_WIPEONFORK);
-    struct timespec tick = {0};
-    raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
-    agent.tick_ns = MAX(timespec_to_ns(tick), NS_PER_MS);
+    can_work = !environment_is_valgrind(environment);
     agent.program_path = (const char *)getauxval(AT_EXECFN);
-    agent.image_id = stream_image_id(getauxval(AT_RANDOM), getauxval(AT_ENTRY));
     copy_description(arguments, environment);
-    if (raw_syscall(SYS_gettid) == raw_syscall(SYS_getpid))
-        find_main_stack(thread);
-    gate_open();
-    agent.process = process;
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
-    begin_process(thread);
+    if (is_wanted(environment) && agent_prepare()) {
+        gate_open();
+        if (!(agent.settings.flags & SETTING_STANDS_ALONE) || gate_is_shared_and_open())
+            agent_sample_this_thread();
+    }
+    gperftools_on_load(environment);
 }
 
 __attribute__((constructor)) static void on_load(UNUSED int count, char **arguments,

@@ -136,6 +136,10 @@ bool threads_init(void) {
     return pthread_key_create(&end_of_thread, on_thread_end) == 0;
 }
 
+bool threads_can_begin_in_handler(void) {
+    return end_of_thread < 32;
+}
+
 void threads_publish_totals(void) {
     signal_bits mask = threads_lock();
     int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC);

@@ -27,6 +27,8 @@
     X(import) \
     X(export) \
     X(doctor) \
+    X(pprof) \
+    X(vtune) \
     X(help)
 // clang-format on
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "cli/cluster.h"
+#include "cli/full_result.h"
 #include "cli/runs.h"
 #include "formats/formats.h"
 #include "ingest/addresses.h"
@@ -77,6 +78,7 @@ static struct error *open_folder(const struct invocation *call, const char *fold
                                  struct profile **profile) {
     if (count_runs(folder))
         return open_runs(call, folder, profile);
+    tidy_full_result(folder);
     SCOPED_FREE word_list debug_folders = {0};
     struct result_options options = result_options_for(call, &debug_folders);
     return folder_open(folder, &options, profile);
@@ -91,6 +93,9 @@ struct error *open_profile(const struct invocation *call, const char *path,
         print_message("reading standard input: paste the profile, then press Ctrl-D");
     if (format)
         return import_file(call, path, format, profile);
+    SCOPED_FREE char *full_result = full_result_of(path);
+    if (full_result)
+        return open_folder(call, full_result, profile);
     return is_folder(path) ? open_folder(call, path, profile) : open_file(call, path, profile);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/record_rank.h"
 #include "cli/repeat.h"
 #include "cli/report.h"
+#include "cli/wrapper_options.h"
 #include "ingest/result.h"
 #include "record/attach.h"
 #include "record/launch.h"
@@ -24,6 +25,7 @@ static const struct command_option options[] = {
      "run the command N times, so that `auger diff` knows the spread between runs"},
     {"ranks", 0, "LIST", "under mpirun or srun, record only these ranks, as in 0,8-15"},
     {"no-follow-child", 0, NULL, "sample the command's own process, and none that it starts"},
+    {"no-python", 0, NULL, "show the interpreter's own C functions in place of Python frames"},
     {"no-source", 0, NULL, "do not keep the text of your source files in the result"},
     {"debug-dir", 0, "DIR", "look here too for separate debug files", .repeatable = true},
     {"quiet", 'q', NULL, "print no summary"},
@@ -36,6 +38,7 @@ static struct error *read_options(const struct invocation *call, struct record_o
                                    .uses_timer_alone = option_choice(call, "clock") == 1,
                                    .samples_waits = option_given(call, "wall"),
                                    .ignores_children = option_given(call, "no-follow-child"),
+                                   .omits_python = option_given(call, "no-python"),
                                    .omits_source = option_given(call, "no-source")};
     double duration_seconds = 0;
     TRY(option_integer(call, "frequency", 1, HIGHEST_RATE_HZ, &how->rate_hz));
@@ -85,6 +88,8 @@ static struct error *run_attached(struct invocation *call, const struct record_o
 }
 
 static struct error *run(struct invocation *call) {
+    SCOPED(wordfree) wordexp_t wrapper_words = {0};
+    TRY(add_wrapper_options(call, &wrapper_words));
     struct record_options how;
     TRY(read_options(call, &how));
     SCOPED(filters_deinit) struct filters filters = {0};

@@ -117,6 +117,13 @@ static void hand_over_jit_names(struct ingest *ingest) {
                     vector_push(&stream->generated_symbols, *symbol);
 }
 
+// The interpreter is then a program like any other.
+static void omit_python_if_asked(struct ingest *ingest) {
+    ingest->omits_python = stream_property(&ingest->run, PROPERTY_NO_PYTHON);
+    vector_for_each (binary, &ingest->binaries)
+        binary->flags &= ingest->omits_python ? ~(uint32_t)MODULE_IS_PYTHON : ~0u;
+}
+
 static void for_each_stream(struct ingest *ingest, const char *activity,
                             void (*step)(struct ingest *, struct ingested_stream *)) {
     vector_for_each (stream, &ingest->streams) {
@@ -142,6 +149,7 @@ struct error *ingest_streams(const char *raw_folder, const struct result_options
     hand_over_jit_names(&ingest);
     ingest_add_wait_metrics(&ingest);
     ingest_add_processes(&ingest);
+    omit_python_if_asked(&ingest);
     for_each_stream(&ingest, "reading samples", ingest_survey);
     ingest_name_addresses(&ingest);
     ingest_fit_weights(&ingest);

@@ -76,6 +76,7 @@ struct ingest {
     uint32_t python_version;
     metric_id cpu_metric;
     struct ingest_waits *waits; // NULL without --wall
+    bool omits_python;
     uint64_t control_word;
     uint64_t label_faults[LABEL_FAULT_COUNT];
 };

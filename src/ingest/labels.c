@@ -2,6 +2,7 @@
 
 #include "profile/facts.h"
 #include "stream/control.h"
+#include "stream/properties.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -122,7 +123,20 @@ static void note_faults(struct ingest *ingest) {
                          ingest->label_faults[FAULT_UNRECORDED_REGION]);
 }
 
+static void name_threads(struct profile *profile, const struct ingested_stream *stream) {
+    vector_for_each (property, &stream->properties) {
+        if (!string_starts_with(property->key, PROPERTY_THREAD_NAME_PREFIX))
+            continue;
+        const char *id = property->key + strlen(PROPERTY_THREAD_NAME_PREFIX);
+        const struct ingested_thread *thread = stream_thread(stream, strtoul(id, NULL, 10));
+        if (thread)
+            profile->tracks.items[thread->track].name = profile_intern(profile, property->value);
+    }
+}
+
 void ingest_add_label_facts(struct ingest *ingest) {
+    vector_for_each (stream, &ingest->streams)
+        name_threads(ingest->profile, stream);
     add_paused_time(ingest);
     note_faults(ingest);
 }

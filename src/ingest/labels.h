@@ -10,5 +10,5 @@ bool ingest_read_label_entry(struct ingest *ingest, struct ingested_stream *stre
 // Sets the sample's region and event.
 void ingest_label_sample(const struct ingested_stream *stream, const struct stream_sample *raw,
                          struct sample *sample);
-// Once the run's elapsed time is among the facts.
+// Paused time, threads' given names, and notes. Once the run's elapsed time is among the facts.
 void ingest_add_label_facts(struct ingest *ingest);

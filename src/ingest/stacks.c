@@ -105,6 +105,8 @@ static struct level add_frame(struct stack_builder *builder, struct level level,
     const struct binary *binary = binary_of(builder, raw);
     if (binary)
         return add_native(builder->profile, level, binary, raw);
+    if (raw->kind == STACK_FRAME_PYTHON && builder->ingest->omits_python)
+        return level;
     frame_id frame = raw->kind == STACK_FRAME_PYTHON ? python_frame(builder, raw)
                                                      : generated_frame(builder, raw);
     if (raw->kind == STACK_FRAME_GUESSED)

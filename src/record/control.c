@@ -81,6 +81,13 @@ static char *read_property(const char *path, const char *wanted) {
     return NULL;
 }
 
+char *other_host_of_result(const char *folder) {
+    SCOPED_FREE char *path = path_join(folder, RAW_FOLDER_NAME "/" RUN_STREAM_NAME);
+    SCOPED_FREE char *host = read_property(path, PROPERTY_HOST);
+    struct utsname system;
+    return host && uname(&system) == 0 && !string_equals(host, system.nodename) ? TAKE(host) : NULL;
+}
+
 // The program may outlive `record`, and is sampled as long as it lives.
 static bool has_writers(const char *stream_folder) {
     SCOPED_NAME_LIST names = stream_folder_list(stream_folder);
@@ -130,9 +137,8 @@ struct error *control_result(const char *folder, const enum control_state *wante
         return error_create("%s is not a recording that you can read: give the folder that `auger "
                             "record` writes to",
                             folder);
-    SCOPED_FREE char *host = read_property(copy, PROPERTY_HOST);
-    struct utsname system;
-    if (!run.header.end_ns && host && uname(&system) == 0 && !string_equals(host, system.nodename))
+    SCOPED_FREE char *host = other_host_of_result(folder);
+    if (!run.header.end_ns && host)
         return error_create("%s is being recorded on %s: run this command there, with ssh or srun",
                             folder, host);
     SCOPED_FREE char *spool = read_property(copy, PROPERTY_STREAM_FOLDER);

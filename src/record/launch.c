@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/safe/clock.h"
+#include "record/tool_variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,6 +63,7 @@ static void prepare_environment(const char *agent_path, const struct agent_setti
     agent_settings_format(settings, &text);
     setenv(SETTINGS_VARIABLE, buffer, true);
     append_to_variable("LD_PRELOAD", agent_path);
+    set_tool_variables(agent_path);
     append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 

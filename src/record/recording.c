@@ -54,6 +54,8 @@ struct error *recording_begin(const struct record_options *options, struct recor
         stream_add_number(stream, PROPERTY_IGNORES_CHILDREN, 1);
     if (options->launch.launcher)
         describe_launch(stream, options);
+    if (options->omits_python)
+        stream_add_number(stream, PROPERTY_NO_PYTHON, 1);
     if (options->omits_source)
         stream_add_number(stream, PROPERTY_NO_SOURCE, 1);
     return NULL;

@@ -7,8 +7,9 @@
 #include "record/run_log.h"
 #include "record/spool.h"
 #include "record/watch/watch_settings.h"
+#include "stream/settings.h"
 
-enum { DEFAULT_RATE_HZ = 1000, HIGHEST_RATE_HZ = 20000 };
+enum { HIGHEST_RATE_HZ = 20000 };
 
 struct record_options {
     const char *output;         // NULL for the next numbered folder
@@ -21,6 +22,7 @@ struct record_options {
     bool uses_timer_alone;
     bool samples_waits;
     bool ignores_children;
+    bool omits_python;
     bool omits_source;
     bool keeps_standard_streams; // for another run; else auger lets go of input and output
 };

@@ -12,6 +12,10 @@
 #define RAW_FOLDER_NAME "raw"
 // `record`'s own stream, which holds only properties.
 #define RUN_STREAM_NAME "run" STREAM_SUFFIX
+// Standing in for gperftools: FILE.auger is the result, and FILE ends with a line of this mark and
+// the run's start_realtime_ns.
+#define FULL_RESULT_SUFFIX ".auger"
+#define FULL_RESULT_MARK "auger_run="
 
 enum { STREAM_VERSION = 1, STREAM_ALIGNMENT = 8, STREAM_ENTRY_MARK = 0xa6e7 };
 

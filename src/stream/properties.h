@@ -9,6 +9,7 @@
 
 // In a process's stream.
 #define PROPERTY_PROCESS_NAME "name"
+#define PROPERTY_THREAD_NAME_PREFIX "thread:" // and the id of its entry: a name given through ITT
 #define PROPERTY_THREAD_NAME_PREFIX "thread:" // and its id; the value is Python's name for it
 #define PROPERTY_VARIABLE_PREFIX "env:"       // and one of these, by which launchers tell a rank
 // clang-format off
@@ -29,6 +30,7 @@
 #define PROPERTY_DURATION_NS "duration_ns" // after which sampling stops
 #define PROPERTY_SAMPLES_WAITS "samples_waits"
 #define PROPERTY_IGNORES_CHILDREN "ignores_children"
+#define PROPERTY_NO_PYTHON "no_python" // leave Python frames out of the profile
 #define PROPERTY_NO_SOURCE "no_source" // keep the text of source files out of the database
 
 // In the run's stream, under a launcher.

@@ -18,15 +18,11 @@
 
 _Static_assert(sizeof(struct stream_header) == 120, "the header is part of the format");
 
-static uint64_t mapping_bytes(size_t level) {
-    return UINT64_C(256 * 1024) << level;
-}
-
 // Growing a file past the limit would raise SIGXFSZ.
 static uint64_t largest_allowed_bytes(void) {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     raw_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit);
-    return page_start(MIN(limit.rlim_cur, mapping_bytes(STREAM_MAPPING_COUNT - 1)));
+    return page_start(MIN(limit.rlim_cur, stream_mapping_bytes(STREAM_MAPPING_COUNT - 1)));
 }
 
 // A store that the disk cannot back is SIGBUS, so the kernel is asked to make the first one.
@@ -44,17 +40,17 @@ static int back_pages(uint8_t *start, size_t size) {
 
 static uint8_t *mapping_up_to(struct stream_writer *writer, uint64_t end) {
     size_t level = 0;
-    while (mapping_bytes(level) < end)
+    while (stream_mapping_bytes(level) < end)
         level++;
     uint8_t *mapping = writer->mappings[level];
     if (mapping)
         return mapping;
     // With an old size of 0, mremap maps the same file again.
-    uint8_t *made = mapping_or_null(
-        raw_syscall(SYS_mremap, writer->mappings[0], 0, mapping_bytes(level), MREMAP_MAYMOVE));
+    uint8_t *made = mapping_or_null(raw_syscall(SYS_mremap, writer->mappings[0], 0,
+                                                stream_mapping_bytes(level), MREMAP_MAYMOVE));
     if (!made || atomic_compare_exchange_strong(&writer->mappings[level], &mapping, made))
         return made;
-    unmap_pages(made, mapping_bytes(level));
+    unmap_pages(made, stream_mapping_bytes(level));
     return mapping;
 }
 
@@ -78,15 +74,15 @@ static int map_new_file(struct stream_writer *writer, long fd) {
     if (result < 0)
         return (int)-result;
     raw_syscall(SYS_flock, fd, LOCK_SH | LOCK_NB);
-    result =
-        raw_syscall(SYS_mmap, NULL, mapping_bytes(0), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    result = raw_syscall(SYS_mmap, NULL, stream_mapping_bytes(0), PROT_READ | PROT_WRITE,
+                         MAP_SHARED, fd, 0);
     uint8_t *mapping = mapping_or_null(result);
     writer->mappings[0] = mapping;
     if (!mapping)
         return (int)-result;
     // Later mappings inherit both. Read-ahead would fill the page cache with zeros.
-    raw_syscall(SYS_madvise, mapping, mapping_bytes(0), MADV_DONTFORK);
-    raw_syscall(SYS_madvise, mapping, mapping_bytes(0), MADV_RANDOM);
+    raw_syscall(SYS_madvise, mapping, stream_mapping_bytes(0), MADV_DONTFORK);
+    raw_syscall(SYS_madvise, mapping, stream_mapping_bytes(0), MADV_RANDOM);
     return make_room(writer, sizeof *writer->header, &mapping);
 }
 
@@ -131,7 +127,7 @@ int stream_writer_open_in(struct stream_writer *writer, const char *folder,
 
 void stream_writer_close(struct stream_writer *writer) {
     for (size_t level = 0; level < STREAM_MAPPING_COUNT; level++)
-        unmap_pages(writer->mappings[level], mapping_bytes(level));
+        unmap_pages(writer->mappings[level], stream_mapping_bytes(level));
     *writer = (struct stream_writer){0};
 }
 

@@ -11,6 +11,10 @@
 
 enum { STREAM_MAPPING_COUNT = 15 };
 
+static inline uint64_t stream_mapping_bytes(size_t level) {
+    return UINT64_C(256 * 1024) << level;
+}
+
 struct stream_writer {
     struct stream_header *header; // NULL until it is open
     // Each maps the file from its start, twice as far as the one before. None is ever moved.

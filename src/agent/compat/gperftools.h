@@ -1,0 +1,21 @@
+// The agent as gperftools' CPU profiler. Safe in a signal handler, unless a function says not.
+#pragma once
+
+#include "agent/compat/files.h"
+
+#include <gperftools/profiler.h>
+
+// At the end of the agent's start, whether or not it samples: acts on CPUPROFILE and its kin.
+void gperftools_on_load(char **environment);
+
+// For gperftools_variables.c. The first is not for a handler.
+bool gperftools_prepare(void);
+// `rate_hz` 0 is the default.
+void gperftools_set_rate(int rate_hz);
+
+enum name_clash { CLASH_SHARES_FILE, CLASH_ADDS_PID };
+// Returns 0 or an error number. `clash` says what to do if a running process has that name.
+int gperftools_start(const char *name, const struct ProfilerOptions *options,
+                     enum name_clash clash);
+// In a process that records into an ancestor's result: its file is made at the end, if at all.
+void gperftools_follow(const char *name);

@@ -1,0 +1,21 @@
+// Sampling that begins and ends in the middle of a program's life, any number of times, with a new
+// stream each time. Only under SETTING_STANDS_ALONE. Runs in the signal handler: no lock, no
+// allocation, no exit.
+#pragma once
+
+#include "agent/kernel.h"
+
+// Once, outside any handler. For a process that already samples, because it inherited settings.
+void session_prepare(void);
+
+// One thread at a time may call these three, with all signals blocked. The first starts to sample
+// into the settings' folder.
+bool session_begin(void);
+// Closes this process's stream, and leaves other processes alone.
+void session_end(void);
+void session_add_this_thread(void);
+bool session_is_on(void);
+
+// Around a sample. If the first is false there is to be none, and no call to the second.
+bool session_enter_handler(const siginfo_t *signal, ucontext_t *context);
+void session_leave_handler(void);

@@ -1,0 +1,40 @@
+#include "agent/compat/tool_table.h"
+
+#include "agent/gate.h"
+#include "agent/thread.h"
+#include "stream/definitions.h"
+#include "stream/properties.h"
+
+static void stop(void) {
+    gate_change(CONTROL_STOPPED);
+}
+
+// Only in the profile: the name that the kernel knows stays the program's.
+static void name_thread(const char *name) {
+    if (!name || !this_thread || !agent_owns_process())
+        return;
+    signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
+    if (thread_list(this_thread)) {
+        char key[64];
+        struct short_text text = short_text_over(key, sizeof key);
+        short_text_add(&text, PROPERTY_THREAD_NAME_PREFIX);
+        short_text_add_number(&text, this_thread->entry->id, 10);
+        stream_add_property(&agent.process->stream, key, name);
+    }
+    change_true_mask(SIG_SETMASK, mask);
+}
+
+static void name_code(uint64_t start, uint64_t size_bytes, const char *name) {
+    if (!agent_owns_process())
+        return;
+    signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
+    struct stream_symbol symbol = {.start = start,
+                                   .size_bytes = size_bytes,
+                                   .module = GENERATED_CODE,
+                                   .valid_from_ns = agent_clock_ns(CLOCK_MONOTONIC)};
+    if (agent_open_stream())
+        stream_add_symbol(&agent.process->stream, symbol, name);
+    change_true_mask(SIG_SETMASK, mask);
+}
+
+EXPORTED const struct tool_table auger_tools_v1 = {stop, name_thread, name_code};

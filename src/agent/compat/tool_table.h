@@ -1,0 +1,16 @@
+// What libauger-tools.so needs from the agent beyond auger.h. Both come from one installation.
+//
+// That library holds the interfaces that programs find with dlopen. It is apart from the agent
+// because its names are common ones, such as Initialize, which a preloaded library would take away
+// from the program.
+#pragma once
+
+#include <stdint.h>
+
+#define TOOL_TABLE_NAME "auger_tools_v1"
+
+struct tool_table {
+    void (*stop)(void);
+    void (*name_thread)(const char *name);
+    void (*name_code)(uint64_t start, uint64_t size_bytes, const char *name);
+};
