@@ -34,6 +34,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(agent/.*|cli/main)\\.c$")
 add_library(auger_core STATIC ${core_sources} ${protobuf_sources} ${viewer_sources})
 target_link_libraries(auger_core PUBLIC auger_libraries)
+add_dependencies(auger_core viewer)
 
 if(AUGER_UNIT_TESTS)
   enable_testing()

@@ -28,7 +28,8 @@
 
   /** @type {(outer: Box, inner: Box) => boolean} */
   const spans = (outer, inner) =>
-    inner.left >= outer.left - SLACK && inner.left + inner.share <= outer.left + outer.share + SLACK;
+    inner.left >= outer.left - SLACK &&
+    inner.left + inner.share <= outer.left + outer.share + SLACK;
 
   /** @type {(label: string, width: number) => string} */
   function fitted(label, width) {
@@ -114,7 +115,12 @@
   const keys = {
     ArrowUp: () => moveTo(shownAt(current.depth - 1).find((box) => spans(box, current))),
     ArrowDown: () => moveTo(shownAt(current.depth + 1).find((box) => spans(current, box))),
-    ArrowLeft: () => moveTo(shownAt(current.depth).reverse().find((box) => box.left < current.left)),
+    ArrowLeft: () =>
+      moveTo(
+        shownAt(current.depth)
+          .reverse()
+          .find((box) => box.left < current.left),
+      ),
     ArrowRight: () => moveTo(shownAt(current.depth).find((box) => box.left > current.left)),
     Enter: () => zoomTo(current),
     Escape: () => zoomTo(root),

@@ -20,6 +20,7 @@
     X(source) \
     X(regions) \
     X(diff) \
+    X(view) \
     X(flame) \
     X(graph) \
     X(ranks) \

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Bundles viewer/src into OUTPUT.js and OUTPUT.css, touching them only if they change. It takes the
+# system's esbuild and libraries, which need neither Node nor a network; else those of
+# viewer/node_modules. With neither the files are empty, and auger is built without `view`.
+set -eu
+output=$1
+cd "$(dirname "$0")/../viewer"
+
+# A folder of libraries, and the esbuild to go with it.
+libraries='' esbuild=''
+for folder in ${AUGER_NODE_MODULES:-/usr/share/nodejs "$PWD/node_modules"}; do
+    if [ -z "$libraries" ] && [ -d "$folder/preact" ] && [ -d "$folder/d3-hierarchy" ] &&
+        esbuild=$(PATH="$folder/.bin:$PATH" command -v esbuild); then
+        libraries=$folder
+    fi
+done
+
+# The copy has no node_modules beside it, so only the folder chosen is searched.
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -R src "$work"
+if [ -z "$libraries" ] || ! NODE_PATH=$libraries "$esbuild" "$work/src/main.tsx" --bundle --minify \
+    --target=es2020 --jsx-factory=h --log-level=warning --outfile="$work/viewer.js"; then
+    echo "Building without \`auger view\`: it needs esbuild, node-preact and node-d3-hierarchy." >&2
+    : >"$work/viewer.js"
+    : >"$work/viewer.css"
+fi
+for kind in js css; do
+    cmp -s "$work/viewer.$kind" "$output.$kind" || cp "$work/viewer.$kind" "$output.$kind"
+done

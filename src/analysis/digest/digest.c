@@ -1,0 +1,37 @@
+#include "analysis/digest/digest.h"
+
+uint64_t digest_metric_parts(const struct digest *digest, metric_id metric) {
+    uint64_t own = UINT64_C(1) << metric, parts = digest->profile->metrics.items[metric].parts;
+    return parts & own || !digest->profile->has_stacks ? own : parts;
+}
+
+struct error *digest_build(const struct selection *selection, struct digest_limits limits,
+                           struct digest *digest) {
+    struct profile *profile = digest->profile = selection->profile;
+    digest->limits = limits;
+    for (metric_id metric = 0; metric < profile->metrics.count; metric++) {
+        if (!(digest_metric_parts(digest, metric) >> metric & 1))
+            continue;
+        struct digest_part *part = &digest->parts[digest->part_count++];
+        part->filters = *selection->filters;
+        part->filters.metric = profile_string(profile, profile->metrics.items[metric].name);
+        part->filters.all_frames = true;
+        TRY(selection_create(profile, &part->filters, &part->selection));
+    }
+    digest_grow_trees(digest);
+    return profile->has_stacks ? digest_fill_lanes(digest) : NULL;
+}
+
+void digest_deinit(struct digest *digest) {
+    for (size_t i = 0; i < digest->part_count; i++) {
+        selection_destroy(digest->parts[i].selection);
+        free(digest->parts[i].node_of_view);
+    }
+    vector_deinit(&digest->nodes);
+    vector_deinit(&digest->activities);
+    vector_deinit(&digest->folded_nodes);
+    free(digest->folded_of_node);
+    vector_deinit(&digest->tracks);
+    vector_deinit(&digest->lanes);
+    vector_deinit(&digest->records);
+}

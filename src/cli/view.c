@@ -1,0 +1,85 @@
+#include "base/progress.h"
+#include "cli/comparing.h"
+#include "cli/output_file.h"
+#include "cli/picture_files.h"
+#include "cli/runs.h"
+#include "report/page/page.h"
+#include "report/wording.h"
+
+static const struct command_option options[] = {
+    {"output", 'o', "FILE", "write this HTML file (default: PROFILE.html); - prints it"},
+    {"no-open", 0, NULL, "only write the page, and start no browser"},
+    {"base", 0, "OLD", "add a tab that compares the run with this earlier profile"},
+    {0},
+};
+
+// The metric and --all-frames only choose how the page opens.
+static void append_filter_words(struct text *text, const struct invocation *call) {
+    for (const struct command_option *option = filter_options; option->name; option++) {
+        const char *value;
+        if (!option->value_name || string_equals(option->name, "metric"))
+            continue;
+        for (size_t at = 0; option_next(call, option->name, &at, &value);) {
+            text_printf(text, "%s--%s ", text->length ? " " : "", option->name);
+            text_append_shell_word(text, value);
+        }
+    }
+}
+
+static struct error *compare_with_base(const struct invocation *call, const char *base,
+                                       struct reading *reading, struct diff_tables *tables) {
+    TRY(diff_tables_add_runs(tables, SIDE_OLD, call, base, reading));
+    if (count_runs(reading->path))
+        TRY(diff_tables_add_runs(tables, SIDE_NEW, call, reading->path, reading));
+    else
+        diff_tables_add(tables, SIDE_NEW, reading->selection);
+    diff_tables_finish(tables);
+    return NULL;
+}
+
+static struct error *save_page(struct selection *selection, struct page_options how,
+                               const char *path) {
+    SCOPED_OUTPUT_FILE output = {0};
+    TRY(output_file_open(path, &output));
+    progress_begin();
+    struct error *error = write_page(output.file, selection, how);
+    progress_end();
+    return error ? error : output_file_commit(&output);
+}
+
+static struct error *run(struct invocation *call) {
+    TRY(check_viewer_is_built());
+    SCOPED_READING reading = {0};
+    SCOPED_FREE char *path = NULL;
+    TRY(reading_open(call, operand_at(call, 0), &reading));
+    TRY(choose_picture_path(call, &reading, ".html", &path));
+    const char *base = option_value(call, "base");
+    SCOPED(diff_tables_deinit) struct diff_tables tables = {0};
+    if (base)
+        TRY(compare_with_base(call, base, &reading, &tables));
+    SCOPED_TEXT filters = {0};
+    append_filter_words(&filters, call);
+    struct page_options how = {reading.path, text_string(&filters), base, &tables.functions,
+                               &tables.own_code};
+    TRY(save_page(reading.selection, how, path));
+    print_picture_path(path);
+    fflush(stdout);
+    if (!option_given(call, "no-open") && !string_equals(path, "-") && !open_picture(NULL, path))
+        print_message("there is no browser here: copy that one file to any computer, and open it");
+    return NULL;
+}
+
+const struct command view_command = {
+    .name = "view",
+    .summary = "explore a profile in the browser",
+    .operands = "[PROFILE]",
+    .description = "Writes one page with every view: the summary, tables, a flame graph, a "
+                   "treemap, the timeline and the source. It needs no server and no network, so it "
+                   "can be copied off a cluster or mailed. It includes your source lines.",
+    .max_operands = 1,
+    .examples = {{"auger view", "the newest result"},
+                 {"auger view auger.001 --base auger.000", "with what your change did"},
+                 {"auger view job -o job.html --no-open", "a file to send"}},
+    .option_groups = {{"Options", options}, READING_GROUPS},
+    .run = run,
+};

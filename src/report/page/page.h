@@ -1,0 +1,17 @@
+// The HTML page of `auger view`: the viewer's script and style, and a digest of the profile.
+#pragma once
+
+#include "analysis/diff.h"
+#include "analysis/digest/digest.h"
+
+struct page_options {
+    const char *profile_path;
+    const char *filter_words; // the filters of the command line, as typed; "" if none
+    const char *base_path;    // or NULL
+    const struct diff *diff, *own_code_diff; // finished, if there is a base
+};
+
+// Fails if this auger was built without the viewer.
+MUST_CHECK struct error *check_viewer_is_built(void);
+MUST_CHECK struct error *write_page(FILE *file, struct selection *selection,
+                                    struct page_options options);

@@ -1,0 +1,150 @@
+// What the page says but does not work out itself: findings, the verdict, and the comparison.
+#include "report/page/parts.h"
+
+#include "report/diff.h"
+#include "report/findings.h"
+#include "report/pictures/drawing.h"
+#include "report/run.h"
+#include "report/trust.h"
+#include "report/wording.h"
+
+#include <math.h>
+
+// Writes the text as a member, and empties it.
+static void write_text(struct json *json, const char *key, struct text *text) {
+    json_string(json, key, text_string(text));
+    text_truncate(text, 0);
+}
+
+static void write_finding(struct page *page, struct json *json, const struct finding *finding) {
+    const struct profile *profile = page->selection->profile;
+    SCOPED_TEXT words = {0};
+    json_begin_object(json, NULL);
+    text_append_short_name(&words, finding->title);
+    write_text(json, "title", &words);
+    text_append_short_name(&words, finding->evidence);
+    write_text(json, "evidence", &words);
+    text_append(&words, finding->advice);
+    if (*finding->advice)
+        text_append_gain(&words, finding);
+    write_text(json, "advice", &words);
+    text_printf(&words, "%s%s", finding->relation, *finding->relation ? " " : "");
+    size_t before_place = words.length;
+    text_append_place(&words, profile, finding->file, finding->line,
+                      profile->functions.items[finding->function].module);
+    json_string(json, "place", words.length > before_place ? words.bytes : "");
+    json_string(json, "source", finding->source);
+    json_number(json, "weight", finding->amount.weight);
+    json_number(json, "pct", finding->share.pct);
+    json_number(json, "margin", share_margin(finding->share));
+    json_number(json, "fn", number_of(&page->functions, finding->function));
+    json_number(json, "file", number_of(&page->files, finding->file));
+    json_number(json, "line", finding->line);
+    json_end_object(json);
+}
+
+static void write_notes(const struct page *page, struct json *json) {
+    const struct digest *digest = &page->digest;
+    SCOPED_TEXT words = {0};
+    json_begin_array(json, "reductions");
+    if (digest->omitted_pct) {
+        text_printf(&words,
+                    "This profile has over %s stacks, so branches under %g %% show " MARKER_OMITTED
+                    ". Self is exact; totals can be too low.",
+                    words_for_count(digest->limits.node_count).text, digest->omitted_pct);
+        write_text(json, NULL, &words);
+    }
+    if (digest->lanes.count < digest->tracks.count) {
+        text_printf(&words, "Its %s are joined into %s.",
+                    words_for_count_of(digest->tracks.count, "thread").text,
+                    words_for_count_of(digest->lanes.count, "group").text);
+        write_text(json, NULL, &words);
+    }
+    if (digest->is_binned && digest->step_ns) {
+        text_printf(&words, "The timeline is binned in steps of %s, without events.",
+                    words_for_seconds((double)digest->step_ns / NS_PER_SECOND).text);
+        write_text(json, NULL, &words);
+    } else if (digest->is_binned) {
+        json_string(json, NULL, "The timeline is left out, for its size.");
+    }
+    json_end_array(json);
+    json_begin_array(json, "notes");
+    vector_for_each (note, &digest->profile->notes)
+        json_string(json, NULL, profile_string(digest->profile, note->message));
+    json_end_array(json);
+}
+
+struct error *write_page_summary(struct page *page, struct json *json) {
+    struct selection *selection = page->selection;
+    SCOPED(trust_deinit) struct trust trust = {0};
+    SCOPED_FINDINGS findings = {0};
+    TRY(trust_assess(selection, 1, &trust));
+    TRY(findings_collect(selection, &findings));
+    SCOPED_TEXT words = {0};
+    text_append_subject(&words, selection->profile, page->options.profile_path);
+    write_text(json, "subject", &words);
+    text_append_run(&words, selection->profile);
+    write_text(json, "run", &words);
+    if (amount_is_empty(selection->total))
+        text_append_why_empty(&words, selection);
+    write_text(json, "whyEmpty", &words);
+    json_string(json, "filterWords", page->options.filter_words);
+    json_string(json, "verdict", verdict_key(trust.verdict));
+    text_append_trust(&words, selection, &trust);
+    write_text(json, "trust", &words);
+    text_append_findings_headline(&words, &findings, 0);
+    write_text(json, "headline", &words);
+    json_begin_array(json, "findings");
+    vector_for_each (finding, &findings.list)
+        write_finding(page, json, finding);
+    json_end_array(json);
+    write_notes(page, json);
+    return NULL;
+}
+
+static void write_change(struct json *json, const struct diff *diff, const struct diff_row *row) {
+    const struct string_pool *strings = &diff->strings;
+    SCOPED_TEXT words = {0};
+    json_begin_object(json, NULL);
+    json_string(json, "name", string_pool_get(strings, row->name));
+    text_append_short_name(&words, string_pool_get(strings, row->name));
+    write_text(json, "label", &words);
+    text_append(&words, string_pool_get(strings, row->place ? row->place : row->module));
+    if (row->place && row->line)
+        text_printf(&words, ":%u", row->line);
+    write_text(json, "place", &words);
+    json_number(json, "layer", row->layer);
+    json_number(json, "old", row->self.mean[SIDE_OLD]);
+    json_number(json, "new", row->self.mean[SIDE_NEW]);
+    json_number(json, "margin", row->self.margin);
+    json_string(json, "verdict", change_key(row->self.verdict));
+    json_end_object(json);
+}
+
+static void write_changes(struct json *json, const char *key, const struct diff *diff) {
+    json_begin_array(json, key);
+    vector_for_each (row, &diff->rows)
+        write_change(json, diff, row);
+    json_end_array(json);
+}
+
+void write_page_comparison(struct page *page, struct json *json) {
+    const struct diff *diff = page->options.diff;
+    if (!page->options.base_path)
+        return;
+    SCOPED_TEXT words = {0};
+    json_begin_object(json, "comparison");
+    text_append_diff_totals(&words, page->selection, diff,
+                            (struct diff_options){{page->options.base_path, "this run"}});
+    write_text(json, "totals", &words);
+    json_string(json, "basis",
+                diff_has_repeats(diff) ? "Verdicts rest on the spread between the runs."
+                : diff->lacks_sample_counts
+                    ? "The number of samples is not known, so chance cannot "
+                      "be ruled out for any row."
+                    : "With one run a side, a verdict needs both a "
+                      "function's time and its share to move.");
+    write_changes(json, "rows", diff);
+    write_changes(json, "ownRows", page->options.own_code_diff);
+    json_end_object(json);
+}

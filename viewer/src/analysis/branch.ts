@@ -1,0 +1,122 @@
+// A view as a tree of functions, from callers down or from callees up. Only what is shown is ever
+// worked out, so the cost follows the screen and not the profile.
+import { noAmount, type Amount } from "./amounts";
+import { memoized } from "./memo";
+import { heaviestFirst, type Row } from "./rows";
+import type { View } from "./view";
+
+export abstract class Branch implements Row {
+  readonly self: Amount = noAmount();
+  readonly total: Amount = noAmount();
+  readonly calls = NaN;
+  /** The view's nodes that it stands for. */
+  readonly nodes: number[] = [];
+  readonly depth: number;
+  private grown?: Branch[];
+
+  constructor(
+    protected readonly view: View,
+    readonly fn: number,
+    readonly parent?: Branch,
+  ) {
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  /** The heaviest first. */
+  get children(): Branch[] {
+    return (this.grown ??= this.grow().sort(
+      (a, b) => heaviestFirst(a.total, b.total) || a.fn - b.fn,
+    ));
+  }
+
+  /** The branches from the root to this one. */
+  get path(): Branch[] {
+    const path: Branch[] = [this];
+    for (let above = this.parent; above; above = above.parent) path.push(above);
+    return path.reverse();
+  }
+
+  /** For `follow`. */
+  get address(): string {
+    return this.path
+      .slice(1)
+      .map(({ fn }) => fn)
+      .join(".");
+  }
+
+  /** Goes down an address as far as it still leads. */
+  follow(address: string): Branch {
+    const path: Branch[] = [this];
+    for (const fn of address ? address.split(".").map(Number) : []) {
+      const next = path[path.length - 1]!.children.find((child) => child.fn === fn);
+      if (!next) break;
+      path.push(next);
+    }
+    return path.pop()!;
+  }
+
+  protected abstract grow(): Branch[];
+}
+
+class CalleeBranch extends Branch {
+  add(node: number): void {
+    this.nodes.push(node);
+    this.view.self.addTo(this.self, node);
+    this.view.total.addTo(this.total, node);
+  }
+
+  protected grow(): Branch[] {
+    const { tree, total } = this.view;
+    const byFunction = new Map<number, CalleeBranch>();
+    for (const node of this.nodes) {
+      for (let child = tree.firstChild[node]!; child; child = tree.nextSibling[child]!) {
+        if (total.isEmpty(child)) continue;
+        const fn = tree.fn[child]!;
+        if (!byFunction.has(fn)) byFunction.set(fn, new CalleeBranch(this.view, fn, this));
+        byFunction.get(fn)!.add(child);
+      }
+    }
+    return [...byFunction.values()];
+  }
+}
+
+/** A function that calls itself directly is one step. */
+class CallerBranch extends Branch {
+  /** For each of `nodes`, the node whose self it carries. */
+  private readonly origins: number[] = [];
+
+  protected grow(): Branch[] {
+    const { tree, self } = this.view;
+    const byFunction = new Map<number, CallerBranch>();
+    const add = (node: number, origin: number): void => {
+      const fn = tree.fn[node]!;
+      if (!byFunction.has(fn)) byFunction.set(fn, new CallerBranch(this.view, fn, this));
+      const branch = byFunction.get(fn)!;
+      branch.nodes.push(node);
+      branch.origins.push(origin);
+      self.addTo(branch.total, origin);
+      if (node === origin) self.addTo(branch.self, origin);
+    };
+    for (let node = 1; !this.parent && node < tree.size; node++) {
+      if (!self.isEmpty(node)) add(node, node);
+    }
+    this.nodes.forEach((node, i) => {
+      while (node && tree.fn[node] === this.fn) node = tree.parent[node]!;
+      if (node) add(node, this.origins[i]!);
+    });
+    return [...byFunction.values()];
+  }
+}
+
+export const topDown = memoized((view: View): Branch => {
+  const root = new CalleeBranch(view, 0);
+  root.add(0);
+  return root;
+});
+
+/** Under the root are the functions with any self, and under each its callers. */
+export const bottomUp = memoized((view: View): Branch => {
+  const root = new CallerBranch(view, 0);
+  view.total.addTo(root.total, 0);
+  return root;
+});

@@ -1,0 +1,143 @@
+// The page's data, as src/report/page writes it. Weights are nanoseconds if the unit is "seconds".
+
+/** As in enum layer. */
+export const OWN_LAYER = 1;
+export const PYTHON_LAYER = 2;
+export const WAITING_LAYER = 6;
+
+export interface FunctionInfo {
+  name: string;
+  /** The name with its templates shortened, if that differs. */
+  label?: string;
+  signature?: string;
+  place: string;
+  layer: number;
+}
+
+export interface SourceFile {
+  id: number;
+  name: string;
+  isOwn: boolean;
+  /** Why there is no text; it follows the name. */
+  trouble?: string;
+  lines?: Record<string, string>;
+}
+
+/** The numbers that an imported file gives itself. Null is unknown. */
+export interface Stated {
+  weight: number;
+  samples: number;
+  rows: [fn: number, self: number | null, total: number | null, calls: number | null][];
+  calls: [caller: number, callee: number, weight: number | null, calls: number | null][];
+}
+
+export interface Metric {
+  name: string;
+  title: string;
+  unit: string;
+  hasSampleCounts: boolean;
+  /** The stored metrics that it adds up. */
+  parts: number[];
+  stated?: Stated;
+}
+
+/** A thread or a device's queue, or several that were joined. */
+export interface Lane {
+  name: string;
+  isDevice: boolean;
+  /** Both are -1 outside a parallel job. */
+  firstRank: number;
+  lastRank: number;
+  trackCount: number;
+  recordCount: number;
+}
+
+export interface Finding {
+  title: string;
+  evidence: string;
+  advice: string;
+  place: string;
+  source: string;
+  weight: number | null;
+  pct: number | null;
+  margin: number | null;
+  fn: number;
+  file: number;
+  line: number;
+}
+
+export interface Change {
+  name: string;
+  label: string;
+  place: string;
+  layer: number;
+  old: number;
+  new: number;
+  margin: number | null;
+  verdict: "slower" | "faster" | "unclear";
+}
+
+export interface Description {
+  subject: string;
+  run: string;
+  whyEmpty: string;
+  /** The filters with which the page was written. */
+  filterWords: string;
+  verdict: "yes" | "mostly" | "unknown" | "no";
+  trust: string;
+  headline: string;
+  findings: Finding[];
+  /** What was left out to keep the page small. */
+  reductions: string[];
+  notes: string[];
+  comparison?: { totals: string; basis: string; rows: Change[]; ownRows: Change[] };
+  isEstimated: boolean;
+  showsAllFrames: boolean;
+  defaultMetric: number;
+  /** The unit of the records' times; 0 if they have none. */
+  stepNs: number;
+  isBinned: boolean;
+  metrics: Metric[];
+  lanes: Lane[];
+  /** Region 0 is outside every region. A parent comes before its children. */
+  regions: { name: string; parent: number }[];
+  layers: { title: string; color: string }[];
+  /** Function 0 is the root's. */
+  functions: FunctionInfo[];
+  files: SourceFile[];
+}
+
+/** Node 0 is the root, and a parent comes before its children. Sums are the whole run's. */
+export type TreeColumns = Record<
+  | `node.${"parent" | "frame" | "activity" | "folded"}`
+  | `folded.${"parent" | "frame"}`
+  | `frame.${"function" | "file" | "line"}`
+  | `sum.${"node" | "metric" | "weight" | "samples" | "spread" | "waiting"}`,
+  Float64Array
+>;
+
+/** Samples, stretches of spans (which have a length), or sums: by lane, then by time. */
+export type Records = Record<
+  | "time"
+  | "length"
+  | "node"
+  | "metric"
+  | "state"
+  | "region"
+  | "event"
+  | "weight"
+  | "samples"
+  | "spread",
+  Float64Array
+>;
+
+/** Σw², which is stored as the root of its excess over equal weights. */
+export function squaresOf(weight: number, samples: number, spread: number): number {
+  return (samples ? (weight / samples) * weight : 0) + spread * Math.abs(spread);
+}
+
+/** The number behind a record's event; NaN if it has none. */
+export function eventOf(code: number): number {
+  if (code === 0) return NaN;
+  return code % 2 ? -(code + 1) / 2 : code / 2 - 1;
+}

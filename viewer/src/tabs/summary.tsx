@@ -1,0 +1,94 @@
+import { h, type JSX } from "preact";
+import type { Finding } from "../data/format";
+import { amountColumn, functionColumns, matchingRows } from "../ui/cells";
+import { selecting, type Page, type PageProps } from "../ui/page";
+import { Table } from "../ui/table";
+import { wordsForMargin, wordsForPct, wordsForWeight } from "../words";
+import { Glance } from "./glance";
+
+export function Hotspots({ page, count }: { page: Page; count: number }): JSX.Element {
+  return (
+    <Table
+      page={page}
+      label="Hotspots"
+      columns={[amountColumn(page.view, "self"), ...functionColumns(page)]}
+      rows={matchingRows(page).slice(0, count)}
+      sortedBy="self"
+    />
+  );
+}
+
+function FindingItem({ page, finding }: { page: Page; finding: Finding }): JSX.Element {
+  const { metrics, defaultMetric } = page.profile.info;
+  const { fn, file, line } = finding;
+  const show = (): void =>
+    page.update({
+      ...selecting(fn),
+      ...(line ? { tab: "source", line: `${file}:${line}` } : { tab: "callers" }),
+    });
+  return (
+    <li>
+      <div class="size">
+        <b>{wordsForPct(finding.pct ?? NaN)}</b>
+        <span>{wordsForMargin(finding.margin ?? NaN)}</span>
+        <span>{wordsForWeight(metrics[defaultMetric]!, finding.weight ?? NaN)}</span>
+      </div>
+      <div>
+        <h3>{finding.title}</h3>
+        {finding.place && (
+          <button class="where" onClick={show}>
+            <span>{finding.place}</span>
+            {finding.source && <code>{finding.source}</code>}
+          </button>
+        )}
+        <p class="faint">{finding.evidence}</p>
+        {finding.advice && (
+          <p>
+            <b>Try:</b> {finding.advice}
+          </p>
+        )}
+      </div>
+    </li>
+  );
+}
+
+export function Summary({ page }: PageProps): JSX.Element {
+  const { info } = page.profile;
+  const metric = info.metrics[info.defaultMetric]!;
+  // They were worked out when the page was written.
+  const scope = (page.view.filter.isNarrow || page.view.metric !== metric) && (
+    <p class="notice">This part ignores the filters above: it is about all of “{metric.title}”.</p>
+  );
+  const [, answer = "", reasons = ""] = /^([^:.]*)[:.] ?(.*)$/s.exec(info.trust) ?? [];
+  return (
+    <div class="summary">
+      <section>
+        <h2>{info.headline || "No known cause of slowness stands out."}</h2>
+        {scope}
+        <ol class="findings">
+          {info.findings.map((finding) => (
+            <FindingItem page={page} finding={finding} />
+          ))}
+        </ol>
+        {info.run && <p class="faint">{info.run}</p>}
+      </section>
+      <div>
+        <section>
+          <h2>
+            Can I believe it? <span class={`verdict ${info.verdict}`}>{answer}</span>
+          </h2>
+          {scope}
+          <p>{reasons}</p>
+          {info.notes.map((note) => (
+            <p class="faint">{note}</p>
+          ))}
+        </section>
+        <section>
+          <h2>Busiest functions</h2>
+          <Hotspots page={page} count={5} />
+        </section>
+        <Glance page={page} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,125 @@
+import { Component, h, type JSX } from "preact";
+import { Filter } from "../analysis/filter";
+import { Latest } from "../analysis/memo";
+import { matchFunctions } from "../analysis/search";
+import { View } from "../analysis/view";
+import type { Profile } from "../data/profile";
+import { keepInAddress, NO_FILTERS, stateOfAddress, type State } from "../state";
+import { tabsOf, type Tab } from "../tabs/tabs";
+import { FilterBar } from "./filter-bar";
+import { Header } from "./header";
+import type { Page } from "./page";
+import { SelectionBar } from "./selection-bar";
+import { hideTooltip } from "./tooltip";
+
+interface Props {
+  profile: Profile;
+  recordsLoaded: Promise<void>;
+}
+
+function Notices({ page, tab }: { page: Page; tab: Tab }): JSX.Element {
+  const { isEstimated, reductions, filterWords } = page.profile.info;
+  const notices = [
+    isEstimated && tab.showsStacks
+      ? "Stacks are estimated: this profile has only callers and callees. Each function's self is exact."
+      : "",
+    filterWords && `This page holds only what passes ${filterWords}.`,
+    ...reductions,
+  ].filter(Boolean);
+  return (
+    <div class="guide">
+      <p>{tab.guide}</p>
+      {notices.length > 0 && <p class="notice">{notices.join(" ")}</p>}
+    </div>
+  );
+}
+
+function Nothing({ page }: { page: Page }): JSX.Element {
+  if (!page.view.filter.isNarrow) {
+    const { whyEmpty } = page.profile.info;
+    return (
+      <p class="nothing">{whyEmpty || "No samples: the profile holds none of this metric."}</p>
+    );
+  }
+  return (
+    <p class="nothing">
+      No samples pass these filters.{" "}
+      <button onClick={() => page.update(NO_FILTERS)}>Clear the filters</button>
+    </p>
+  );
+}
+
+export class App extends Component<Props> {
+  private chosen = stateOfAddress();
+  private readonly filter = new Latest<Filter>();
+  private readonly view = new Latest<View>();
+  private readonly matches = new Latest<boolean[] | undefined>();
+
+  override componentDidMount(): void {
+    void this.props.recordsLoaded.then(() => this.forceUpdate());
+    const follow = (): void => this.show(stateOfAddress());
+    window.addEventListener("popstate", follow);
+    window.addEventListener("hashchange", follow);
+    window.addEventListener("keydown", (event) => this.onKey(event));
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.forceUpdate());
+  }
+
+  private show(state: State): void {
+    this.chosen = state;
+    hideTooltip();
+    this.setState({});
+  }
+
+  private readonly update = (change: Partial<State>): void => {
+    this.show({ ...this.chosen, ...change });
+    keepInAddress(this.chosen, change);
+  };
+
+  private onKey(event: KeyboardEvent): void {
+    const isTyping = (event.target as Element).matches("input:not([type=checkbox]), select");
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    const tab = tabsOf(this.props.profile)[Number(event.key) - 1];
+    if (tab) this.update({ tab: tab.id });
+    else if (event.key === "/") document.getElementById("search")?.focus();
+    else return;
+    event.preventDefault();
+  }
+
+  /** Undefined while the filters wait for the records. */
+  private page(): Page | undefined {
+    const { profile } = this.props;
+    const state = this.chosen;
+    const { thread, rank, region, time, events, metric, frames, search } = state;
+    const inputs = [thread, rank, region, time, events, metric, frames];
+    const filter = this.filter.get(inputs, () => new Filter(profile, state));
+    if (filter.isNarrow && !profile.records) return undefined;
+    return {
+      profile,
+      state,
+      view: this.view.get([filter], () => new View(profile, filter)),
+      selected:
+        /^\d+$/.test(state.fn) && profile.info.functions[Number(state.fn)] ? Number(state.fn) : 0,
+      matches: this.matches.get([search], () => matchFunctions(profile, search)),
+      update: this.update,
+    };
+  }
+
+  override render(): JSX.Element {
+    const page = this.page();
+    if (!page) return <p class="nothing">Reading the samples…</p>;
+    const tabs = tabsOf(page.profile);
+    const tab = tabs.find(({ id }) => id === page.state.tab) ?? tabs[0]!;
+    const isBlank = page.view.isEmpty && !tab.needsNoSamples;
+    return (
+      <div class="app" aria-busy={page.profile.records ? "false" : "true"}>
+        <Header page={page} tabs={tabs} current={tab} />
+        <FilterBar page={page} />
+        <Notices page={page} tab={tab} />
+        <main key={tab.id} id="panel" role="tabpanel" aria-labelledby={`tab-${tab.id}`}>
+          {isBlank ? <Nothing page={page} /> : <tab.Content page={page} />}
+        </main>
+        <SelectionBar page={page} />
+      </div>
+    );
+  }
+}

@@ -1,0 +1,113 @@
+// What the tables have in common.
+import { h, type JSX } from "preact";
+import type { Amount } from "../analysis/amounts";
+import { functionRows, type Row } from "../analysis/rows";
+import { marginOf, shareOf } from "../analysis/statistics";
+import type { View } from "../analysis/view";
+import { OWN_LAYER } from "../data/format";
+import { wordsForCount, wordsForMargin, wordsForPct, wordsForWeight } from "../words";
+import type { Page } from "./page";
+import type { Column } from "./table";
+
+/** "1.20 s, 32.1% ±1.4" */
+export function describeAmount(view: View, amount: Amount): string {
+  if (Number.isNaN(amount.weight)) return "unknown";
+  const share = shareOf(view, amount);
+  const margin = amount.weight ? wordsForMargin(marginOf(share)) : "";
+  return `${wordsForWeight(view.metric, amount.weight)}, ${wordsForPct(share.pct)} ${margin}`.trim();
+}
+
+interface NameProps {
+  page: Page;
+  label: string;
+  place: string;
+  layer: number;
+  wholeName: string;
+  isMatch?: boolean;
+}
+
+export function Name({ page, label, place, layer, wholeName, isMatch }: NameProps): JSX.Element {
+  const { title, color } = page.profile.info.layers[layer]!;
+  return (
+    <span class="function" title={`${wholeName}\n${place} (${title})`}>
+      <i class="swatch" style={{ background: color }} />
+      <bdi class={`name${layer === OWN_LAYER ? " own" : ""}${isMatch ? " match" : ""}`}>
+        {label}
+      </bdi>
+      <bdi class="place">{place}</bdi>
+    </span>
+  );
+}
+
+export function FunctionName(props: { page: Page; fn: number; place?: string }): JSX.Element {
+  const { page, fn } = props;
+  const { name, signature, place, layer } = page.profile.info.functions[fn]!;
+  return (
+    <Name
+      page={page}
+      label={page.profile.labelOf(fn)}
+      place={props.place ?? place}
+      layer={layer}
+      wholeName={signature ?? name}
+      isMatch={page.matches?.[fn]}
+    />
+  );
+}
+
+/** A bar for the share, with a whisker for its interval. */
+export function AmountCell({ view, amount }: { view: View; amount: Amount }): JSX.Element {
+  if (!amount.weight) return <span class="amount" data-weight={amount.weight} />;
+  const share = shareOf(view, amount);
+  const { pct, low, high } = share;
+  const hasInterval = !Number.isNaN(low);
+  return (
+    <span
+      class="amount"
+      title={hasInterval ? `95% interval: ${wordsForPct(low)} to ${wordsForPct(high)}` : ""}
+      data-weight={amount.weight}
+      data-interval={`${low} ${high}`}
+    >
+      <span class="weight">{wordsForWeight(view.metric, amount.weight)}</span>
+      <span class="pct">{wordsForPct(pct)}</span>
+      {view.metric.hasSampleCounts && <span class="margin">{wordsForMargin(marginOf(share))}</span>}
+      <span class="gauge">
+        <i class="bar" style={{ width: `${Math.min(100, Math.abs(pct))}%` }} />
+        {hasInterval && <i class="whisker" style={{ left: `${low}%`, width: `${high - low}%` }} />}
+      </span>
+    </span>
+  );
+}
+
+export function amountColumn(view: View, key: "self" | "total", title?: string): Column<Row> {
+  return {
+    key,
+    title: title ?? (key === "self" ? "Self" : "Total"),
+    hint: key === "self" ? "In the function itself" : "With all that the function calls",
+    isFigure: true,
+    sortValue: (row) => Math.abs(row[key].weight),
+    cell: (row) => <AmountCell view={view} amount={row[key]} />,
+  };
+}
+
+/** The calls, if the profile counts them, and the function. */
+export function functionColumns(page: Page, title = "Function"): Column<Row>[] {
+  const calls: Column<Row> = {
+    key: "calls",
+    title: "Calls",
+    isFigure: true,
+    sortValue: (row) => row.calls,
+    cell: (row) => <span>{Number.isNaN(row.calls) ? "" : wordsForCount(row.calls)}</span>,
+  };
+  const name: Column<Row> = {
+    key: "function",
+    title,
+    sortValue: (row) => page.profile.labelOf(row.fn).toLowerCase(),
+    cell: (row) => <FunctionName page={page} fn={row.fn} />,
+  };
+  return functionRows(page.view).some((row) => row.calls >= 0) ? [calls, name] : [name];
+}
+
+/** The functions that the search keeps. */
+export function matchingRows({ view, matches }: Page): Row[] {
+  return matches ? functionRows(view).filter(({ fn }) => matches[fn]) : functionRows(view);
+}

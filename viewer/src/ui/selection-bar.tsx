@@ -1,0 +1,35 @@
+import { h, type JSX } from "preact";
+import { functionRows } from "../analysis/rows";
+import { describeAmount, FunctionName } from "./cells";
+import { selecting, type PageProps } from "./page";
+
+const KEYS =
+  "Keys: 1 to 9 change the view, / searches, arrows move, Enter opens, Escape goes back.";
+
+/** The one selected function, which follows the user from tab to tab. */
+export function SelectionBar({ page }: PageProps): JSX.Element {
+  const { view, selected, update } = page;
+  if (!selected)
+    return <footer class="faint">Select a function to follow it through every view. {KEYS}</footer>;
+  const row = functionRows(view).find(({ fn }) => fn === selected);
+  const link = (tab: string, title: string): JSX.Element => (
+    <button class="quiet" onClick={() => update({ tab, line: "" })}>
+      {title}
+    </button>
+  );
+  return (
+    <footer>
+      <FunctionName page={page} fn={selected} />
+      <span class="figures">
+        {row
+          ? `self ${describeAmount(view, row.self)} · total ${describeAmount(view, row.total)}`
+          : "not in these samples"}
+      </span>
+      {link("callers", "Callers")}
+      {link("source", "Lines")}
+      <button class="quiet" aria-label="Select nothing" onClick={() => update(selecting(0))}>
+        ✕
+      </button>
+    </footer>
+  );
+}

@@ -1,0 +1,60 @@
+// Numbers as people read them, and as the command line prints them (src/report/wording.c).
+import type { Metric } from "./data/format";
+
+function threeDigits(value: number, unit: string): string {
+  const size = Math.abs(value);
+  return `${value.toFixed(size === 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2)} ${unit}`;
+}
+
+export function wordsForSeconds(seconds: number): string {
+  const size = Math.abs(seconds);
+  if (size >= 36000) return threeDigits(seconds / 3600, "h");
+  if (size >= 999.5) return threeDigits(seconds / 60, "min");
+  if (size >= 0.9995 || size === 0) return threeDigits(seconds, "s");
+  if (size >= 0.9995e-3) return threeDigits(seconds * 1e3, "ms");
+  return size >= 0.9995e-6 ? threeDigits(seconds * 1e6, "µs") : `${(seconds * 1e9).toFixed(0)} ns`;
+}
+
+function wordsForBytes(bytes: number): string {
+  if (Math.abs(bytes) < 999.5) return `${bytes.toFixed(0)} B`;
+  const units = ["kB", "MB", "GB", "TB", "PB"];
+  const at = Math.min(Math.floor(Math.log10(Math.abs(bytes) / 0.9995) / 3), units.length);
+  return threeDigits(bytes / 1000 ** at, units[at - 1]!);
+}
+
+// Not toLocaleString(), whose first call delays the first screen.
+export function wordsForCount(count: number): string {
+  if (Math.abs(count) < 1000) return String(Number(count.toPrecision(4)));
+  return count.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function wordsForCountOf(count: number, noun: string): string {
+  return `${wordsForCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function wordsForPct(pct: number): string {
+  if (!Number.isFinite(pct)) return "";
+  return pct > 0 && pct < 0.05 ? "<0.1%" : `${pct.toFixed(1)}%`;
+}
+
+export function wordsForMargin(points: number): string {
+  return Number.isNaN(points) ? "" : `±${Math.max(points, 0.1).toFixed(1)}`;
+}
+
+export function wordsForWeight(metric: Metric, weight: number): string {
+  if (Number.isNaN(weight)) return "";
+  if (metric.unit === "seconds") return wordsForSeconds(weight / 1e9);
+  return metric.unit === "bytes" ? wordsForBytes(weight) : wordsForCount(weight);
+}
+
+/** The same, always naming the unit. */
+export function wordsForTotal(metric: Metric, weight: number): string {
+  const namesUnit = ["seconds", "bytes", ""].includes(metric.unit);
+  return wordsForWeight(metric, weight) + (namesUnit ? "" : ` ${metric.unit}`);
+}
+
+/** "model.py:59" for line 59 of a file; `otherwise` if the file has no name. */
+export function wordsForLine(file: string, line: number, otherwise: string): string {
+  if (!file) return otherwise;
+  return line ? `${file}:${line}` : file;
+}
