@@ -19,7 +19,7 @@ static const char *const communication_modules[] = {
 // For static builds and imported profiles. Lower-case mpi_ is left out: users name their own so.
 static const char *const communication_functions[] = {
     "MPI_[A-Z]*", "PMPI_*", "pmpi_*", "MPI[RD]*_*", "ompi_*", "opal_*", "gloo::*",
-    "c10d::ProcessGroup*", NULL};
+    "c10d::ProcessGroup*", "c10d::Work::*", NULL};
 static const char *const communication_kernels[] = {
     "[nr]ccl*", "msccl*", "hcom_*", "[Hh]ccl*", "void nccl*", NULL};
 static const char *const copy_kernels[] = {"Memcpy*", "Memset (*", "MEMCPY*", NULL};
