@@ -17,7 +17,8 @@ enum gpu_event gpu_event_kind(const struct json_value *event) {
     };
     const char *category = json_get_text(event, "cat").start;
     for (size_t i = 0; *category && i < ARRAY_COUNT(kinds); i++) {
-        if (strcasecmp(category, kinds[i].category) != 0)
+        if ((*category | 0x20) != *kinds[i].category ||
+            strcasecmp(category, kinds[i].category) != 0)
             continue;
         // Other tracers call the operating system's work "kernel".
         const struct json_value *args = json_get(event, "args");

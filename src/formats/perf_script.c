@@ -36,7 +36,8 @@ struct perf_reader {
     VECTOR(struct known_frame) known;
     VECTOR(struct known_frame) stack;
     struct pending_sample sample;
-    struct text unsure_header; // the last line of prose, which may be `COMMAND TID`
+    struct text
+        unsure_header; // the last line of prose, which is a header without a time if frames follow
     int64_t first_time_ns;
     bool has_headers;
     bool has_modules;
@@ -219,13 +220,13 @@ static struct error *read_line(struct perf_reader *reader, const struct line *li
         }
     }
     if (perf_parse_header(text, &header) &&
-        (header.time_ns >= 0 || !(reader->first_time_ns || line->has_tab))) {
+        (header.time_ns >= 0 || (!line->has_tab && is_bare_frame(slice_of(header.rest))))) {
         end_sample(reader);
         reader->has_headers = true;
         reader->is_after_frame = false;
         return begin_sample(reader, &header, line);
     }
-    if (find_frame(reader, text, &frame) &&
+    if (!slice_ends_with(text, ":") && find_frame(reader, text, &frame) &&
         (frame.is_certain || line->has_tab || (!reader->has_modules && is_bare_frame(text))))
         return add_frame(reader, line, frame);
     if (perf_parse_source_line(text, &file, &number)) {

@@ -27,6 +27,8 @@ struct speedscope_reader {
     struct profile *profile;
     VECTOR(struct numbered_stack) stacks; // the first is the empty one
     struct id_map children;
+    struct text_cache whole_stacks; // one look-up for a sample, not one for each frame
+    VECTOR(uint32_t) numbers;
     VECTOR(struct thread_data) threads;
     struct id_map thread_indexes; // by position in "profiles"
     VECTOR(node_id) nodes;        // by stack
@@ -43,6 +45,8 @@ static void speedscope_reader_deinit(struct speedscope_reader *reader) {
     vector_deinit(&reader->threads);
     vector_deinit(&reader->stacks);
     vector_deinit(&reader->nodes);
+    vector_deinit(&reader->numbers);
+    text_cache_deinit(&reader->whole_stacks);
     id_map_deinit(&reader->children);
     id_map_deinit(&reader->thread_indexes);
     track_finder_deinit(&reader->tracks);
@@ -68,12 +72,21 @@ static uint32_t child_of(struct speedscope_reader *reader, uint32_t parent, uint
 
 static const char *take_sample(const struct json_value *frames, size_t position, void *context) {
     struct speedscope_reader *reader = context;
-    uint32_t stack = 0;
     size_t number;
+    reader->numbers.count = 0;
+    vector_reserve(&reader->numbers, json_count(frames) + 1);
     json_for_each(frame, frames) {
         if (!json_as_index(frame, UINT32_MAX, &number))
             return "a frame of a sample is not a number";
-        stack = child_of(reader, stack, number);
+        reader->numbers.items[reader->numbers.count++] = number;
+    }
+    struct slice key = {(const char *)reader->numbers.items,
+                        reader->numbers.count * sizeof(uint32_t)};
+    uint32_t stack = 0;
+    if (!text_cache_get(&reader->whole_stacks, key, &stack)) {
+        vector_for_each (frame, &reader->numbers)
+            stack = child_of(reader, stack, *frame);
+        text_cache_set(&reader->whole_stacks, key, stack);
     }
     struct thread_data *thread = thread_at(reader, position);
     vector_push(&thread->samples, stack);

@@ -28,17 +28,6 @@ struct error *json_content_error(const struct source *source, const char *proble
                         source->name, source->is_cut ? " is cut short" : "", problem);
 }
 
-const struct json_value *json_get(const struct json_value *object, const char *key) {
-    if (!object || object->type != JSON_OBJECT)
-        return NULL;
-    size_t length = strlen(key);
-    for (size_t i = 0; i < 2 * (size_t)object->count; i += 2)
-        if (object->items[i].count == length &&
-            !memcmp(json_text(&object->items[i]).start, key, length))
-            return &object->items[i + 1];
-    return NULL;
-}
-
 double json_as_number(const struct json_value *value, double otherwise) {
     const char *at = json_text(value).start;
     double number;
@@ -46,9 +35,12 @@ double json_as_number(const struct json_value *value, double otherwise) {
 }
 
 bool json_as_index(const struct json_value *value, size_t limit, size_t *index) {
-    const char *at = json_text(value).start;
-    uint64_t number;
-    if (!scan_unsigned(&at, &number) || (*at && !string_equals(at, ".0")) || number >= limit)
+    enum { SAFE_DIGITS = 19 };
+    const char *start = json_text(value).start, *at = start;
+    uint64_t number = 0;
+    for (; is_digit(*at) && at - start < SAFE_DIGITS; at++)
+        number = 10 * number + (*at - '0');
+    if (at == start || (*at && !string_equals(at, ".0")) || number >= limit)
         return false;
     *index = number;
     return true;

@@ -47,8 +47,6 @@ bool json_starts_here(const char *line);
 // For JSON that is well formed, but is not what its format asks for.
 MUST_CHECK struct error *json_content_error(const struct source *source, const char *problem);
 
-const struct json_value *json_get(const struct json_value *object, const char *key);
-
 static inline size_t json_count(const struct json_value *array) {
     return array && array->type == JSON_ARRAY ? array->count : 0;
 }
@@ -69,7 +67,24 @@ static inline struct slice json_text(const struct json_value *value) {
     return (struct slice){is_short ? value->short_text : value->long_text, value->count};
 }
 
-static inline struct slice json_get_text(const struct json_value *object, const char *key) {
+// Inlined, a constant key is compared as a number.
+__attribute__((always_inline)) static inline const struct json_value *json_get(
+    const struct json_value *object, const char *key) {
+    if (!object || object->type != JSON_OBJECT)
+        return NULL;
+    size_t length = strlen(key);
+    for (const struct json_value *name = object->items,
+                                 *end = object->count ? name + 2 * (size_t)object->count : name;
+         name != end; name += 2)
+        if (name->count == length &&
+            !memcmp(length < sizeof name->short_text ? name->short_text : name->long_text, key,
+                    length))
+            return name + 1;
+    return NULL;
+}
+
+__attribute__((always_inline)) static inline struct slice json_get_text(
+    const struct json_value *object, const char *key) {
     return json_text(json_get(object, key));
 }
 

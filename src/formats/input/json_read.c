@@ -43,21 +43,24 @@ static void *keep(struct json_parser *parser, const void *bytes, size_t size) {
     return arena_copy(parser->stream ? &parser->scratch : &parser->document->arena, bytes, size);
 }
 
+static int hand_over(struct json_parser *parser, struct json_value item) {
+    parser->problem = parser->stream->take(&item, parser->stream_position, parser->context);
+    if (parser->scratch_bytes > SCRATCH_BYTES) {
+        arena_deinit(&parser->scratch);
+        parser->scratch_bytes = 0;
+    }
+    return !parser->problem;
+}
+
 static inline int add_value(struct json_parser *parser, struct json_value value) {
     parser->has_advanced = true;
-    if (parser->stream && parser->open.count == parser->stream_depth) {
-        parser->problem = parser->stream->take(&value, parser->stream_position, parser->context);
-        if (parser->scratch_bytes > SCRATCH_BYTES) {
-            arena_deinit(&parser->scratch);
-            parser->scratch_bytes = 0;
-        }
-        return !parser->problem;
-    }
-    if (parser->open.count) {
-        vector_push(&parser->items, value);
-    } else {
+    if (!parser->open.count) {
         parser->document->root = value;
         parser->is_done = true;
+    } else if (parser->open.count == parser->stream_depth) {
+        return hand_over(parser, value);
+    } else {
+        vector_push(&parser->items, value);
     }
     return true;
 }
@@ -65,10 +68,14 @@ static inline int add_value(struct json_parser *parser, struct json_value value)
 static inline int add_text(struct json_parser *parser, enum json_type type, const void *text,
                            size_t length) {
     struct json_value value = {.type = type, .count = length};
-    if (length < sizeof value.short_text)
-        memcpy(value.short_text, text, length);
-    else
+    uint64_t packed = 0; // in a register: bytes stored singly would stall the copy of the value
+    if (length < sizeof value.short_text) {
+        for (size_t i = 0; i < length; i++)
+            packed |= (uint64_t)((const uint8_t *)text)[i] << 8 * i;
+        memcpy(value.short_text, &packed, sizeof packed);
+    } else {
         value.long_text = keep(parser, text, length);
+    }
     return add_value(parser, value);
 }
 
@@ -135,8 +142,10 @@ static int on_array(void *context) {
 static int on_end(void *context) {
     struct json_parser *parser = context;
     struct open_value open = *vector_last(&parser->open);
-    if (parser->open.count-- == parser->stream_depth)
-        parser->stream = NULL, parser->stream_depth = 0;
+    if (parser->open.count-- == parser->stream_depth) {
+        parser->stream = NULL;
+        parser->stream_depth = 0;
+    }
     size_t count = parser->items.count - open.first;
     struct json_value value = {open.type, open.type == JSON_OBJECT ? count / 2 : count};
     if (count)

@@ -44,7 +44,12 @@ static void place_calls(struct profile *profile, timed_call_list *calls, struct 
 }
 
 void import_timed_calls(struct profile *profile, timed_call_list *calls, int64_t origin_ns) {
-    vector_sort(calls, compare_outer_first);
+    size_t sorted_count = 1;
+    while (sorted_count < calls->count &&
+           compare_outer_first(&calls->items[sorted_count - 1], &calls->items[sorted_count]) <= 0)
+        sorted_count++;
+    if (sorted_count < calls->count)
+        vector_sort(calls, compare_outer_first);
     SCOPED_FREE struct placement *places = NEW_ARRAY(struct placement, calls->count);
     place_calls(profile, calls, places);
     uint32_t first_span = 0;

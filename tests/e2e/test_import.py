@@ -1,0 +1,300 @@
+"""Other profilers' files: as their tools write them, as people paste them, and broken."""
+import functools
+import gzip
+import json
+import shutil
+import textwrap
+
+import pytest
+
+from harness import PROJECT, SYSTEM_PYTHON, ask, auger, build, refusal, run, stacks, top
+
+SAMPLES = PROJECT / "tests/samples"
+
+
+def row_of(table, name):
+    return max((row for row in table["rows"] if row["function"] == name), key=lambda r: r["self"])
+
+
+def text_of(name):
+    content = (SAMPLES / name).read_bytes()
+    return (gzip.decompress(content) if name.endswith(".gz") else content).decode()
+
+
+def saved(folder, content, name="profile"):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+# The file's total and number of samples, then one function's self %, total % and calls. They come
+# from each file's own tool.
+KNOWN = [
+    ("py27.pstats", 0.24525, None, "checksum", 29.91, 38.04, 2804),
+    ("py315-tachyon.pstats", 0.294, None, "load_rows", 1.36, 34.69, None),
+    ("cprofile.txt", 0.308, None, "builtins.isinstance", 8.77, 12.34, 204310),
+    ("cprofile-callers.txt.gz", 0.236, None, "checksum", 42.37, 42.37, 2804),
+    ("go-cpu.pb.gz", 1, 100, "main.mix", 32, 32, None),
+    ("go-heap.pb.gz", 5245067, None, "main.newBuffer", 62.47, 62.47, None),
+    ("perf-threads.txt.gz", 0.60535, 181, "burn", 45.30, 45.30, None),
+    ("perf-srcline.txt.gz", 0.47826, 143, "geo::Hasher::operator()", 9.09, 9.09, None),
+    ("perf-flat.txt.gz", 0.68136, 340, "geo::Vec<double, 3>::operator+", 14.71, 14.71, None),
+    ("py-spy-threads.folded", 150, None, "load_rows", 1.33, 28.67, None),
+    ("full.austin.gz", 0.796645, 172, "checksum", 43.61, 43.61, None),
+    ("py-spy-threads.speedscope.json", 0.75, 150, "checksum", 79.33, 79.33, None),
+    ("pyinstrument-evented.speedscope.json", 0.401378, None, "checksum", 38.24, 38.24, None),
+    ("samply-flat.json.gz", 0.68136, 340, "0x11ac", 24.71, 24.71, None),
+    ("tachyon-gecko.json.gz", 0.70719, 336, "checksum", 57.14, 57.14, None),
+    ("cycles.callgrind", 109523554, None, "ping", 7.01, 11.94, 48),
+    ("gprof.txt", 1.06, None, "fib", 1.89, 1.89, 27498450),
+    ("racket.txt", 0.772, 325, "checksum", 46.89, 46.89, None),
+    ("racket.json", 0.2095, 53, "outer", 0, 100, None),
+    ("clang.json.gz", 0.361852, None, "Frontend", 55.18, 89.44, 2),
+    ("vtune-hotspots.csv", 1500, None, "Grid<double, 3>::at", 19.95, None, None),
+    ("vtune-top-down.txt", 10, None, "relax", 45, 75, None),
+]
+
+
+@pytest.mark.parametrize("name, total, samples, function, self_pct, total_pct, calls", KNOWN)
+def test_a_sample_has_its_known_values(name, total, samples, function, self_pct, total_pct, calls):
+    table = top(SAMPLES / name)
+    row = row_of(table, function)
+    assert (table["total"], table["samples"]) == (pytest.approx(total, rel=1e-4), samples)
+    assert (row["self_pct"], row["total_pct"]) == pytest.approx((self_pct, total_pct), abs=0.02)
+    assert row["calls"] == calls
+    assert (row["total_pct_low"] is None) == (samples is None)
+
+
+def test_v8_samples_weigh_the_time_between_them():
+    table = top(SAMPLES / "node.cpuprofile")
+    assert table["samples"] == 607
+    assert row_of(table, "checksum")["self_pct"] == pytest.approx(38.06, abs=1)
+    assert row_of(table, "[garbage collection]")["self"] > 0
+
+
+def test_threads_lines_metrics_and_callers_are_kept():
+    main_thread = top(SAMPLES / "py-spy-threads.folded", "--thread", "MainThread")
+    assert 0 < main_thread["total"] < 150
+    assert top(SAMPLES / "perf-threads.txt.gz", "--thread", "io pool 1")["samples"] > 0
+    lines = top(SAMPLES / "perf-srcline.txt.gz", "--by", "line")["rows"]
+    assert ("shapes.cpp", 6) in [(row["file"], row["line"]) for row in lines]
+    cpu, wait, wall = (top(SAMPLES / "full.austin.gz", "--metric", metric)["total"]
+                       for metric in ("cpu", "wait", "wall"))
+    assert wait > 0 and cpu + wait == pytest.approx(wall)
+    assert top(SAMPLES / "vtune-hotspots.csv", "--metric", "spin")["total"] == 0.75
+    callers = auger("callers", "checksum", SAMPLES / "cprofile-callers.txt.gz").stdout
+    assert "is_even" in callers and "2,800" in callers
+
+
+def each_line(change):
+    return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
+
+
+def wrapped(line):
+    return textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False)
+
+
+PASTES = {
+    "prose": lambda text: f"It is slow; I run Python 3\n10 times:\n\n{text}\n\nIt took 25\nAda\n",
+    "fenced": lambda text: f"```console\n$ profile -r 200\n{text.rstrip()}\n$ \n```\nThanks\n",
+    "quoted": each_line(lambda line: ">> " + line),
+    "indented": each_line(lambda line: "    " + line),
+    "windows": lambda text: ("\ufeff" + text.replace("\n", "\r\n")),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode(), 1),
+    # These lose the indentation, which VTune's tree needs.
+    "collapsed": each_line(lambda line: " ".join(line.split())),
+    "wrapped": each_line(wrapped),
+    "terminal": each_line(lambda line: "\n".join(
+        line.expandtabs()[at:at + 80] for at in range(0, len(line.expandtabs()), 80))),
+}
+TEXTS = ["cprofile.txt", "py-spy-threads.folded", "gprof.txt", "racket.txt", "full.austin.gz",
+         "cycles.callgrind", "perf-threads.txt.gz", "py-spy-threads.speedscope.json",
+         "vtune-hotspots.csv", "vtune-top-down.txt"]
+
+
+@functools.lru_cache
+def figures(path):
+    table = top(path)
+    return table["total"], sorted((row["function"], row["self"], str(row["total"]))
+                                  for row in table["rows"])
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_pasted_text_reads_as_the_clean_file(tmp_path, name):
+    for kind, paste in PASTES.items():
+        if not (name.startswith("vtune") and kind in ("collapsed", "wrapped", "terminal")):
+            assert figures(saved(tmp_path, paste(text_of(name)), kind)) == figures(SAMPLES / name), kind
+
+
+def test_a_spreadsheet_may_change_separators_and_decimal_marks(tmp_path):
+    table = top(saved(tmp_path, 'Hot spots;;\n\n"Module";"Function";"CPU Time"\n'
+                      'a;relax;1.200,500\n;;\na;"at; or not";299,25\na;tiny;0,25s\n'))
+    assert [(row["function"], row["self"]) for row in table["rows"]] == [
+        ("relax", 1200.5), ("at; or not", 299.25), ("tiny", 0.25)]
+
+
+def test_a_tree_without_indentation_gives_no_stacks(tmp_path):
+    flat = saved(tmp_path, PASTES["collapsed"](text_of("vtune-top-down.txt")))
+    assert "lost its indentation" in auger("top", flat).stderr
+    assert (row_of(top(flat), "relax")["self"], row_of(top(flat), "relax")["total"]) == (4.5, None)
+
+
+def test_stacks_of_one_length_are_not_taken_for_wrapped(tmp_path):
+    lines = "".join(f"root_{i};{'f' * 70} {i}\n" for i in range(1, 9))
+    assert top(saved(tmp_path, lines))["total"] == 36
+
+
+def test_perf_script_without_times(tmp_path):
+    sample = "dd 12 {} cycles:u:\n\t 11a9 {}+0x3 (/bin/dd)\n\t 15e2 main+0x8 (/bin/dd)\n\n"
+    table = top(saved(tmp_path, "Seen 2 times:\n\n" + sample.format(30, "f") + sample.format(10, "g")))
+    assert (table["unit"], table["samples"], row_of(table, "f")["self_pct"]) == ("cycles", 2, 75)
+
+
+def test_standard_input_and_zstd(tmp_path):
+    assert ask("top", "-", input=text_of("racket.txt"))["samples"] == 325
+    run("zstd", "-q", SAMPLES / "py27.pstats", "-o", tmp_path / "packed")
+    assert figures(tmp_path / "packed") == figures(SAMPLES / "py27.pstats")
+
+
+def test_import_keeps_a_result(tmp_path):
+    auger("import", SAMPLES / "gprof.txt", cwd=tmp_path)
+    assert figures(tmp_path / "auger.000") == figures(SAMPLES / "gprof.txt")
+    assert "exists already" in refusal("import", SAMPLES / "gprof.txt", "-o", tmp_path / "auger.000")
+    assert "no measurements" in refusal("import", SAMPLES / "gprof.txt", "--from", "austin",
+                                        "-o", tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+
+
+def test_gecko_layout_and_old_v8_layout(tmp_path):
+    def table(columns, *rows):
+        return {"schema": {name: i for i, name in enumerate(columns.split())}, "data": rows}
+
+    gecko = {"meta": {"interval": 2}, "threads": [{
+        "stringTable": ["main (in a.out)", "_Z4burnl (in a.out)"],
+        "frameTable": table("location", [0], [1]),
+        "stackTable": table("prefix frame", [None, 0], [0, 1]),
+        "samples": table("stack time", [1, 0], [1, 2], [0, 4])}]}
+    assert stacks(saved(tmp_path, json.dumps(gecko))) == [(["main"], 0.002), (["main", "burn"], 0.004)]
+    old = {"head": {"functionName": "(root)", "id": 1, "children": [
+        {"functionName": "f", "id": 2, "hitCount": 3, "children": []}]}}
+    assert row_of(top(saved(tmp_path, json.dumps(old))), "f")["self"] == 3
+
+
+def test_callgrind_costs_as_steps_and_separate_recursion(tmp_path):
+    table = top(saved(tmp_path, "events: Ir\nfn=main\n1 20\ncfn=f\ncalls=1 1\n* +80\n"
+                      "fn=f\n+5 -60\ncfn=f'2\ncalls=1 1\n* 60\nfn=f'2\n* *\ncfn=f'2\ncalls=5 1\n* 150\n"))
+    assert table["total"] == 120
+    assert [row_of(table, "f")[key] for key in ("self", "total", "calls")] == [100, 100, 7]
+
+
+@pytest.mark.parametrize("content, words", [
+    ("Dear Ada,\nit works now.\n", "one of db, "),
+    ("", "is empty"),
+    (b"\x7fELF" + bytes(60), "a program, not a profile"),
+    ("a;b 1\na;c\na;d 2\n", "line 2: the stack has no count"),
+    ("events: Ir\nfn=f\n1 2\nfn=(7)\n1 2\n", "line 4: "),
+    ("Function,CPU Time\nf,1.5\ng,n/a\n", "line 3: a time is not a number"),
+    ('{"traceEvents":[{"ph":"X","ts":1,"dur":2} oops]}', "byte 43: "),
+    (gzip.compress(b"a;b 1\n" * 99)[:20] + b"\xff" * 40, "gzip data is damaged"),
+    ("a;" * 100_001 + "b 1\n", "limit of 100,000 frames"),
+    ('{"traceEvents":' + "[" * 10_001, "limit of 10,000"),
+], ids=lambda value: str(value[:12]))
+def test_a_bad_file_gets_one_line(tmp_path, content, words):
+    assert words in refusal("top", saved(tmp_path, content))
+
+
+def test_endless_input_is_refused(tmp_path):
+    long_line = gzip.compress(b"a;b 1\n") + gzip.compress(b"x" * 2**20) * 70
+    assert "limit of 64 MB" in auger("top", saved(tmp_path, long_line), status=1).stderr
+    bomb = gzip.compress(b"a;b 1\n") + gzip.compress((b"# " + b"x" * 65533 + b"\n") * 16) * 999
+    assert "500 times its size" in auger("top", saved(tmp_path, bomb), status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["perf-threads.txt.gz", "py27.pstats", "cycles.callgrind",
+                                  "clang.json.gz", "racket.txt", "node.cpuprofile"])
+def test_a_cut_file_gives_what_it_has_with_a_warning(tmp_path, name):
+    whole = (SAMPLES / name).read_bytes()
+    done = auger("top", saved(tmp_path, whole[:len(whole) * 7 // 8]), "--format", "json")
+    assert "cut short" in done.stderr or "partial" in done.stderr
+    assert json.loads(done.stdout)["rows"]
+
+
+def test_names_stay_text(tmp_path):
+    profile = saved(tmp_path, "main;=1+1 5\nmain;bell\x07\x1b]0;title 3\n")
+    for arguments in ["top"], ["tree"], ["export", "folded"], ["export", "callgrind"]:
+        assert not {"\x07", "\x1b"} & set(auger(*arguments, profile).stdout)
+    assert ",=1+1" not in auger("top", profile, "--format", "csv").stdout
+
+
+def findings(path):
+    return {finding["rule"]: finding for finding in ask("explain", path)["findings"]}
+
+
+def test_a_cut_listing_says_what_is_missing(tmp_path):
+    found = findings(saved(tmp_path, textwrap.dedent("""\
+        9000000 function calls in 200.000 seconds
+        Ordered by: standard name
+        ncalls tottime percall cumtime percall filename:lineno(function)
+        900/40 1.000 0.000 12.000 0.300 <frozen importlib._bootstrap>:980(_find_and_load)
+        300000 3.000 0.000 3.000 0.000 {pandas._libs.lib.is_scalar}
+        """)))
+    assert found["partial-listing"]["share_pct"] == 98
+    assert "2.0 % of the 200 s" in found["partial-listing"]["evidence"]
+    assert "sorted by name" in found["partial-listing"]["evidence"]
+    assert "auger record -- python" in found["partial-listing"]["advice"]
+    assert found["imports"]["amount"] == 12
+    assert "300000 calls" in found["pandas-cell-access"]["evidence"]
+    assert "partial-listing" not in findings(SAMPLES / "cprofile-callers.txt.gz")
+
+
+def test_a_racket_report_says_what_it_cannot_see(tmp_path):
+    found = findings(saved(tmp_path, textwrap.dedent("""\
+        Total cpu time observed: 10000ms (out of 10000ms)
+        Number of samples taken: 400 (once every 25ms)
+        [1] 10000(100.0%) 8000(80.0%) run .../profile/main.rkt:29:2
+        step [2] 20.0%
+        ----------
+        run [1] 100.0%
+        [2] 2000(20.0%) 2000(20.0%) step /src/a.rkt:3:0
+        ----------
+        cpu time: 10000 real time: 10100 gc time: 2500
+        """)))
+    assert found["racket-nameless-code"]["share_pct"] == 80
+    assert "400 samples already give about ±3.9" in found["racket-nameless-code"]["evidence"]
+    assert found["garbage-collection"]["share_pct"] == 25
+    assert "racket-nameless-code" not in findings(SAMPLES / "racket.txt")
+
+
+def test_cprofile_writes_the_same_as_it_prints(tmp_path):
+    script = saved(tmp_path, "def twice(n): return n and twice(n - 1) + twice(n - 1)\ntwice(15)\n")
+    run(SYSTEM_PYTHON, "-m", "cProfile", "-o", tmp_path / "file", script)
+    printed = saved(tmp_path, run(SYSTEM_PYTHON, "-m", "cProfile", script).stdout, "printed")
+    for profile in tmp_path / "file", printed:
+        assert row_of(top(profile), "twice")["calls"] == 2**16 - 1
+
+
+@pytest.fixture
+def nested(tmp_path):
+    return build("nested_calls.c", tmp_path / "nested", "-fno-omit-frame-pointer")
+
+
+def test_addresses_are_named_only_by_the_binary_that_ran(tmp_path, nested):
+    profile = tmp_path / "cpu.prof"
+    run(nested, env={"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": str(profile)})
+    assert row_of(top(profile), "outer")["total_pct"] > 80
+    moved = shutil.move(nested, tmp_path / "moved")
+    assert "--binary" in auger("top", profile).stderr
+    assert row_of(top(profile, "--binary", moved), "inner")["self_pct"] > 80
+    build("nested_calls.c", nested, "-O0", "-fpatchable-function-entry=37")
+    done = auger("top", profile)
+    assert "is not the build" in done.stderr and "inner" not in done.stdout
+
+
+def test_perf_data_is_read_through_perf(tmp_path, nested):
+    data = tmp_path / "perf.data"
+    if not shutil.which("perf") or run("perf", "record", "-N", "-e", "cpu-clock:u", "-g", "-o", data,
+                                       nested, status=None).returncode:
+        pytest.skip("perf cannot record here")
+    assert row_of(top(data), "inner")["self_pct"] > 80
+    assert figures(saved(tmp_path, gzip.compress(data.read_bytes()))) == figures(data)
+    assert "install perf" in refusal("top", data, env={"PATH": "/nowhere"})
