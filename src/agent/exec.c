@@ -99,14 +99,12 @@ DEFINE_EXEC_LIST(execl, exec_path, false)
 DEFINE_EXEC_LIST(execle, exec_path, true)
 DEFINE_EXEC_LIST(execlp, exec_search, false)
 
-// By its version: before glibc 2.36, dlsym gives the older one, which hands scripts to a shell.
 #define DEFINE_SPAWN(name)                                                                         \
     EXPORTED int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,     \
                       const posix_spawnattr_t *attributes, char *const arguments[],                \
                       char *const environment[]) {                                                 \
-        __typeof__(name) *spawn = REAL_LATE_FROM(name, dlvsym(RTLD_NEXT, #name, "GLIBC_2.15"));    \
         return WITH_AGENT(environment, true,                                                       \
-                          spawn(pid, path, actions, attributes, arguments, passed));               \
+                          real()->name(pid, path, actions, attributes, arguments, passed));        \
     }
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)

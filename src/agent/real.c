@@ -24,9 +24,11 @@ void *real_scope(void) {
 
 void real_resolve_all(void) {
 #define RESOLVE(name) real_functions.name = dlsym(real_scope(), #name);
-    EACH_EARLY_FUNCTION(RESOLVE)
+    EACH_WRAPPED_FUNCTION(RESOLVE)
 #undef RESOLVE
-    // dlsym gives the old one before glibc 2.36, even where there is a new one.
+    // Before glibc 2.36, dlsym gives the older of two versions.
+    real_functions.posix_spawn = dlvsym(real_scope(), "posix_spawn", "GLIBC_2.15");
+    real_functions.posix_spawnp = dlvsym(real_scope(), "posix_spawnp", "GLIBC_2.15");
     real_functions.pthread_kill_before_2_34 = dlvsym(real_scope(), "pthread_kill", "GLIBC_2.2.5");
     if (glibc_is_at_least(34))
         real_functions.pthread_kill = dlvsym(real_scope(), "pthread_kill", "GLIBC_2.34");

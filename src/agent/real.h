@@ -12,26 +12,27 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
 int __sigaction(int number, const struct sigaction *action, struct sigaction *old_action);
 
-// Every supported glibc has these. They may be called where dlsym may not: in a signal handler, or
-// after vfork.
-#define EACH_EARLY_FUNCTION(X)                                                                     \
-    X(__sigaction)                                                                                 \
-    X(sigaction)                                                                                   \
-    X(signal)                                                                                      \
-    X(sigaltstack)                                                                                 \
-    X(sigprocmask) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait)             \
-        X(sigtimedwait) X(execve) X(execvpe) X(fexecve) X(setuid) X(seteuid) X(setreuid)           \
-            X(setresuid) X(chroot) X(_exit) X(pthread_kill)
+// Every supported glibc has these. All are looked up at the start, since dlsym may not be called in
+// a signal handler or after vfork, and would wait for a library's constructor in another thread.
+// clang-format off
+#define EACH_WRAPPED_FUNCTION(X) \
+    X(__sigaction) X(sigaction) X(signal) X(sigaltstack) X(sigprocmask) X(pthread_sigmask) \
+    X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(sigtimedwait) X(execve) X(execvpe) \
+    X(fexecve) X(setuid) X(seteuid) X(setreuid) X(setresuid) X(chroot) X(_exit) X(pthread_kill) \
+    X(dlclose) X(system) X(popen) X(pthread_create) X(thrd_create)
+// clang-format on
 
 struct real_functions {
 #define DECLARE(name) __typeof__(name) *name;
-    EACH_EARLY_FUNCTION(DECLARE)
+    EACH_WRAPPED_FUNCTION(DECLARE)
 #undef DECLARE
+    __typeof__(posix_spawn) *posix_spawn, *posix_spawnp;
     int (*pthread_kill_before_2_34)(pthread_t id, int number);
     int (*clock_gettime)(clockid_t clock, struct timespec *time);
 };
@@ -50,12 +51,11 @@ static inline const struct real_functions *real(void) {
     return &real_functions;
 }
 
-// For the others, looked up at their first call.
-#define REAL_LATE(name) REAL_LATE_FROM(name, dlsym(real_scope(), #name))
-#define REAL_LATE_FROM(name, lookup)                                                               \
+// For a function that is not libc's, looked up at its first call.
+#define REAL_LATE(name)                                                                            \
     ({                                                                                             \
         static void *_Atomic found_;                                                               \
         if (!found_)                                                                               \
-            found_ = (lookup);                                                                     \
+            found_ = dlsym(real_scope(), #name);                                                   \
         (__typeof__(name) *)found_;                                                                \
     })

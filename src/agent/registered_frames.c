@@ -106,17 +106,18 @@ static void *find_in_runtime(const char *name, const void *caller) {
     return function;
 }
 
-#define CALL_RUNTIME(name, argument)                                                               \
-    do {                                                                                           \
-        __auto_type function =                                                                     \
-            REAL_LATE_FROM(name, find_in_runtime(#name, __builtin_return_address(0)));             \
-        if (function)                                                                              \
-            function(argument);                                                                    \
-    } while (0)
+static void call_runtime(void *_Atomic *found, const char *name, const void *caller,
+                         void *section) {
+    if (!*found)
+        *found = find_in_runtime(name, caller);
+    if (*found)
+        ((void (*)(void *)) * found)(section);
+}
 
 void __register_frame(void *section);
 EXPORTED void __register_frame(void *section) {
-    CALL_RUNTIME(__register_frame, section);
+    static void *_Atomic found;
+    call_runtime(&found, "__register_frame", __builtin_return_address(0), section);
     if (agent.process && section)
         add_section(section);
 }
@@ -126,5 +127,6 @@ EXPORTED void __deregister_frame(void *section) {
     for (size_t i = section_count(); i-- > 0;)
         if (store->sections[i].tables.address == (uintptr_t)section)
             store->sections[i].code_end = 0;
-    CALL_RUNTIME(__deregister_frame, section);
+    static void *_Atomic found;
+    call_runtime(&found, "__deregister_frame", __builtin_return_address(0), section);
 }

@@ -49,11 +49,11 @@ static const char *rewrite(struct environment_plan plan, const char *command, ch
 EXPORTED int system(const char *command) {
     struct environment_plan plan = environment_plan(environ, true);
     char buffer[rewritten_bytes(plan, command)];
-    return REAL_LATE(system)(rewrite(plan, command, buffer, sizeof buffer));
+    return real()->system(rewrite(plan, command, buffer, sizeof buffer));
 }
 
 EXPORTED FILE *popen(const char *command, const char *mode) {
     struct environment_plan plan = environment_plan(environ, true);
     char buffer[rewritten_bytes(plan, command)];
-    return REAL_LATE(popen)(rewrite(plan, command, buffer, sizeof buffer), mode);
+    return real()->popen(rewrite(plan, command, buffer, sizeof buffer), mode);
 }

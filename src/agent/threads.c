@@ -215,22 +215,22 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     struct thread *thread = prepare_thread(attributes, argument);
     if (thread) {
         thread->routine = routine;
-        int error = REAL_LATE(pthread_create)(id, attributes, run_thread, thread);
+        int error = real()->pthread_create(id, attributes, run_thread, thread);
         note_creation(thread, !error);
         if (error != EAGAIN) // which our own memory may have caused
             return error;
     }
-    return REAL_LATE(pthread_create)(id, attributes, routine, argument);
+    return real()->pthread_create(id, attributes, routine, argument);
 }
 
 EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument) {
     struct thread *thread = prepare_thread(NULL, argument);
     if (thread) {
         thread->c11_routine = routine;
-        int result = REAL_LATE(thrd_create)(id, run_c11_thread, thread);
+        int result = real()->thrd_create(id, run_c11_thread, thread);
         note_creation(thread, result == thrd_success);
         if (result == thrd_success)
             return result;
     }
-    return REAL_LATE(thrd_create)(id, routine, argument);
+    return real()->thrd_create(id, routine, argument);
 }

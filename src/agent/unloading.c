@@ -6,14 +6,14 @@ enum { LONGEST_WAIT_NS = 100 * 1000 * 1000 };
 
 EXPORTED int dlclose(void *handle) {
     if (!agent_is_sampling())
-        return REAL_LATE(dlclose)(handle);
+        return real()->dlclose(handle);
     struct process *process = agent.process;
     pid_t pid = process->pid;
     process->unloading_count++;
     int64_t give_up_ns = agent_clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
     while (process->guessing_count && agent_clock_ns(CLOCK_MONOTONIC) < give_up_ns)
         raw_syscall(SYS_sched_yield);
-    int result = REAL_LATE(dlclose)(handle);
+    int result = real()->dlclose(handle);
     process->module_generation++;
     if (process->pid == pid) // unless a destructor forked, and this is the child
         process->unloading_count--;
