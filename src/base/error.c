@@ -36,7 +36,7 @@ void error_destroy(struct error *error) {
     free(error);
 }
 
-void print_message(const char *format, ...) {
+void print_warning(const char *format, ...) {
     SCOPED_FREE char *message = FORMAT_ARGUMENTS(format);
     SCOPED_TEXT line = {0};
     text_append_printable(&line, message);

@@ -20,7 +20,7 @@ DEFINE_SCOPED_POINTER(struct error, error_destroy)
 #define SCOPED_ERROR SCOPED_POINTER(error_destroy)
 
 // Prints "auger: MESSAGE" to standard error as one line, with control characters made visible.
-void print_message(const char *format, ...) PRINTF_LIKE(1);
+void print_warning(const char *format, ...) PRINTF_LIKE(1);
 
 // Returns the error of `call`, if any, to the caller.
 #define TRY(call)                                                                                  \

@@ -18,7 +18,7 @@ struct error *reading_open_like(const struct invocation *call, const char *path,
     print_profile_notes(reading->profile);
     if (profile_fact_number(reading->profile, FACT_EXIT_STATUS) > 0 ||
         profile_fact_number(reading->profile, FACT_EXIT_SIGNAL) > 0)
-        print_message("the program failed in %s: it may only look faster for having stopped early",
+        print_warning("the program failed in %s: it may only look faster for having stopped early",
                       path);
     if (like == reading)
         return selection_create(reading->profile, &reading->filters, &reading->selection);
@@ -33,7 +33,7 @@ struct error *reading_open_like(const struct invocation *call, const char *path,
                             "a --metric that both have",
                             like->path, unit, path, selection_unit(reading->selection));
     if (!string_equals(name, selection_metric_name(reading->selection)))
-        print_message("comparing '%s' with '%s', which may not measure the same: --metric chooses",
+        print_warning("comparing '%s' with '%s', which may not measure the same: --metric chooses",
                       name, selection_metric_name(reading->selection));
     return NULL;
 }

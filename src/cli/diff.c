@@ -75,7 +75,7 @@ static struct error *check_limit(const struct comparison *comparison, double lim
     TRY(check_table(diff, limit_pct));
     TRY(check_table(&comparison->tables.own_code, limit_pct));
     if (!diff_has_repeats(diff) && diff_change_pct(total) > limit_pct)
-        print_message("the total grew by %.1f %%, but one run a side cannot tell that from a busy "
+        print_warning("the total grew by %.1f %%, but one run a side cannot tell that from a busy "
                       "machine: record with --repeat 5",
                       diff_change_pct(total));
     return NULL;

@@ -26,10 +26,10 @@ struct error *export_selection(struct selection *selection, const struct format 
                      extracted ? extracted->default_metric : selection->metric, output.file));
     TRY(output_file_commit(&output));
     if (format->is_only_time && !selection_is_time(selection))
-        print_message("%s holds only time, so each of the %s is written as one millisecond",
+        print_warning("%s holds only time, so each of the %s is written as one millisecond",
                       format->name, selection_unit(selection));
     if (needs_estimate)
-        print_message("this profile has only callers and callees, so these stacks are estimated: "
+        print_warning("this profile has only callers and callees, so these stacks are estimated: "
                       "only each function's self is exact");
     return NULL;
 }

@@ -57,7 +57,7 @@ struct error *choose_function(const struct selection *selection, const char *nam
         }
     }
     if (count)
-        print_message(
+        print_warning(
             "%zu functions match '%s', and this is the busiest%s: for another, write %s%s",
             count + 1, name, best->layer == LAYER_OWN ? " of your own" : "", text_string(&others),
             count > MOST_NAMED ? ", ..." : "");

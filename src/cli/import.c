@@ -25,7 +25,7 @@ static struct error *import_into(const struct invocation *call, const char *path
     progress_end();
     print_profile_notes(profile);
     const char *origin = profile_fact_text(profile, FACT_ORIGIN);
-    print_message("imported %s%s%s into %s", origin ?: "", origin ? " from " : "", path,
+    print_warning("imported %s%s%s into %s", origin ?: "", origin ? " from " : "", path,
                   result->path);
     return NULL;
 }

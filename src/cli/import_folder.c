@@ -51,7 +51,7 @@ static struct error *parse_share(const member_list *members, const struct result
         struct error *error = parse_result(members->items[i].path, options, false);
         *parsed_count += !error;
         if (error && last_error)
-            print_message("%s", last_error->message);
+            print_warning("%s", last_error->message);
         if (error) {
             error_destroy(last_error);
             last_error = error;
@@ -68,7 +68,7 @@ static struct error *merge_cluster(const char *folder, const member_list *member
     progress_end();
     print_profile_notes(merged);
     SCOPED_FREE char *path = path_join(folder, "profile.db");
-    print_message("merged %s into %s",
+    print_warning("merged %s into %s",
                   words_for_count_of(profile_fact_number(merged, FACT_MERGED_COUNT), "result").text,
                   path);
     return NULL;
@@ -91,10 +91,10 @@ static struct error *import_members(const struct invocation *call, const char *f
     if (error && !parsed_count && !launch.launcher)
         return TAKE(error);
     if (error)
-        print_message("%s", error->message);
+        print_warning("%s", error->message);
     progress_end();
     if (!launch.launcher)
-        print_message("parsed %s in %s: `auger import --cluster` also merges them",
+        print_warning("parsed %s in %s: `auger import --cluster` also merges them",
                       words_for_count_of((double)parsed_count, "result").text, folder);
     return NULL;
 }
@@ -110,7 +110,7 @@ static struct error *import_in_place(const struct invocation *call, const char *
         return NULL;
     options.reparse = true;
     TRY(parse_result(folder, &options, true));
-    print_message("parsed %s again", folder);
+    print_warning("parsed %s again", folder);
     return NULL;
 }
 

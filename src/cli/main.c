@@ -81,6 +81,6 @@ int main(int argc, char **argv) {
     SCOPED_ERROR struct error *error = argc ? dispatch(argv, &exit_status) : NULL;
     if (!error)
         return exit_status;
-    print_message("%s", error->message);
+    print_warning("%s", error->message);
     return error->exit_status;
 }

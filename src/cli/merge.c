@@ -25,7 +25,7 @@ static void warn_of_repeats(const struct invocation *call) {
             continue;
         uint64_t key = hash_combine(hash_u64(status.st_dev), status.st_ino);
         if (id_map_get(&seen, key, &earlier))
-            print_message("%s is given more than once, and is added each time",
+            print_warning("%s is given more than once, and is added each time",
                           operand_at(call, earlier));
         id_map_set(&seen, key, i);
     }
@@ -64,7 +64,7 @@ static struct error *run(struct invocation *call) {
     struct error *error = merge_into(call, result.database);
     progress_end();
     TRY(error);
-    print_message("merged %s into %s",
+    print_warning("merged %s into %s",
                   words_for_count_of((double)call->operands.count, "profile").text, output);
     return NULL;
 }

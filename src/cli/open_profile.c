@@ -90,7 +90,7 @@ struct error *open_profile(const struct invocation *call, const char *path,
     if (option_given(call, "from"))
         TRY(format_find(option_value(call, "from"), FORMAT_READING, &format));
     if (string_equals(path, "-") && isatty(STDIN_FILENO))
-        print_message("reading standard input: paste the profile, then press Ctrl-D");
+        print_warning("reading standard input: paste the profile, then press Ctrl-D");
     if (format)
         return import_file(call, path, format, profile);
     SCOPED_FREE char *full_result = full_result_of(path);

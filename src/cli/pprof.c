@@ -144,7 +144,7 @@ static struct error *show_graph(const struct invocation *call, const struct read
     TRY(draw_graph(reading->selection, how, strrchr(ending, '.') + 1, path));
     print_picture_path(path);
     if (!open_picture(is_web ? NULL : viewer, path) && (is_web || !open_picture(NULL, path)))
-        print_message("no viewer could be started: open %s yourself", path);
+        print_warning("no viewer could be started: open %s yourself", path);
     return NULL;
 }
 

@@ -64,9 +64,9 @@ struct error *filters_from_options(const struct invocation *call, struct filters
 void print_profile_notes(const struct profile *profile) {
     enum { MOST_NOTES = 12 };
     for (size_t i = 0; i < MIN(profile->notes.count, MOST_NOTES); i++)
-        print_message("%s", profile_string(profile, profile->notes.items[i].message));
+        print_warning("%s", profile_string(profile, profile->notes.items[i].message));
     if (profile->notes.count > MOST_NOTES)
-        print_message("%zu more notes are not shown: `auger report --format json` has them all",
+        print_warning("%zu more notes are not shown: `auger report --format json` has them all",
                       profile->notes.count - MOST_NOTES);
 }
 
@@ -89,7 +89,7 @@ struct error *reading_open(const struct invocation *call, const char *path,
     TRY(error);
     print_profile_notes(reading->profile);
     if (reading->selection->idle_ignore && !reading->filters.allows_no_match)
-        print_message("no function matches --ignore '%s', so it drops nothing",
+        print_warning("no function matches --ignore '%s', so it drops nothing",
                       reading->selection->idle_ignore);
     return NULL;
 }

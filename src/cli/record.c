@@ -112,7 +112,7 @@ static struct error *run(struct invocation *call) {
     signal(SIGXFSZ, SIG_IGN);
     SCOPED_ERROR struct error *error = parse_and_report(call, &recording, &place);
     if (error)
-        print_message("%s", error->message);
+        print_warning("%s", error->message);
     call->exit_status = end_like(recording.wait_status);
     return NULL;
 }

@@ -123,7 +123,7 @@ struct error *rank_print_summary(const struct invocation *call, const struct ran
         return print_result_summary(job, place->job_folder, stderr);
     }
     TRY(print_result_summary(own, place->folder, stderr));
-    print_message("that is one rank alone: when the job has ended, `auger report %s` shows all",
+    print_warning("that is one rank alone: when the job has ended, `auger report %s` shows all",
                   place->job_folder);
     return NULL;
 }

@@ -23,7 +23,7 @@ static struct error *record_run(const struct invocation *call, const struct reco
         open_recorded_result(call, recording.folder, parsing, &profile);
     signal(SIGXFSZ, before);
     if (error)
-        print_message("%s", error->message);
+        print_warning("%s", error->message);
     return NULL;
 }
 
@@ -31,10 +31,10 @@ static struct error *record_run(const struct invocation *call, const struct reco
 static void set_aside(const char *path, size_t index, size_t run_count) {
     SCOPED_FREE char *aside = string_format("%s-failed", path);
     if (index > 0 && rename(path, aside) == 0)
-        print_message("run %zu of %zu failed, so only those before it count: it is kept as %s",
+        print_warning("run %zu of %zu failed, so only those before it count: it is kept as %s",
                       index + 1, run_count, aside);
     else
-        print_message("run %zu of %zu failed, so no more were made", index + 1, run_count);
+        print_warning("run %zu of %zu failed, so no more were made", index + 1, run_count);
 }
 
 static struct error *report_runs(const struct invocation *call, const char *folder) {
@@ -75,7 +75,7 @@ struct error *record_repeatedly(struct invocation *call, struct record_options o
     signal(SIGPIPE, SIG_IGN);
     SCOPED_ERROR struct error *error = report_runs(call, folder);
     if (error)
-        print_message("%s", error->message);
+        print_warning("%s", error->message);
     call->exit_status = end_like(wait_status);
     return NULL;
 }

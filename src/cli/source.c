@@ -22,7 +22,7 @@ static struct error *find_file(struct selection *selection, const char *name, st
         if (count++ == 0)
             *file = row->file;
         else if (count == 2)
-            print_message("several files match '%s', and this is the busiest: another is %s", name,
+            print_warning("several files match '%s', and this is the busiest: another is %s", name,
                           row->name);
     }
     return NULL;

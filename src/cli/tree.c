@@ -21,7 +21,7 @@ static struct error *run(struct invocation *call) {
     SCOPED_READING reading = {0};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     if (reading.selection->is_estimated && out.format == OUTPUT_CSV)
-        print_message("this profile has only callers and callees, so the tree is estimated");
+        print_warning("this profile has only callers and callees, so the tree is estimated");
     print_tree(&out, reading.selection, how);
     return NULL;
 }

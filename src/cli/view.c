@@ -65,7 +65,7 @@ static struct error *run(struct invocation *call) {
     print_picture_path(path);
     fflush(stdout);
     if (!option_given(call, "no-open") && !string_equals(path, "-") && !open_picture(NULL, path))
-        print_message("there is no browser here: copy that one file to any computer, and open it");
+        print_warning("there is no browser here: copy that one file to any computer, and open it");
     return NULL;
 }
 

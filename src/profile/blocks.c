@@ -61,7 +61,7 @@ static size_t compress(struct block_store *store, const uint8_t *plain, size_t s
         store->compressor ? ZSTD_compress2(store->compressor, out, room, plain, size) : 0;
     // With this much room only a lack of memory fails, which ends the command as in memory.h.
     if (!result || ZSTD_isError(result)) {
-        print_message("out of memory: run this on a machine with more");
+        print_warning("out of memory: run this on a machine with more");
         exit(EXIT_STATUS_FAILURE);
     }
     return result;

@@ -147,7 +147,7 @@ void profile_finish_track(struct profile *profile, track_id track) {
         error = profile_visit_samples(profile, track, tally_sample, &data->tally);
     // These bytes are this process's own, so only a failing disk or a caller's wrong id gets here.
     if (error) {
-        print_message("%s", error->message);
+        print_warning("%s", error->message);
         exit(EXIT_STATUS_FAILURE);
     }
     series_deinit(&data->store, &own->sums);

@@ -76,7 +76,7 @@ struct error *record_attached(const struct record_options *options, pid_t pid, b
         return error;
     }
     if (says_so && !options->duration_ns)
-        print_message("sampling process %d until it ends: press Ctrl-C to stop sooner", pid);
+        print_warning("sampling process %d until it ends: press Ctrl-C to stop sooner", pid);
     sigset_t ending = ending_signals();
     for (int64_t next_poll_ns = 0; !watcher_is_done(watcher);) {
         if (monotonic_ns() >= next_poll_ns)

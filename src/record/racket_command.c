@@ -22,13 +22,13 @@ char *const *racket_command_for(char *const *command, const char *raw_folder,
     if (!is_file && !(first && command[2] &&
                       (string_equals(first, "-u") || string_equals(first, "-t") ||
                        string_equals(first, "-l")))) {
-        print_message(
+        print_warning(
             "only native stacks are recorded: for Racket's, start with FILE, -u, -t or -l");
         return command;
     }
     racket->sampler_path = find_sampler();
     if (!racket->sampler_path) {
-        print_message(
+        print_warning(
             "only native stacks are recorded: keep auger's bin/ and lib/ folders together");
         return command;
     }

@@ -79,7 +79,7 @@ void recording_finish(struct recording *recording, int64_t end_ns) {
     run_log_close(&recording->log, end_ns);
     SCOPED_ERROR struct error *error = spool_finish(&recording->spool);
     if (error)
-        print_message("%s", error->message);
+        print_warning("%s", error->message);
 }
 
 void recording_abandon(struct recording *recording) {

@@ -158,7 +158,7 @@ static void add_section(struct table *table, struct source_text *sources,
     const char *trouble = source_trouble(page.text.state);
     if (!page.text.count && sources->files.count > files_before) {
         fflush(table->out->terminal.file);
-        print_message("%s %s: only its line numbers are shown",
+        print_warning("%s %s: only its line numbers are shown",
                       profile_string(profile, section->file),
                       trouble ? trouble : "is shorter than the profile says");
     }

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const char *name = getenv("AUGER_FUZZ_FORMAT");
     SCOPED_ERROR struct error *unknown = name ? format_find(name, FORMAT_READING, &format) : NULL;
     if (unknown) {
-        print_message("%s", unknown->message);
+        print_warning("%s", unknown->message);
         abort();
     }
     if (memmem(bytes, size, "PERFILE2", 8) || memmem(bytes, size, "2ELIFREP", 8))

@@ -112,14 +112,14 @@ int main(int count, char **words) {
                       argument(count, words, 5, -1),
                       argument(count, words, 6, 10)};
     if (job.ranks < 1 || job.nodes < 40) {
-        print_message("usage: generate_ranks DIR RANKS NODES [SLOW_FIRST SLOW_LAST [MPI_PCT]]");
+        print_warning("usage: generate_ranks DIR RANKS NODES [SLOW_FIRST SLOW_LAST [MPI_PCT]]");
         return EXIT_STATUS_USAGE;
     }
     mkdir(job.folder, 0777);
     for (long rank = 0; rank < job.ranks; rank++) {
         SCOPED_ERROR struct error *error = write_rank(&job, rank);
         if (error) {
-            print_message("%s", error->message);
+            print_warning("%s", error->message);
             return EXIT_STATUS_FAILURE;
         }
     }
