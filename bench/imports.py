@@ -28,7 +28,8 @@ def walk(count: int, functions: int) -> Iterator[Stack]:
     stack = [0]
     for _ in range(count):
         del stack[max(1, len(stack) - draw.randrange(8)):]
-        stack += (draw.randrange(functions) for _ in range(min(draw.randrange(1, 7), 30 - len(stack))))
+        count_added = min(draw.randrange(1, 7), 30 - len(stack))
+        stack += (draw.randrange(functions) for _ in range(count_added))
         yield list(stack)
 
 
@@ -138,7 +139,8 @@ def compare_with_peers() -> None:
     compare("200,000 distinct folded stacks", ["top", stacks], ["mawk", sums, stacks])
     compare("the same as pprof", ["top", FOLDER / "pprof"],
             ["go", "tool", "pprof", "-top", FOLDER / "pprof"])
-    compare("pstats of 5,000 functions to a graph", ["graph", FOLDER / "pstats", "-o", FOLDER / "a.dot"],
+    compare("pstats of 5,000 functions to a graph",
+            ["graph", FOLDER / "pstats", "-o", FOLDER / "a.dot"],
             ["gprof2dot", "-f", "pstats", FOLDER / "pstats"])
 
 

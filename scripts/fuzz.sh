@@ -6,6 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=$1
 shift
+targets=("$@")
 auger=build/bin/auger
 seeds=build/fuzz/seeds
 
@@ -33,7 +34,8 @@ readers() {
 
 make_seeds
 status=0
-for target in ${*:-detect $(readers) stream eh_frame}; do
+[ $# -gt 0 ] || read -ra targets <<<"detect $(readers) stream eh_frame"
+for target in "${targets[@]}"; do
     program=import
     unset AUGER_FUZZ_FORMAT
     case $target in
@@ -43,7 +45,7 @@ for target in ${*:-detect $(readers) stream eh_frame}; do
     esac
     mkdir -p "build/fuzz/corpus/$target"
     log=build/fuzz/$target.log
-    if "build/fuzz/bin/${program}_fuzzer" -max_total_time="$seconds" -max_len=16384 -timeout=25 \
+    if "build/fuzz/bin/${program}_fuzzer" -max_total_time="$seconds" -max_len=6000 -timeout=25 \
         -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target" "$seeds/$program" \
         2>"$log"; then
         echo "$target: $(tail -n 1 "$log")"

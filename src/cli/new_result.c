@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "record/result_folder.h"
+#include "stream/format.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -14,22 +16,20 @@ static bool is_empty_folder(const char *path) {
     return folder != NULL;
 }
 
-static unsigned long next_number(void) {
-    unsigned long next = 0;
-    SCOPED_DIR DIR *folder = opendir(".");
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        char *end = entry->d_name;
-        unsigned long number =
-            string_starts_with(end, "auger.") ? strtoul(end + strlen("auger."), &end, 10) : 0;
-        if (!*end)
-            next = MAX(next, number + 1);
-    }
-    return next;
+// It takes its number as a recording does, but has no raw data.
+static struct error *claim_next(struct new_result *result) {
+    TRY(result_folder_create(NULL, &result->path));
+    SCOPED_FREE char *raw = path_join(result->path, RAW_FOLDER_NAME);
+    rmdir(raw);
+    result->made_folder = true;
+    result->database = path_join(result->path, "profile.db");
+    return NULL;
 }
 
 struct error *new_result_claim(const char *output, struct new_result *result) {
-    output = result->path =
-        output ? string_copy(output) : string_format("auger.%03lu", next_number());
+    if (!output)
+        return claim_next(result);
+    result->path = string_copy(output);
     bool is_file = string_ends_with(output, ".db") && !is_folder(output);
     bool exists = access(output, F_OK) == 0;
     if (exists && !is_empty_folder(output))

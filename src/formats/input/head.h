@@ -9,8 +9,8 @@ struct file_head {
     const char *bytes; // with a NUL after them
     size_t size;
     bool is_whole_file;
-    VECTOR(const char *)
-        lines; // those that are not empty, as line_next() gives them; none if binary
+    // Those that are not empty, as line_next() gives them; none in a binary file.
+    VECTOR(const char *) lines;
     struct arena arena;
 };
 
