@@ -41,8 +41,9 @@ def fib_pct(folder):
 @pytest.mark.parametrize("name", FORMATS)
 def test_an_export_reads_back(folder, name):
     wanted, found = shares(folder / "result"), shares(folder / name)
+    slack = 2 if name == "gperftools" else 0.1  # which holds whole samples
     for function in "fib", "pack":
-        assert found[function] == pytest.approx(wanted[function], abs=2 if name == "gperftools" else 0.1)
+        assert found[function] == pytest.approx(wanted[function], abs=slack)
     assert {row["calls"] for row in top(folder / name)["rows"]} == {None}
 
 
@@ -70,7 +71,8 @@ def test_google_pprof(folder, tmp_path):
         program, result = build("nested_calls.c", tmp_path / "nested", *flags), tmp_path / flags[0]
         record(result, program)
         auger("export", "gperftools", result, "-o", tmp_path / "native")
-        listing = run("google-pprof", "--text", "--no-auto-signal-frm", program, tmp_path / "native")
+        listing = run("google-pprof", "--text", "--no-auto-signal-frm", program,
+                      tmp_path / "native")
         assert cumulative_pct(listing.stdout, "inner") > 80
 
 

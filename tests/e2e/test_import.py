@@ -123,7 +123,8 @@ def figures(path):
 def test_pasted_text_reads_as_the_clean_file(tmp_path, name):
     for kind, paste in PASTES.items():
         if not (name.startswith("vtune") and kind in ("collapsed", "wrapped", "terminal")):
-            assert figures(saved(tmp_path, paste(text_of(name)), kind)) == figures(SAMPLES / name), kind
+            pasted = saved(tmp_path, paste(text_of(name)), kind)
+            assert figures(pasted) == figures(SAMPLES / name), kind
 
 
 def test_a_spreadsheet_may_change_separators_and_decimal_marks(tmp_path):
@@ -146,7 +147,8 @@ def test_stacks_of_one_length_are_not_taken_for_wrapped(tmp_path):
 
 def test_perf_script_without_times(tmp_path):
     sample = "dd 12 {} cycles:u:\n\t 11a9 {}+0x3 (/bin/dd)\n\t 15e2 main+0x8 (/bin/dd)\n\n"
-    table = top(saved(tmp_path, "Seen 2 times:\n\n" + sample.format(30, "f") + sample.format(10, "g")))
+    text = "Seen 2 times:\n\n" + sample.format(30, "f") + sample.format(10, "g")
+    table = top(saved(tmp_path, text))
     assert (table["unit"], table["samples"], row_of(table, "f")["self_pct"]) == ("cycles", 2, 75)
 
 
@@ -159,7 +161,8 @@ def test_standard_input_and_zstd(tmp_path):
 def test_import_keeps_a_result(tmp_path):
     auger("import", SAMPLES / "gprof.txt", cwd=tmp_path)
     assert figures(tmp_path / "auger.000") == figures(SAMPLES / "gprof.txt")
-    assert "exists already" in refusal("import", SAMPLES / "gprof.txt", "-o", tmp_path / "auger.000")
+    assert "exists already" in refusal("import", SAMPLES / "gprof.txt",
+                                       "-o", tmp_path / "auger.000")
     assert "no measurements" in refusal("import", SAMPLES / "gprof.txt", "--from", "austin",
                                         "-o", tmp_path / "new")
     assert not (tmp_path / "new").exists()
@@ -174,7 +177,8 @@ def test_gecko_layout_and_old_v8_layout(tmp_path):
         "frameTable": table("location", [0], [1]),
         "stackTable": table("prefix frame", [None, 0], [0, 1]),
         "samples": table("stack time", [1, 0], [1, 2], [0, 4])}]}
-    assert stacks(saved(tmp_path, json.dumps(gecko))) == [(["main"], 0.002), (["main", "burn"], 0.004)]
+    assert stacks(saved(tmp_path, json.dumps(gecko))) == [
+        (["main"], 0.002), (["main", "burn"], 0.004)]
     old = {"head": {"functionName": "(root)", "id": 1, "children": [
         {"functionName": "f", "id": 2, "hitCount": 3, "children": []}]}}
     assert row_of(top(saved(tmp_path, json.dumps(old))), "f")["self"] == 3
@@ -182,7 +186,8 @@ def test_gecko_layout_and_old_v8_layout(tmp_path):
 
 def test_callgrind_costs_as_steps_and_separate_recursion(tmp_path):
     table = top(saved(tmp_path, "events: Ir\nfn=main\n1 20\ncfn=f\ncalls=1 1\n* +80\n"
-                      "fn=f\n+5 -60\ncfn=f'2\ncalls=1 1\n* 60\nfn=f'2\n* *\ncfn=f'2\ncalls=5 1\n* 150\n"))
+                      "fn=f\n+5 -60\ncfn=f'2\ncalls=1 1\n* 60\n"
+                      "fn=f'2\n* *\ncfn=f'2\ncalls=5 1\n* 150\n"))
     assert table["total"] == 120
     assert [row_of(table, "f")[key] for key in ("self", "total", "calls")] == [100, 100, 7]
 
@@ -292,8 +297,8 @@ def test_addresses_are_named_only_by_the_binary_that_ran(tmp_path, nested):
 
 def test_perf_data_is_read_through_perf(tmp_path, nested):
     data = tmp_path / "perf.data"
-    if not shutil.which("perf") or run("perf", "record", "-N", "-e", "cpu-clock:u", "-g", "-o", data,
-                                       nested, status=None).returncode:
+    command = "perf", "record", "-N", "-e", "cpu-clock:u", "-g", "-o", data, nested
+    if not shutil.which("perf") or run(*command, status=None).returncode:
         pytest.skip("perf cannot record here")
     assert row_of(top(data), "inner")["self_pct"] > 80
     assert figures(saved(tmp_path, gzip.compress(data.read_bytes()))) == figures(data)
