@@ -200,6 +200,7 @@ __attribute__((destructor)) static void on_unload(void) {
 
 EXPORTED void _exit(int status) {
     agent_flush();
+    gperftools_on_exit();
     real()->_exit(status);
     __builtin_unreachable();
 }

@@ -211,7 +211,6 @@ struct error *print_pprof_listing(struct pprof_text text, const char *pattern) {
     rows_of_functions(text.selection, &rows);
     rows_sort(&rows, ORDER_TOTAL);
     SCOPED_SOURCE_TEXT sources = {.profile = profile};
-    print_total(text, unit_of(text.selection));
     vector_for_each (row, &rows.list)
         if (matches[row->function])
             print_routine(text, row, &sources);

@@ -44,8 +44,7 @@ def counts(table):
 def check_two_profiles(threads_may_be_late=False):
     for name, own, other in ("one.prof", "first", "second"), ("two.prof", "second", "first"):
         profile = stacks(name)
-        assert seconds_under(profile, "main", own) == near(0.15) or seconds_under(
-            profile, "run_case", own) == near(0.15)
+        assert seconds_under(profile, own) == near(0.15)
         assert seconds_under(profile, other) == seconds_under(profile, "unseen") == 0
         for function in "in_old_thread", "in_new_thread":
             lowest = 0.03 if threads_may_be_late else 0.1
@@ -172,7 +171,7 @@ def test_the_switch(program):
     ({"CPUPROFILE": "no/such/x"}, "cannot profile into"),
     ({"CPUPROFILE": "/dev/full"}, "cannot write")])
 def test_what_it_cannot_do_gets_one_line_and_the_program_runs(variables, words):
-    process = run("sleep", "0.01", env={**PRELOADED, **variables})
+    process = run("sh", "-c", "true", env={**PRELOADED, **variables})
     line, = (line for line in process.stderr.splitlines() if line.startswith("auger: "))
     assert words in line
 

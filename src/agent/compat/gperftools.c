@@ -229,8 +229,8 @@ static void stop(void) {
             " samples: read it with `auger report`, which has them all");
 }
 
-__attribute__((destructor(101))) static void on_exit_stop(void) {
-    if (profile.pid || session_is_on())
+__attribute__((destructor(101))) void gperftools_on_exit(void) {
+    if ((profile.pid || session_is_on()) && agent_owns_process())
         stop();
 }
 

@@ -7,6 +7,8 @@
 
 // At the end of the agent's start, whether or not it samples: acts on CPUPROFILE and its kin.
 void gperftools_on_load(char **environment);
+// Fills the file, and closes a stream that no `record` would trim. Safe after vfork.
+void gperftools_on_exit(void);
 
 // For gperftools_variables.c. The first is not for a handler.
 bool gperftools_prepare(void);

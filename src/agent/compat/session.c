@@ -117,7 +117,7 @@ static void retire_stream(struct stream_writer *stream) {
 
 void session_end(void) {
     struct process *process = agent.process;
-    if (!atomic_exchange(&is_on, false) || !agent_owns_process())
+    if (!agent_owns_process() || !atomic_exchange(&is_on, false))
         return;
     recruiter_stop();
     bool is_quiet = wait_for_handlers();

@@ -5,19 +5,23 @@
 
 #define KEEP __attribute__((noipa, unused)) static
 
-static inline double cpu_ms(void) {
+static inline double clock_ms(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec * 1e3 + (double)time.tv_nsec / 1e6;
 }
 
-// Returns the milliseconds that it really took.
+// Returns the milliseconds that it really took. It seldom reads the CPU clock: on a busy machine
+// that ends the thread's turn between two ticks.
 KEEP double burn(double ms) {
-    double start = cpu_ms();
-    while (cpu_ms() < start + ms)
-        for (volatile int i = 0; i < 200000; i++)
-            continue;
-    return cpu_ms() - start;
+    double start = clock_ms(CLOCK_THREAD_CPUTIME_ID), used = 0;
+    while (used < ms) {
+        for (double end = clock_ms(CLOCK_MONOTONIC) + ms - used; clock_ms(CLOCK_MONOTONIC) < end;)
+            for (volatile int i = 0; i < 20000; i++)
+                continue;
+        used = clock_ms(CLOCK_THREAD_CPUTIME_ID) - start;
+    }
+    return used;
 }
 
 // A function of that name which shows in the stack.

@@ -14,8 +14,8 @@ static void run_generated_code() {
     // mov rax, 300000000; again: dec rax; jnz again; ret
     static const unsigned char code[] = {0x48, 0xc7, 0xc0, 0x00, 0xa3, 0xe1, 0x11,
                                          0x48, 0xff, 0xc8, 0x75, 0xfb, 0xc3};
-    void *page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *page =
+        mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(page, code, sizeof code);
     iJIT_Method_Load method = {};
     method.method_id = iJIT_GetNewMethodID();
@@ -35,7 +35,8 @@ int main() {
     __itt_resume();
     __itt_thread_set_name("a name longer than the kernel's");
     __itt_domain *domain = __itt_domain_create("late");
-    assert(domain == __itt_domain_create("late"));
+    __itt_domain *again = __itt_domain_create("late");
+    assert(domain == again);
     for (int frame = 0; frame < 3; frame++) {
         __itt_frame_begin_v3(domain, nullptr);
         __itt_task_begin(early, __itt_null, __itt_null, outer);
