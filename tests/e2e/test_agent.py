@@ -3,23 +3,23 @@ import re
 
 from harness import AGENT, PROJECT, run
 
-# Each is either safe in a signal handler, or called only outside one. None allocates or locks there.
+# Each is either safe in a signal handler, or called only outside one.
 IMPORTS = set("""
-    __environ __errno_location __libc_stack_end __register_atfork _r_debug dladdr dlopen dlsym dlvsym
-    environ getauxval gnu_get_libc_version pthread_attr_destroy pthread_attr_getstacksize
-    pthread_attr_init pthread_key_create pthread_self pthread_setspecific
-    clone dlerror getcontext""".split())
+    __environ __errno_location __libc_stack_end __register_atfork _r_debug clone dladdr
+    dlerror dlopen dlsym dlvsym environ getauxval getcontext gnu_get_libc_version
+    pthread_attr_destroy pthread_attr_getstacksize pthread_attr_init pthread_key_create
+    pthread_self pthread_setspecific""".split())
 
 EXPORTS = set("""
-    __asan_default_options __sysv_signal _exit auger_agent_v1 auger_api_v1
-    bsd_signal chroot dlclose epoll_pwait
-    execl execle execlp execv execve execvp execvpe fexecve popen posix_spawn posix_spawnp ppoll
-    pselect pthread_create pthread_sigmask seteuid setresuid setreuid setuid sigaction sigaltstack
-    signal sigprocmask sigsuspend sigtimedwait sigwait sigwaitinfo system sysv_signal
-    __deregister_frame __register_frame pthread_kill thrd_create
-    auger_tools_v1 ProfilerDisable ProfilerEnable ProfilerFlush ProfilerGetCurrentState
-    ProfilerGetStackTrace ProfilerRegisterThread ProfilerStart ProfilerStartWithOptions ProfilerStop
-    ProfilingIsEnabledForAllThreads""".split())
+    ProfilerDisable ProfilerEnable ProfilerFlush ProfilerGetCurrentState
+    ProfilerGetStackTrace ProfilerRegisterThread ProfilerStart ProfilerStartWithOptions
+    ProfilerStop ProfilingIsEnabledForAllThreads __asan_default_options
+    __deregister_frame __register_frame __sysv_signal _exit auger_agent_v1 auger_api_v1
+    auger_tools_v1 bsd_signal chroot dlclose epoll_pwait execl execle execlp execv
+    execve execvp execvpe fexecve popen posix_spawn posix_spawnp ppoll pselect
+    pthread_create pthread_kill pthread_sigmask seteuid setresuid setreuid setuid
+    sigaction sigaltstack signal sigprocmask sigsuspend sigtimedwait sigwait sigwaitinfo
+    system sysv_signal thrd_create""".split())
 
 
 def symbols(kinds):

@@ -92,8 +92,8 @@ def run_unharmed(hazard, built, result, before=(), options=(), env=None):
     """Harm gets no second try."""
     name, *arguments = hazard.split()
     command = [SYSTEM_PYTHON, PROGRAMS / "hazards" / name] if ".py" in name else [f"./{name}"]
-    process = run(*before, AUGER, "record", "-q", "-o", result, *options, "--", *command, *arguments,
-                  cwd=built, env=env, status=None)
+    process = run(*before, AUGER, "record", "-q", "-o", result, *options, "--", *command,
+                  *arguments, cwd=built, env=env, status=None)
     status = STATUSES.get(hazard, 0)
     if (process.returncode, process.stdout) != (status, "" if status else "ok\n"):
         pytest.fail(f"{hazard}: status {process.returncode}\n{process.stdout}{process.stderr}")

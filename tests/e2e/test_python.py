@@ -18,7 +18,8 @@ def layers(tmp_path_factory):
 def test_times_order_and_collection(python, layers, tmp_path):
     def attempt(number):
         result = tmp_path / str(number)
-        truth = printed_truth(record(result, python, PROGRAMS / "truth/known.py", layers, 1, number))
+        process = record(result, python, PROGRAMS / "truth/known.py", layers, 1, number)
+        truth = printed_truth(process)
         profile = stacks(result)
         for part, true in truth.items():
             assert seconds_under(profile, "main", part) == pytest.approx(true, rel=0.15, abs=0.04)
@@ -60,10 +61,12 @@ def test_names_and_lines(python, tmp_path):
 def test_the_interpreter_is_folded_away_unless_asked_for(tmp_path):
     record(tmp_path / "r", SYSTEM_PYTHON, "-c", "def f():\n for i in range(5000000): pass\nf()")
     assert seconds_under(stacks(tmp_path / "r"), "_PyEval_EvalFrameDefault") == 0
-    assert seconds_under(stacks(tmp_path / "r", "--all-frames"), "_PyEval_EvalFrameDefault", "f") > 0
+    all_frames = stacks(tmp_path / "r", "--all-frames")
+    assert seconds_under(all_frames, "_PyEval_EvalFrameDefault", "f") > 0
 
 
 @each_python
 def test_the_table_of_layouts_matches_the_headers(python):
-    row = run(SYSTEM_PYTHON, PROJECT / "scripts/python_layouts.py", python).stdout.partition("\n")[2]
+    printed = run(SYSTEM_PYTHON, PROJECT / "scripts/python_layouts.py", python).stdout
+    row = printed.partition("\n")[2]
     assert "minor_version" in row and row in (PROJECT / "src/walk/python/layouts.inc").read_text()

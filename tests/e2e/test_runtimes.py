@@ -68,8 +68,9 @@ def test_go_with_cgo(tmp_path):
 @needs("javac")
 def test_a_jvm(tmp_path):
     run("javac", "-d", tmp_path, RUNTIMES / "Work.java")
-    profile = profile_of(tmp_path, "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit",
-                         "-XX:+PreserveFramePointer", "Work", least_complete_pct=90)
+    profile = profile_of(tmp_path, "java", "-XX:+UnlockDiagnosticVMOptions",
+                         "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer", "Work",
+                         least_complete_pct=90)
     assert share_of(profile, "hot_spot") + share_of(profile, "main") > 0.5
 
 
@@ -88,7 +89,8 @@ def test_names_from_a_jit_stay_with_the_result(flag, tmp_path):
 
 
 def test_rules_that_a_jit_registers_are_followed(tmp_path):
-    profile = profile_of(tmp_path, build("runtimes/registers_frames.c", tmp_path / "work", "-lgcc_s"))
+    program = build("runtimes/registers_frames.c", tmp_path / "work", "-lgcc_s")
+    profile = profile_of(tmp_path, program)
     assert share_of(profile, "main", "hot_spot", "[generated code]", "[generated code]") > 0.95
 
 

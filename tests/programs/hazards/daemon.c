@@ -20,13 +20,16 @@ int main(void) {
         CHECK(chdir("/") == 0 && dup2(ends[1], 1) == 1);
         for (int fd = 2; fd < 256; fd++)
             close(fd);
-        if (geteuid() == 0)
-            CHECK(chroot("/usr") == 0 && setuid(65534) == 0);
+        if (geteuid() == 0) {
+            CHECK(chroot("/usr") == 0);
+            CHECK(setuid(65534) == 0);
+        }
         hot_spot();
         _exit(write(1, "x", 1) != 1);
     }
     close(ends[1]);
     expect_exit(child, 0);
-    CHECK(read(ends[0], &answer, 1) == 1 && read(ends[0], &answer, 1) == 0);
+    CHECK(read(ends[0], &answer, 1) == 1);
+    CHECK(read(ends[0], &answer, 1) == 0);
     return ok();
 }
