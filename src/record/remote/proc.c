@@ -38,12 +38,43 @@ int64_t proc_status_number(pid_t tid, const char *key, int position) {
     return number;
 }
 
+// The name, which is field 2, may hold blanks and brackets.
+static uint64_t stat_field(const struct text *line, int number) {
+    const char *next = strrchr(text_string(line), ')');
+    for (int field = 2; next && field < number; field++)
+        next = strchr(next + 1, ' ');
+    return next ? strtoull(next, NULL, 10) : 0;
+}
+
+uint64_t proc_stat_field(pid_t tid, int number) {
+    SCOPED_TEXT line = {0};
+    return proc_read(tid, "stat", &line) ? stat_field(&line, number) : 0;
+}
+
+bool proc_read_usage(pid_t pid, struct cpu_usage *usage) {
+    enum { USER = 14, SYSTEM, CHILDRENS_USER, CHILDRENS_SYSTEM };
+    SCOPED_FREE char *path = string_format("/proc/%d/stat", pid);
+    SCOPED_TEXT line = {0};
+    if (!read_file(path, &line) || !line.length)
+        return false;
+    int64_t unit_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    usage->user_ns =
+        unit_ns * (int64_t)(stat_field(&line, USER) + stat_field(&line, CHILDRENS_USER));
+    usage->system_ns =
+        unit_ns * (int64_t)(stat_field(&line, SYSTEM) + stat_field(&line, CHILDRENS_SYSTEM));
+    return true;
+}
+
 char proc_state_letter(pid_t tid) {
     SCOPED_TEXT line = {0};
     const char *name_end = proc_read(tid, "stat", &line) ? strrchr(text_string(&line), ')') : NULL;
     if (!name_end || !name_end[1])
         return 0;
     return name_end[2];
+}
+
+bool proc_has_ended(pid_t pid) {
+    return proc_state_letter(pid) == 'Z' && proc_stat_field(pid, STAT_THREAD_COUNT) <= 1;
 }
 
 char *proc_link(pid_t tid, const char *name) {

@@ -18,8 +18,13 @@ static inline void pid_list_deinit(pid_list *list) {
 bool proc_read(pid_t tid, const char *name, struct text *contents);
 // The `position`th number after "KEY:" in the thread's status; -1 if there is none.
 int64_t proc_status_number(pid_t tid, const char *key, int position);
+enum { STAT_PARENT = 4, STAT_THREAD_COUNT = 20, STAT_FIRST_SP = 28 };
+// A field of the thread's stat, numbered as in proc(5), from 4; 0 if there is none.
+uint64_t proc_stat_field(pid_t tid, int number);
 // The letter that ps shows; 0 if there is no such thread.
 char proc_state_letter(pid_t tid);
+// Whether it is a zombie, with no thread left.
+bool proc_has_ended(pid_t pid);
 // The target of /proc/TID/NAME, for the caller to free; or NULL.
 char *proc_link(pid_t tid, const char *name);
 // Replaces the text with the name that ps shows.
@@ -30,6 +35,15 @@ void proc_list_threads(pid_t pid, pid_list *tids);
 void proc_list_children(pid_t tid, pid_list *children);
 // Pointers into the text, then a NULL. The caller frees the array.
 char **proc_split_words(const struct text *nul_separated);
+
+struct cpu_usage {
+    int64_t user_ns;
+    int64_t system_ns;
+};
+
+// Of all its threads, past ones too, and of the children that it has waited for; to a hundredth of
+// a second. False if it is gone.
+bool proc_read_usage(pid_t pid, struct cpu_usage *usage);
 
 // What the kernel told the program when it started.
 struct process_image {

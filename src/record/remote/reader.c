@@ -70,12 +70,3 @@ struct walk_result stack_reader_walk(struct stack_reader *reader, struct remote_
     }
     return (struct walk_result){0};
 }
-
-uint64_t remote_root_sp(pid_t tid) {
-    enum { FIELDS_AFTER_NAME = 26 }; // up to `startstack`
-    SCOPED_TEXT line = {0};
-    const char *next = proc_read(tid, "stat", &line) ? strrchr(text_string(&line), ')') : NULL;
-    for (int field = 0; next && field < FIELDS_AFTER_NAME; field++)
-        next = strchr(next + 1, ' ');
-    return next ? strtoull(next, NULL, 10) : 0;
-}

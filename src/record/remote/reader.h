@@ -23,6 +23,3 @@ void stack_reader_deinit(struct stack_reader *reader);
 struct walk_result stack_reader_walk(struct stack_reader *reader, struct remote_space *remote,
                                      pid_t tid, struct remote_thread *thread,
                                      uint64_t thread_pointer, struct registers registers);
-
-// The main thread's sp at its first instruction, or 0.
-uint64_t remote_root_sp(pid_t tid);

@@ -3,6 +3,7 @@
 // from one thread of auger, whose end, however it comes, releases whatever it holds.
 #pragma once
 
+#include "record/remote/proc.h"
 #include "walk/native/x86_64.h"
 
 #include <sys/types.h>
@@ -16,7 +17,8 @@ struct stopped_thread {
     bool has_registers;
     struct registers registers;
     uint64_t thread_pointer;
-    long call;      // the system call that it is leaving, or -1
+    struct blocked_call call; // that it is leaving, or NO_SYSTEM_CALL
+    long result;
     bool was_woken; // it had just fallen asleep in that call, which it will resume
 };
 

@@ -26,8 +26,9 @@ static void undo_interruption(pid_t tid, const struct user_regs_struct *register
 
 static void read_stop(const siginfo_t *event, struct stopped_thread *stopped) {
     bool is_signal = event->si_status >> 8 == 0;
-    *stopped = (struct stopped_thread){
-        .tid = event->si_pid, .signal = is_signal ? event->si_status : 0, .call = -1};
+    *stopped = (struct stopped_thread){.tid = event->si_pid,
+                                       .signal = is_signal ? event->si_status : 0,
+                                       .call.number = NO_SYSTEM_CALL};
     struct user_regs_struct registers;
     if (ptrace(PTRACE_GETREGS, stopped->tid, NULL, &registers) != 0)
         return;
@@ -36,8 +37,11 @@ static void read_stop(const siginfo_t *event, struct stopped_thread *stopped) {
     stopped->thread_pointer = registers.fs_base;
     if ((long)registers.orig_rax < 0)
         return;
-    stopped->call = (long)registers.orig_rax;
-    long error = -(long)registers.rax;
+    stopped->call = (struct blocked_call){
+        (long)registers.orig_rax,
+        {registers.rdi, registers.rsi, registers.rdx, registers.r10, registers.r8, registers.r9}};
+    stopped->result = (long)registers.rax;
+    long error = -stopped->result;
     stopped->was_woken = error == EINTR || (error >= FIRST_RESTART && error <= LAST_RESTART);
     undo_interruption(stopped->tid, &registers);
 }

@@ -14,6 +14,8 @@ enum {
     LOOKS_PER_IDLE_AGE = 8,
     // More blocked time than this cannot have hidden between looks: a hypervisor took the CPU.
     MAX_UNSEEN_PERIODS = 8,
+    // After it was seen blocked in a large transfer, a thread is not stopped for this long.
+    TRANSFER_RESPITE_CPU_NS = 10 * 1000 * 1000,
 };
 
 // What has happened to a thread between two looks.
@@ -43,6 +45,7 @@ static struct interval advance(struct watch *watch, const struct watched_process
         thread->active_ns = now_ns;
     watch->queued_ns += interval.added.queued_ns;
     if (takes_cpu_samples(watch, process)) {
+        watch->cpu_ns += interval.added.cpu_ns;
         thread->entry->cpu_ns += interval.added.cpu_ns;
         thread->owed_cpu_ns += interval.added.cpu_ns;
     }
@@ -144,6 +147,11 @@ static void look_for_work(struct watch *watch, const struct watched_process *pro
 
 static void ask_to_stop(struct watch *watch, struct watched_process *process,
                         struct watched_thread *thread) {
+    // It may only have woken to move the next piece. Its time is left as [unsampled].
+    if (thread->counts.cpu_ns < thread->respite_until_cpu_ns) {
+        thread->owed_cpu_ns = 0;
+        return;
+    }
     int error = process->is_hidden ? EPERM : stop_request(thread->tid);
     if (!error) {
         thread->stop_requested_ns = monotonic_ns();
@@ -193,6 +201,10 @@ bool thread_look(struct watch *watch, struct watched_process *process,
         look_for_work(watch, process, thread, counts, activity);
     if (call_waits_for_child(call.number))
         thread->children_listed_ns = 0;
+    if (activity == ACTIVITY_BLOCKED && call.number != NO_SYSTEM_CALL)
+        thread->is_in_transfer = call_may_be_half_done(&call);
+    if (activity == ACTIVITY_BLOCKED && thread->is_in_transfer)
+        thread->respite_until_cpu_ns = thread->counts.cpu_ns + TRANSFER_RESPITE_CPU_NS;
     thread_publish(thread, thread->looked_ns);
     plan_next_look(watch, thread);
     if (activity == ACTIVITY_RUNNING && takes_cpu_samples(watch, process))
@@ -204,10 +216,20 @@ bool thread_look(struct watch *watch, struct watched_process *process,
 static bool was_at_work(const struct watched_thread *thread, const struct stopped_thread *stopped,
                         const struct interval *interval) {
     bool was_queued = interval->added.turns > 0;
-    if (stopped->call < 0)
+    if (stopped->call.number < 0)
         return true;
     return !stopped->was_woken &&
-           !(was_queued && (thread->was_blocked || call_only_waits(stopped->call)));
+           !(was_queued && (thread->was_blocked || call_only_waits(stopped->call.number)));
+}
+
+static void note_cut_transfer(struct watch *watch, struct watched_thread *thread) {
+    thread->respite_until_cpu_ns = thread->counts.cpu_ns + TRANSFER_RESPITE_CPU_NS;
+    if (!watch->has_cut_transfer)
+        run_log_note(watch->settings.log, "short-transfer",
+                     "a stop for a sample made a large transfer through a pipe or socket return "
+                     "early, as Ctrl-Z would: nearly all programs then go on with the rest, but "
+                     "check the output of one that calls write() without looking at its result");
+    watch->has_cut_transfer = true;
 }
 
 void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) {
@@ -231,8 +253,10 @@ void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) 
     if (!is_read)
         return;
     struct interval interval = advance(watch, process, thread, counts);
-    if (stopped->was_woken && stopped->call != SYS_restart_syscall)
-        thread->interrupted_call = stopped->call;
+    if (call_was_cut(thread->tid, &stopped->call, stopped->result))
+        note_cut_transfer(watch, thread);
+    if (stopped->was_woken && stopped->call.number != SYS_restart_syscall)
+        thread->interrupted_call = stopped->call.number;
     if (watch->settings.samples_waits) {
         // Being held by auger is no wait of the program's.
         thread->owed_queued_ns += MAX(blocked_ns_in(&interval), 0);
@@ -241,7 +265,7 @@ void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) 
     }
     if (!sample.frame_count || !was_at_work(thread, stopped, &interval))
         return;
-    sample.flags |= SAMPLE_WITHOUT_PERF | (stopped->call >= 0 ? SAMPLE_IN_KERNEL : 0);
+    sample.flags |= SAMPLE_WITHOUT_PERF | (stopped->call.number >= 0 ? SAMPLE_IN_KERNEL : 0);
     thread_write(watch, process, thread, sample, thread->marks, thread->owed_cpu_ns);
     thread->owed_cpu_ns = 0;
 }

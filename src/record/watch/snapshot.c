@@ -30,9 +30,9 @@ static bool read_running(const struct target *target, struct stream_sample *samp
         stop_release(&stopped);
     }
     alarm_clear(target->alarm);
-    if (!is_read || stopped.call < 0)
+    if (!is_read || stopped.call.number < 0)
         return is_read;
-    if (stopped.was_woken || call_only_waits(stopped.call))
+    if (stopped.was_woken || call_only_waits(stopped.call.number))
         sample->labels.state = WAIT_FOR_CPU;
     else
         sample->flags |= SAMPLE_IN_KERNEL;

@@ -18,6 +18,10 @@ struct wait_kind wait_kind_of(struct remote_space *remote, uint64_t python_state
 // Whether the call does nothing but wait, so that next to no CPU time is spent in it.
 bool call_only_waits(long number);
 bool call_waits_for_child(long number);
+// Whether it moves data in pieces, and if interrupted returns a short count rather than resuming.
+bool call_may_be_half_done(const struct blocked_call *call);
+// Whether such a call has just returned a short count, though it would have waited.
+bool call_was_cut(pid_t tid, const struct blocked_call *call, long result);
 
 // The holder's tid; 0 if there is none just now.
 uint32_t mutex_holder(pid_t tid, uint64_t mutex);

@@ -1,8 +1,10 @@
 #include "record/watch/wait_state.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -78,6 +80,24 @@ bool call_waits_for_child(long number) {
     return kind_of_call(number).state == WAIT_CHILD;
 }
 
+bool call_may_be_half_done(const struct blocked_call *call) {
+    switch (call->number) {
+    case SYS_write:
+    case SYS_sendto:
+        return call->arguments[2] > PIPE_BUF;
+    case SYS_writev:
+    case SYS_sendmsg:
+    case SYS_sendfile:
+        return true;
+    case SYS_recvfrom:
+        return call->arguments[3] & MSG_WAITALL;
+    case SYS_recvmsg:
+        return call->arguments[2] & MSG_WAITALL;
+    default:
+        return false;
+    }
+}
+
 // A file server that has hung must not hang auger too, so what the kernel remembers will do.
 static enum wait_state state_of_descriptor(pid_t tid, int fd) {
     char path[64];
@@ -90,6 +110,22 @@ static enum wait_state state_of_descriptor(pid_t tid, int fd) {
     bool is_file = S_ISREG(status.stx_mode) || S_ISBLK(status.stx_mode);
     SCOPED_FREE char *target = is_file ? proc_link(tid, strstr(path, "fd/")) : NULL;
     return target && target[0] == '/' ? WAIT_FILE : WAIT_NETWORK;
+}
+
+bool call_was_cut(pid_t tid, const struct blocked_call *call, long result) {
+    bool has_size =
+        call->number == SYS_write || call->number == SYS_sendto || call->number == SYS_recvfrom;
+    int fd = (int)call->arguments[0];
+    if (!has_size || result <= 0 || (uint64_t)result >= call->arguments[2] ||
+        !call_may_be_half_done(call) ||
+        (call->number != SYS_write && (call->arguments[3] & MSG_DONTWAIT)) ||
+        state_of_descriptor(tid, fd) != WAIT_NETWORK)
+        return false;
+    SCOPED_FREE char *name = string_format("fdinfo/%d", fd);
+    SCOPED_TEXT details = {0};
+    const char *flags =
+        proc_read(tid, name, &details) ? strstr(text_string(&details), "flags:") : NULL;
+    return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }
 
 // After its flag the GIL has a counter, then two pairs of a condition and a mutex.

@@ -5,9 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
-enum { MAX_REFUSAL_NOTES = 5 };
+enum { MAX_REFUSAL_NOTES = 5, USAGE_INTERVAL_NS = 50 * 1000 * 1000 };
 
 static void thread_destroy(struct watched_thread *thread) {
     remote_thread_deinit(&thread->remote);
@@ -41,8 +42,10 @@ static void end_image(struct watch *watch, struct watched_process *process) {
     if (process->stream.header)
         process->stream.header->end_ns = monotonic_ns();
     stream_writer_close(&process->stream);
-    *process = (struct watched_process){
-        .pid = process->pid, .found_ns = monotonic_ns(), .task_folder_fd = process->task_folder_fd};
+    *process = (struct watched_process){.pid = process->pid,
+                                        .found_ns = monotonic_ns(),
+                                        .usage = process->usage,
+                                        .task_folder_fd = process->task_folder_fd};
 }
 
 static void process_destroy(struct watch *watch, struct watched_process *process) {
@@ -66,10 +69,39 @@ void watch_deinit(struct watch *watch) {
     stack_reader_deinit(&watch->reader);
 }
 
+static bool is_watched(const struct watch *watch, pid_t pid) {
+    vector_for_each (process, &watch->processes)
+        if ((*process)->pid == pid && !(*process)->has_ended)
+            return true;
+    return false;
+}
+
+static void read_usage(struct watched_process *process) {
+    if (proc_read_usage(process->pid, &process->usage.last))
+        process->usage.parent = (pid_t)proc_stat_field(process->pid, STAT_PARENT);
+    process->usage.next_reading_ns = monotonic_ns() + USAGE_INTERVAL_NS;
+}
+
+// When a process ends its whole count passes to its parent, and would then be there twice.
+static void add_usage(const struct watch *watch, struct watched_process *process,
+                      struct cpu_usage *sum) {
+    read_usage(process);
+    const struct usage_account *account = &process->usage;
+    bool passes_on = process->has_ended && is_watched(watch, account->parent);
+    sum->user_ns += (passes_on ? 0 : account->last.user_ns) - account->first.user_ns;
+    sum->system_ns += (passes_on ? 0 : account->last.system_ns) - account->first.system_ns;
+}
+
+struct cpu_usage watch_usage(struct watch *watch) {
+    struct cpu_usage sum = watch->usage;
+    vector_for_each (process, &watch->processes)
+        add_usage(watch, *process, &sum);
+    return sum;
+}
+
 void watch_add_process(struct watch *watch, pid_t pid, bool is_newborn) {
-    vector_for_each (known, &watch->processes)
-        if ((*known)->pid == pid)
-            return;
+    if (is_watched(watch, pid) || (watch->processes.count && proc_has_ended(pid)))
+        return;
     SCOPED_FREE char *folder = string_format("/proc/%d/task", pid);
     // Holding the folder also keeps a later process of the same number from being taken for it.
     int fd = pid == getpid() ? -1 : open(folder, O_PATH | O_CLOEXEC);
@@ -78,6 +110,9 @@ void watch_add_process(struct watch *watch, pid_t pid, bool is_newborn) {
     struct watched_process *process = NEW(struct watched_process);
     *process = (struct watched_process){
         .pid = pid, .is_newborn = is_newborn, .found_ns = monotonic_ns(), .task_folder_fd = fd};
+    if (!is_newborn && !watch->settings.is_launched)
+        proc_read_usage(pid, &process->usage.first);
+    process->usage.last = process->usage.first;
     vector_push(&watch->processes, process);
 }
 
@@ -89,6 +124,9 @@ void watch_add_children(struct watch *watch, pid_t tid, bool are_newborn) {
 }
 
 void watch_drop_ended_processes(struct watch *watch) {
+    vector_for_each (process, &watch->processes)
+        if ((*process)->has_ended && !watch->settings.is_launched)
+            add_usage(watch, *process, &watch->usage);
     size_t kept = 0;
     vector_for_each (process, &watch->processes) {
         if ((*process)->has_ended)
@@ -155,6 +193,14 @@ static bool runs_as_another(pid_t tid) {
            proc_status_number(tid, "Gid", 0) != proc_status_number(tid, "Gid", 1);
 }
 
+// Asked before the first reading, since some filters would kill auger for trying.
+static bool is_sandboxed(struct watch *watch) {
+    if (!watch->has_tried_ptrace)
+        watch->lacks_ptrace = prctl(PR_GET_SECCOMP) > 0 && !can_trace_own_child();
+    watch->has_tried_ptrace = true;
+    return watch->lacks_ptrace;
+}
+
 static void begin_image(struct watch *watch, struct watched_process *process, pid_t tid) {
     const struct watch_settings *settings = &watch->settings;
     int error = proc_read_image(tid, &process->image);
@@ -172,8 +218,10 @@ static void begin_image(struct watch *watch, struct watched_process *process, pi
     process->is_stopped_for_samples =
         !settings->is_launched || (!process->is_hidden && is_static(tid, &process->image));
     if (!process->is_hidden && process_is_sampled(watch, process))
-        remote_read(tid, process->image.random_bytes_address, process->random_bytes,
-                    sizeof process->random_bytes);
+        process->is_hidden = is_sandboxed(watch) ||
+                             (!remote_read(tid, process->image.random_bytes_address,
+                                           process->random_bytes, sizeof process->random_bytes) &&
+                              errno == EPERM);
 }
 
 bool process_image_is_current(struct watched_process *process, pid_t tid) {
@@ -205,6 +253,7 @@ static void add_thread(struct watch *watch, struct watched_process *process, pid
     thread->looked_ns = thread->start_ns;
     thread->active_ns = now_ns;
     thread->may_have_forked = true;
+    thread->has_only_new_children = is_newborn;
     vector_push(&process->threads, thread);
     watch->thread_count++;
 }
@@ -243,7 +292,7 @@ static bool has_live_thread(const struct watched_process *process) {
 static void find_image(struct watch *watch, struct watched_process *process) {
     SCOPED_PID_LIST tids = {0};
     proc_list_threads(process->pid, &tids);
-    process->has_ended = tids.count <= 1 && proc_state_letter(process->pid) == 'Z';
+    process->has_ended = proc_has_ended(process->pid);
     if (process->has_ended && process->pid == watch->settings.pid && watch->settings.is_launched &&
         !watch->refusal_count && runs_as_another(process->pid))
         note_setuid(watch, process->pid);
@@ -258,6 +307,8 @@ bool process_refresh(struct watch *watch, struct watched_process *process) {
         process->has_ended = true;
         return false;
     }
+    if (!watch->settings.is_launched && monotonic_ns() >= process->usage.next_reading_ns)
+        read_usage(process);
     if (process->has_execed)
         end_image(watch, process);
     if (!process->has_image)

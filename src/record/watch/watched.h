@@ -38,7 +38,7 @@ struct watched_thread {
     enum thread_activity activity;
     struct thread_labels marks;
     bool was_blocked; // at the look before that
-    bool may_have_forked, has_listed_children;
+    bool may_have_forked, has_only_new_children;
     int64_t children_listed_ns;
 
     // Time that has passed and is in no sample yet.
@@ -50,7 +50,16 @@ struct watched_thread {
 
     int64_t stop_requested_ns; // 0 unless a stop is awaited
     int refusal_count;
+    bool is_in_transfer; // a call that a stop would cut short
+    int64_t respite_until_cpu_ns;
     long interrupted_call; // what restart_syscall stands for, if auger was the cause
+};
+
+// The kernel's count for a process, against which the samples of an attach are checked.
+struct usage_account {
+    struct cpu_usage first, last;
+    pid_t parent;
+    int64_t next_reading_ns;
 };
 
 struct watched_process {
@@ -58,6 +67,7 @@ struct watched_process {
     bool has_ended;
     bool is_newborn; // it began while auger watched, so its counts start from zero
     int64_t found_ns, next_visit_ns;
+    struct usage_account usage;
 
     // The program that it now runs. All zero until that is known.
     bool has_image;
@@ -90,8 +100,11 @@ struct watch {
     size_t thread_count;
     size_t awaited_stop_count;
     uint64_t sample_count;
-    int64_t queued_ns;
+    int64_t cpu_ns, queued_ns; // of the threads that it has met
+    struct cpu_usage usage;    // of the processes that have been dropped
     size_t refusal_count;
+    bool has_tried_ptrace, lacks_ptrace;
+    bool has_cut_transfer;
 };
 
 void watch_init(struct watch *watch, const struct watch_settings *settings);
@@ -100,6 +113,8 @@ void watch_deinit(struct watch *watch);
 void watch_add_process(struct watch *watch, pid_t pid, bool is_newborn);
 void watch_add_children(struct watch *watch, pid_t tid, bool are_newborn);
 void watch_drop_ended_processes(struct watch *watch);
+// The CPU time of all, while they were watched. Only for an attach.
+struct cpu_usage watch_usage(struct watch *watch);
 // NULL if there is none.
 struct watched_thread *watch_find_stopping(const struct watch *watch, pid_t tid,
                                            struct watched_process **process);

@@ -49,16 +49,15 @@ static void take_stops(struct watch *watch, bool waits) {
         watch_take_stop(watch, &stopped);
 }
 
-static void find_children(struct watch *watch, const struct watched_process *process,
-                          struct watched_thread *thread, int64_t now_ns) {
+static void find_children(struct watch *watch, struct watched_thread *thread, int64_t now_ns) {
     if (watch->settings.ignores_children || !thread->may_have_forked ||
         now_ns < thread->children_listed_ns + CHILDREN_INTERVAL_NS)
         return;
     // In a launched program the time before an exec may be the agent's, and must not count twice.
-    bool is_first = process->found_ns >= thread->start_ns && !thread->has_listed_children;
-    watch_add_children(watch, thread->tid, !watch->settings.is_launched && !is_first);
+    watch_add_children(watch, thread->tid,
+                       thread->has_only_new_children && !watch->settings.is_launched);
     thread->children_listed_ns = now_ns;
-    thread->has_listed_children = true;
+    thread->has_only_new_children = true;
     thread->may_have_forked = false;
 }
 
@@ -70,7 +69,7 @@ static void search(struct watch *watch, struct watched_process *process) {
         proc_list_threads(process->pid, &tids);
     vector_for_each (tid, &tids)
         watch_add_children(watch, *tid, false);
-    process->has_execed |= tids.count <= 1 && proc_state_letter(process->pid) == 'Z';
+    process->has_execed |= tids.count <= 1 && proc_has_ended(process->pid);
     int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns;
     int64_t age_ns = start_ns - process->found_ns;
     int64_t rest_ns = MIN(MAX(age_ns / 4, SHORTEST_SEARCH_NS), LONGEST_SEARCH_NS);
@@ -95,7 +94,7 @@ static bool visit(struct watch *watch, struct watched_process *process, int64_t 
         thread->may_have_forked |= thread_look(watch, process, thread);
         if (thread->stop_requested_ns)
             take_stops(watch, false);
-        find_children(watch, process, thread, now_ns);
+        find_children(watch, thread, now_ns);
     }
     return true;
 }
@@ -178,6 +177,16 @@ static void note_lowered_rate(const struct watcher *watcher) {
                  rounds / (double)watcher->rounds_ns, rounds / (double)watcher->wanted_rounds_ns);
 }
 
+static void log_usage(struct watch *watch) {
+    struct stream_writer *stream = &watch->settings.log->stream;
+    struct cpu_usage usage = watch_usage(watch);
+    // A child that nobody has waited for yet is in no count but the watcher's own.
+    int64_t system_ns = MAX(usage.system_ns, 0);
+    stream_add_number(stream, PROPERTY_USER_NS,
+                      MAX(MAX(usage.user_ns, 0), watch->cpu_ns - system_ns));
+    stream_add_number(stream, PROPERTY_SYSTEM_NS, system_ns);
+}
+
 static void rest_until(struct watcher *watcher, const struct alarm *alarm, int64_t until_ns) {
     struct watch *watch = &watcher->watch;
     if (watch->awaited_stop_count && !watcher->is_finishing) {
@@ -219,6 +228,8 @@ static void *watch_to_end(void *context) {
             break;
     }
     note_lowered_rate(watcher);
+    if (!watch->settings.is_launched && !watch->settings.ignores_children)
+        log_usage(watch);
     watcher->is_done = true;
     return NULL;
 }

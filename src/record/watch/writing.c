@@ -5,6 +5,7 @@
 #include "record/watch/wait_state.h"
 #include "stream/properties.h"
 
+#include <errno.h>
 #include <sys/utsname.h>
 
 static void copy_launcher_variables(struct stream_writer *stream, pid_t tid) {
@@ -45,10 +46,9 @@ static bool open_stream(struct watch *watch, struct watched_process *process,
         return process->stream.header != NULL;
     process->tried_stream = true;
     int64_t start_ns = MIN(process->found_ns, first->start_ns);
-    int64_t parent = proc_status_number(process->pid, "PPid", 0);
     struct stream_header header = {
         .pid = process->pid,
-        .parent_pid = (int32_t)MAX(parent, 0),
+        .parent_pid = (int32_t)proc_stat_field(process->pid, STAT_PARENT),
         .start_ns = start_ns,
         .start_realtime_ns = clock_ns(CLOCK_REALTIME) - (monotonic_ns() - start_ns),
         .tick_ns = watch->tick_ns,
@@ -81,7 +81,7 @@ bool thread_list(struct watch *watch, struct watched_process *process,
     process->stream.header->thread_count++;
     thread->samples.thread = thread->entry->id;
     if (thread->tid == process->pid)
-        thread->remote.walked.root_sp = remote_root_sp(thread->tid);
+        thread->remote.walked.root_sp = proc_stat_field(thread->tid, STAT_FIRST_SP);
     return true;
 }
 
@@ -167,8 +167,9 @@ void thread_set_hidden_wait(struct watch *watch, struct watched_process *process
                           .labels.state = WAIT_OTHER,
                           .frames = wait->frames};
     wait->frames.count = 0;
-    struct blocked_call ignored;
-    if (proc_read_activity(process->pid, NULL, &ignored) != ACTIVITY_BLOCKED)
+    SCOPED_TEXT call = {0};
+    if (process->is_hidden ||
+        (!proc_read(thread->tid, "syscall", &call) && (errno == EPERM || errno == EACCES)))
         process_note_refusal(watch, process);
 }
 
