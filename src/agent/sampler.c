@@ -69,13 +69,21 @@ static bool recording_is_over(int64_t now_ns) {
     return gate_is_stopped() || (stream->header && stream->header->stop_errno);
 }
 
+// A tick often comes just after a perf sample, and the next one in the kernel may be far away, in
+// code that did not earn its weight. Ticks are rare, so they rest only when samples are very slow.
+static bool is_resting(const struct thread *thread, struct charge charge, int64_t now_ns) {
+    return now_ns < thread->rest_until_ns &&
+           (!charge.in_kernel || REST_FACTOR * thread->last_cost_ns > agent.tick_ns);
+}
+
 static void sample_or_carry(struct thread *thread, const ucontext_t *context, struct charge charge,
                             int64_t now_ns) {
     int64_t *carried_ns = &thread->carried_ns[charge.in_kernel];
     charge.weight_ns = *carried_ns += charge.weight_ns;
     bool is_early =
         charge.can_wait && 2 * charge.weight_ns + agent.tick_ns <= 2 * thread->clocks.period_ns;
-    if (is_early || now_ns < thread->rest_until_ns || !take_sample(thread, context, charge, now_ns))
+    if (is_early || is_resting(thread, charge, now_ns) ||
+        !take_sample(thread, context, charge, now_ns))
         return;
     *carried_ns = 0;
     // The lesser of two costs, since one alone may be a page fault or another task's turn.
