@@ -92,6 +92,12 @@ static void copy_labels(struct extraction *copy) {
         copy_string(copy, &region.name);
         copy->regions[id] = profile_intern_region(copy->to, region);
     }
+    vector_for_each (file, &from->source_files) {
+        struct source_file copied = *file;
+        copy_string(copy, &copied.path);
+        copy_string(copy, &copied.text);
+        vector_push(&copy->to->source_files, copied);
+    }
     vector_for_each (fact, &from->facts) {
         const char *key = profile_string(from, fact->key);
         if (isnan(fact->number))
@@ -227,6 +233,9 @@ struct error *selection_extract(struct selection *selection, struct profile **pr
             stored |= metric->parts;
     copy_labels(&copy);
     copy_metrics(&copy, stored, selection->metric);
+    if (selection->is_elapsed)
+        copy.to->metrics.items[copy.to->default_metric].name =
+            profile_intern(copy.to, METRIC_ELAPSED);
     copy_tracks(&copy, selection->keeps_track);
     TRY(copy_selection(&copy, selection));
     for (metric_id metric = 0; metric < from->metrics.count; metric++)
@@ -238,5 +247,6 @@ struct error *selection_extract(struct selection *selection, struct profile **pr
 }
 
 bool selection_is_whole_profile(const struct selection *selection) {
-    return !selection->hides_frames && !filters_narrow(selection->filters);
+    return !selection->hides_frames && !selection->is_elapsed && !selection->idle.count &&
+           !filters_narrow(selection->filters);
 }

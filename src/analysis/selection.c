@@ -129,11 +129,25 @@ void selection_destroy(struct selection *selection) {
     free(selection->keeps_track);
     free(selection->keeps_region);
     free(selection->keeps_stack);
+    idle_threads_deinit(&selection->idle);
     span_shares_destroy(selection->spans);
+    concurrency_destroy(selection->concurrency);
     free(selection);
 }
 
+struct error *selection_concurrency(struct selection *selection,
+                                    const struct concurrency **concurrency) {
+    metric_id cpu;
+    if (!selection->concurrency && concurrency_is_known(selection->profile, &cpu))
+        TRY(concurrency_measure(selection->profile, selection->layers, NULL,
+                                &selection->concurrency));
+    *concurrency = selection->concurrency;
+    return NULL;
+}
+
 const char *selection_metric_name(const struct selection *selection) {
+    if (selection->is_elapsed)
+        return METRIC_ELAPSED;
     return selection_string(selection, selection->profile->metrics.items[selection->metric].name);
 }
 

@@ -7,6 +7,7 @@
 // upwards. Never recurse over a view: stacks may be 65,536 deep. Use a view_walk.
 #pragma once
 
+#include "analysis/concurrency.h"
 #include "analysis/filters.h"
 #include "analysis/layers.h"
 #include "profile/folding.h"
@@ -29,6 +30,7 @@ struct selection {
     struct profile *profile;
     const struct filters *filters;
     metric_id metric;
+    bool is_elapsed; // `metric` is CPU time, and each sample is weighed as concurrency.h says
 
     VECTOR(struct view_node) nodes;
     // The profile has no stacks, so the view is a guess from its edges. Each function's self is
@@ -48,11 +50,13 @@ struct selection {
 
     uint8_t *layers; // enum layer, by function_id
     bool *keeps_track;
-    bool *keeps_region;        // NULL keeps all
-    bool *keeps_stack;         // by the profile's node_id; NULL keeps all
-    const char *idle_ignore;   // an --ignore pattern that matched nothing, or NULL
-    bool hides_frames;         // whether the view left any frame out
-    struct span_shares *spans; // private
+    bool *keeps_region;              // NULL keeps all
+    bool *keeps_stack;               // by the profile's node_id; NULL keeps all
+    const char *idle_ignore;         // an --ignore pattern that matched nothing, or NULL
+    bool hides_frames;               // whether the view left any frame out
+    struct idle_threads idle;        // whose waits for work are left out
+    struct span_shares *spans;       // private
+    struct concurrency *concurrency; // private
 };
 
 // The profile and the filters must outlast the selection; `filters` may be NULL. Filters that the
@@ -71,6 +75,15 @@ bool selection_is_time(const struct selection *selection);
 double selection_value(const struct selection *selection, double weight);
 // The share of samples not under MARKER_INCOMPLETE; NAN if there are no stacks.
 double selection_complete_pct(const struct selection *selection);
+
+// Of all threads, whatever the filters keep; NULL if the profile cannot tell. It is made on demand,
+// from every sample.
+MUST_CHECK struct error *selection_concurrency(struct selection *selection,
+                                               const struct concurrency **concurrency);
+
+static inline bool selection_track_is_idle(const struct selection *selection, track_id track) {
+    return selection->idle.is_idle && selection->idle.is_idle[track];
+}
 
 static inline const char *selection_string(const struct selection *selection, string_id id) {
     return profile_string(selection->profile, id);

@@ -103,6 +103,12 @@ static bool keeps(const struct selection *selection, metric_id metric, node_id n
            (!selection->keeps_stack || selection->keeps_stack[node]);
 }
 
+static bool is_idle_wait(const struct selection *selection, track_id track, node_id node,
+                         uint8_t state) {
+    return selection_track_is_idle(selection, track) &&
+           work_wait_of(selection->profile, selection->idle.stacks, track, node, state);
+}
+
 struct error *selection_visit_spans(struct selection *selection, track_id track,
                                     span_visitor *visit, void *context) {
     // Spans are in no region and no event.
@@ -145,11 +151,20 @@ static void relay_sample(const struct sample *sample, void *context) {
     const struct selection *selection = relay->selection;
     const struct filters *filters = selection->filters;
     if (!keeps(selection, sample->metric, sample->node, sample->state) ||
+        is_idle_wait(selection, sample->track, sample->node, sample->state) ||
         !range_holds(filters->time_ns, sample->time_ns) ||
         (selection->keeps_region && !selection->keeps_region[sample->region]) ||
         (filters->events.is_set &&
          (sample->event == NO_EVENT || !range_holds(filters->events, sample->event))))
         return;
+    struct sample shared;
+    if (selection->is_elapsed) {
+        shared = *sample;
+        shared.weight = concurrency_elapsed_ns(selection->concurrency, sample);
+        sample = &shared;
+        if (!shared.weight)
+            return;
+    }
     if (relay->on_sample)
         relay->on_sample(sample, relay->context);
     else
@@ -160,7 +175,8 @@ static void relay_sample(const struct sample *sample, void *context) {
 
 static void relay_sum(const struct track_sum *sum, void *context) {
     const struct relay *relay = context;
-    if (keeps(relay->selection, sum->metric, sum->node, sum->state))
+    if (keeps(relay->selection, sum->metric, sum->node, sum->state) &&
+        !is_idle_wait(relay->selection, sum->track, sum->node, sum->state))
         relay->on_sum(sum, relay->context);
 }
 
@@ -179,8 +195,10 @@ struct error *selection_visit_samples(struct selection *selection, track_id trac
     return profile_visit_samples(selection->profile, track, relay_sample, &relay);
 }
 
-static bool needs_samples(const struct filters *filters) {
-    return filters->time_ns.is_set || filters->events.is_set || filters->regions.count;
+static bool needs_samples(const struct selection *selection) {
+    const struct filters *filters = selection->filters;
+    return selection->is_elapsed || filters->time_ns.is_set || filters->events.is_set ||
+           filters->regions.count;
 }
 
 struct error *selection_visit_sums(struct selection *selection, track_id track,
@@ -188,7 +206,7 @@ struct error *selection_visit_sums(struct selection *selection, track_id track,
     if (!selection->keeps_track[track])
         return NULL;
     struct relay relay = {.selection = selection, .on_sum = visit, .context = context};
-    if (!needs_samples(selection->filters))
+    if (!needs_samples(selection))
         return profile_visit_track_sums(selection->profile, track, relay_sum, &relay);
     TRY(profile_visit_samples(selection->profile, track, relay_sample, &relay));
     return selection_visit_spans(selection, track, relay_span, &relay);
@@ -229,14 +247,32 @@ static struct error *gather_waiting(struct selection *selection, double *waiting
     return NULL;
 }
 
+static void add_to_elapsed_total(const struct sample *sample, void *context) {
+    struct selection *selection = context;
+    if (sample->metric == selection->metric)
+        selection->unfiltered_total +=
+            (double)concurrency_elapsed_ns(selection->concurrency, sample);
+}
+
+static struct error *gather_elapsed(struct selection *selection, double *waiting) {
+    const struct concurrency *concurrency;
+    TRY(selection_concurrency(selection, &concurrency));
+    size_t track_count = filters_narrow(selection->filters) ? selection->profile->tracks.count : 0;
+    for (track_id track = 0; track < track_count; track++)
+        TRY(profile_visit_samples(selection->profile, track, add_to_elapsed_total, selection));
+    return gather_from_tracks(selection, waiting);
+}
+
 struct error *selection_gather(struct selection *selection, double *waiting) {
     const struct filters *filters = selection->filters;
     struct amount *self = selection->profile_node_self;
+    if (selection->is_elapsed)
+        return gather_elapsed(selection, waiting);
     TRY(profile_read_node_sums(selection->profile, selection->metric, self));
     for (node_id node = 0; node < selection->profile_node_count; node++)
         selection->unfiltered_total += self[node].weight;
-    if (needs_samples(filters) || filters->threads.count || filters->processes.count ||
-        filters->ranks.count || filters->states)
+    if (needs_samples(selection) || selection->idle.count || filters->threads.count ||
+        filters->processes.count || filters->ranks.count || filters->states)
         return gather_from_tracks(selection, waiting);
     TRY(gather_waiting(selection, waiting));
     for (node_id node = 0; selection->keeps_stack && node < selection->profile_node_count; node++) {

@@ -34,10 +34,21 @@ static struct error *choose_metric(struct selection *selection) {
     selection->metric = profile->default_metric;
     if (!wanted || profile_find_metric(profile, wanted, &selection->metric))
         return NULL;
+    metric_id cpu;
+    bool has_elapsed = concurrency_is_known(profile, &cpu);
+    if (string_equals(wanted, METRIC_ELAPSED) && !has_elapsed)
+        return error_create("this profile does not say when each thread used a CPU, so it has no "
+                            "elapsed time: leave out --metric, or use `auger record`");
+    if (string_equals(wanted, METRIC_ELAPSED)) {
+        selection->metric = cpu;
+        selection->is_elapsed = true;
+        return NULL;
+    }
     SCOPED_TEXT names = {0};
     vector_for_each (metric, &profile->metrics)
         text_printf(&names, "%s%s", names.length ? ", " : "",
                     profile_string(profile, metric->name));
+    text_append(&names, has_elapsed ? ", " METRIC_ELAPSED : "");
     bool wants_waits = string_equals(wanted, "wall") || string_equals(wanted, "wait");
     return error_create("this profile has no metric '%s': choose from %s%s", wanted,
                         text_string(&names), wants_waits ? ", or record with --wall" : "");
@@ -200,5 +211,10 @@ struct error *selection_match_filters(struct selection *selection) {
     TRY(match_ranks(selection));
     if (filters->regions.count)
         TRY(match_regions(selection));
+    metric_id wait;
+    if (filters->omits_idle_threads && !filters->threads.count && !filters->focus.count &&
+        profile_find_metric(profile, "wait", &wait) && selection_counts_metric(selection, wait))
+        TRY(idle_threads_find(selection->profile, selection->layers, selection->keeps_track,
+                              &selection->idle));
     return filters->focus.count || filters->ignore.count ? match_stacks(selection) : NULL;
 }

@@ -18,6 +18,7 @@
     X(tree) \
     X(callers) \
     X(source) \
+    X(threads) \
     X(regions) \
     X(diff) \
     X(view) \

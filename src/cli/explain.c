@@ -49,7 +49,7 @@ static void print_text(struct output *out, const struct selection *selection,
 static struct error *run(struct invocation *call) {
     int64_t limit = 0;
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     SCOPED_FINDINGS findings = {0};
     TRY(findings_collect(reading.selection, &findings));

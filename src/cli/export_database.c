@@ -31,7 +31,7 @@ struct error *export_database(const struct reading *reading, const char *output)
     if (output && (is_same_file(output, reading->path) || is_same_file(output, own_database)))
         return error_usage("%s is the profile being read: name another file with -o", output);
     SCOPED_PROFILE *extracted = NULL;
-    if (filters_narrow(&reading->filters)) {
+    if (filters_narrow(&reading->filters) || reading->selection->is_elapsed) {
         if (reading->selection->is_estimated)
             return error_create("this profile has no stacks, so a filtered one would be a guess: "
                                 "export it without filters");

@@ -26,7 +26,7 @@ static struct error *run(struct invocation *call) {
                                 .base_path = option_value(call, "base")};
     TRY(option_number(call, "min-pct", 0, 100, &how.min_pct));
     TRY(check_is_svg(option_value(call, "output")));
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     SCOPED_READING base = {0};
     SCOPED_FREE char *path = NULL;
     TRY(reading_open(call, operand_at(call, 0), &reading));

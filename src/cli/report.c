@@ -17,9 +17,10 @@ static const char *name_to_type(const char *path) {
 }
 
 struct error *print_result_summary(struct profile *profile, const char *path, FILE *file) {
+    static const struct filters filters = {.omits_idle_threads = true};
     SCOPED_SELECTION *selection = NULL;
     print_profile_notes(profile);
-    TRY(selection_create(profile, NULL, &selection));
+    TRY(selection_create(profile, &filters, &selection));
     struct output out = output_to(file, OUTPUT_TEXT);
     return print_summary(&out, selection,
                          (struct summary_options){name_to_type(path), .saved_in = path});
@@ -28,7 +29,7 @@ struct error *print_result_summary(struct profile *profile, const char *path, FI
 static struct error *run(struct invocation *call) {
     struct summary_options how = {0};
     TRY(option_number(call, "precision", 0.01, 50, &how.wanted_points));
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     how.profile_name = name_to_type(reading.path);
     struct output out = output_for(call);

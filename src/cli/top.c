@@ -15,7 +15,7 @@ static struct error *run(struct invocation *call) {
     int64_t limit = DEFAULT_LIMIT;
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
     struct top_options how = {option_choice(call, "by"), option_choice(call, "sort"), limit};
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     SCOPED_ROWS rows = {0};
     TRY(rows_collect(reading.selection, how.grouping, &rows));

@@ -1,3 +1,4 @@
+#include "analysis/extract.h"
 #include "base/progress.h"
 #include "cli/comparing.h"
 #include "cli/output_file.h"
@@ -39,6 +40,14 @@ static struct error *compare_with_base(const struct invocation *call, const char
 
 static struct error *save_page(struct selection *selection, struct page_options how,
                                const char *path) {
+    // The page adds up stored metrics by itself, so this one has to be stored first.
+    SCOPED_PROFILE *extracted = NULL;
+    SCOPED_SELECTION *stored = NULL;
+    if (selection->is_elapsed) {
+        TRY(selection_extract(selection, &extracted));
+        TRY(selection_create(extracted, NULL, &stored));
+        selection = stored;
+    }
     SCOPED_OUTPUT_FILE output = {0};
     TRY(output_file_open(path, &output));
     progress_begin();

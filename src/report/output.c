@@ -1,6 +1,7 @@
 #include "report/output.h"
 
 #include "analysis/statistics.h"
+#include "report/thread_wording.h"
 #include "report/wording.h"
 
 #include <math.h>
@@ -23,6 +24,13 @@ void output_begin(struct output *out, const struct selection *selection) {
     json_number(json, "samples",
                 selection->sample_counts_known ? (double)selection->total.samples : NAN);
     json_number(json, "complete_pct", selection_complete_pct(selection));
+    if (selection->idle.count) {
+        json_number(json, "idle_threads", (double)selection->idle.count);
+        json_number(json, "idle_seconds", selection->idle.waited_ns / NS_PER_SECOND);
+    }
+    if (selection->is_elapsed)
+        write_scaling(json,
+                      concurrency_scaling(selection->concurrency, selection->filters->time_ns));
 }
 
 void output_end(struct output *out) {
@@ -58,5 +66,16 @@ void output_heading(struct output *out, const struct selection *selection) {
     SCOPED_TEXT line = {0};
     text_append_total(&line, selection);
     output_line(out, STYLE_BOLD, "%s", text_string(&line));
+    output_remarks(out, selection);
     output_blank_line(out);
+}
+
+void output_remarks(struct output *out, const struct selection *selection) {
+    SCOPED_TEXT words = {0};
+    text_append_idle_threads(&words, selection);
+    if (selection->is_elapsed)
+        text_append_scaling(
+            &words, concurrency_scaling(selection->concurrency, selection->filters->time_ns));
+    if (words.length)
+        output_line(out, STYLE_PLAIN, "%s", words.bytes);
 }

@@ -29,5 +29,8 @@ void output_end(struct output *out);
 // In text, one wrapped paragraph, made printable. Leading blanks also indent its later lines.
 void output_line(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
 void output_blank_line(struct output *out);
-// In text, the total that the shares are of.
+// In text, what the total leaves out: idle threads, or with --metric elapsed the time in which
+// nothing ran.
+void output_remarks(struct output *out, const struct selection *selection);
+// In text, the total that the shares are of, and those remarks.
 void output_heading(struct output *out, const struct selection *selection);

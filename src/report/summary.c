@@ -2,11 +2,13 @@
 
 #include "analysis/names.h"
 #include "analysis/source_text.h"
+#include "analysis/states.h"
 #include "profile/facts.h"
 #include "report/findings.h"
 #include "report/ranks.h"
 #include "report/run.h"
 #include "report/table.h"
+#include "report/thread_wording.h"
 #include "report/top.h"
 #include "report/trust.h"
 #include "report/wording.h"
@@ -25,7 +27,8 @@ struct summary {
     struct trust trust;
     struct findings findings;
     device_times devices;
-    bool lists_findings; // hot spots alone would only repeat the lines and functions
+    struct state_times states; // zeroed unless the metric has waits
+    bool lists_findings;       // hot spots alone would only repeat the lines and functions
 };
 
 static void summary_deinit(struct summary *summary) {
@@ -57,6 +60,41 @@ static struct table begin_section(struct summary *summary, const char *key, cons
     table.omits_titles = true;
     table.indent = 1;
     return table;
+}
+
+static void print_states(const struct summary *summary) {
+    struct output *out = summary->out;
+    const struct state_times *states = &summary->states;
+    if (!(states->total_ns > 0))
+        return;
+    SCOPED_TEXT words = {0};
+    text_append_states(&words, states);
+    output_line(out, STYLE_PLAIN, "%s, %s%s: %s.", metric_title(summary->selection),
+                words_for_seconds(states->total_ns / NS_PER_SECOND).text,
+                summary->selection->profile->tracks.count > 1 ? " over all threads" : "",
+                words.bytes);
+    if (out->format != OUTPUT_JSON)
+        return;
+    json_begin_object(&out->json, "states");
+    for (int state = 0; state < STATE_COUNT; state++)
+        json_number(&out->json, state_key(state), states->ns[state] / NS_PER_SECOND);
+    json_end_object(&out->json);
+}
+
+// Samples of CPU time cannot show a wait, however long.
+static void suggest_wall(const struct summary *summary) {
+    const struct profile *profile = summary->selection->profile;
+    metric_id wait;
+    if (!profile_fact_text(profile, FACT_CLOCK) || profile_find_metric(profile, "wait", &wait))
+        return;
+    if (run_mostly_waited(profile))
+        output_line(summary->out, STYLE_WARN,
+                    "The program mostly waited, and what follows is only its computing. To see "
+                    "what it waited for, use `auger record --wall`.");
+    else if (busy_threads_mostly_waited(profile))
+        output_line(summary->out, STYLE_WARN,
+                    "The threads that worked spent most of their time waiting. To see for what, "
+                    "use `auger record --wall`.");
 }
 
 static void print_advice(struct summary *summary) {
@@ -133,7 +171,9 @@ static void print_functions(struct summary *summary) {
                                             FUNCTION_COLUMNS(""),
                                             {0}};
     const struct selection *selection = summary->selection;
-    const char *title = "Busiest functions, not counting what they call:";
+    const char *title = selection_has_waits(selection)
+                            ? "Where threads run or wait longest, not counting what is called:"
+                            : "Busiest functions, not counting what they call:";
     struct table table =
         begin_section(summary, "functions", summary->functions.list.count ? title : NULL, columns);
     vector_for_each (row, &summary->functions.list) {
@@ -235,6 +275,9 @@ static void print_next_steps(const struct summary *summary, struct summary_optio
         append_step(&line, summary, "top", NULL, options.profile_name);
     append_step(&line, summary, summary->lists_findings ? "explain" : "tree", NULL,
                 options.profile_name);
+    if (selection_has_waits(summary->selection))
+        append_step(&line, summary, "threads", NULL, options.profile_name);
+    append_step(&line, summary, "view", NULL, options.profile_name);
     append_step(&line, summary, "diff (after your change)", NULL, NULL);
     fprintf(out->terminal.file, "%s\n", line.bytes);
 }
@@ -244,6 +287,8 @@ static struct error *gather(struct summary *summary, double wanted_points) {
     TRY(trust_assess(selection, wanted_points, &summary->trust));
     TRY(findings_collect(selection, &summary->findings));
     TRY(devices_measure(selection, &summary->devices));
+    if (selection_has_waits(selection))
+        TRY(state_times_measure(selection, &summary->states));
     size_t item_count = MIN(summary->findings.list.count, TOP_COUNT);
     for (size_t i = 0; i < item_count; i++)
         summary->lists_findings |= !summary->findings.list.items[i].is_hotspot;
@@ -272,6 +317,9 @@ struct error *print_summary(struct output *out, struct selection *selection,
         print_why_empty(out, selection);
         return NULL;
     }
+    print_states(&summary);
+    output_remarks(out, selection);
+    suggest_wall(&summary);
     if (summary.devices.count) {
         output_blank_line(out);
         print_device_table(out, selection, &summary.devices, TOP_COUNT);

@@ -15,7 +15,13 @@
     X(partial_listing) \
     X(racket_nameless_code) \
     X(slow_events) \
+    X(lock_contention) \
+    X(gil_contention) \
+    X(waiting_for_io) \
+    X(idle_workers) \
     X(imports) \
+    X(thread_imbalance) \
+    X(serial_bottleneck) \
     X(pool_overhead) \
     X(garbage_collection) \
     X(deep_copy) \

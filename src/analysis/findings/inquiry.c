@@ -10,7 +10,7 @@
 
 enum { MIN_SAMPLES = 10 };
 
-static bool is_support(const struct profile *profile, const struct function *function) {
+bool function_is_support(const struct profile *profile, const struct function *function) {
     const char *name = profile_string(profile, function->name);
     return name_matches(path_base_name(function_module_path(profile, function)),
                         NAMES("libc.so*", "libc-2*", "libpthread*", "libstdc++*", "libc++*",
@@ -31,7 +31,7 @@ static void describe_functions(struct inquiry *inquiry) {
         } else if (function->flags & FUNCTION_PLUMBING) {
             inquiry->traits[id] = TRAIT_PLUMBING | TRAIT_SUPPORT;
         } else if (inquiry->selection->layers[id] == LAYER_KERNEL ||
-                   is_support(profile, function)) {
+                   function_is_support(profile, function)) {
             inquiry->traits[id] = TRAIT_SUPPORT;
         }
         inquiry->traits[id] |= function->flags & FUNCTION_UNNAMED ? TRAIT_UNNAMED : 0;

@@ -47,6 +47,9 @@ enum trait {
     TRAIT_UNNAMED = 1 << 3,
 };
 
+// Whether it is of libc, the C++ library or the loader.
+bool function_is_support(const struct profile *profile, const struct function *function);
+
 // A line of the user's code; in code without line numbers, a function.
 struct own_line {
     function_id function;

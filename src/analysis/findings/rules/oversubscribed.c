@@ -1,5 +1,5 @@
 // More busy threads than cores. The kernel counts how long threads were ready but had no core.
-#include "analysis/findings/patterns.h"
+#include "analysis/findings/threading.h"
 #include "profile/facts.h"
 
 #include <math.h>
@@ -10,41 +10,19 @@
 #define MIN_CORE_USE 0.3
 #define MIN_CROWDING_WHEN_SHARED 4.0
 
-struct change {
-    int64_t time_ns;
-    int step;
-};
-
-static int compare_changes(const void *left, const void *right) {
-    const struct change *a = left, *b = right;
-    return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->step, b->step);
-}
-
 // The most threads alive at once, of those with at least a fifth of an even share of the time.
 static int most_busy_threads(const struct profile *profile, double cpu_seconds) {
-    SCOPED_VECTOR(struct change) changes = {0};
+    SCOPED_VECTOR(track_id) busy = {0};
     double least_ns = cpu_seconds * NS_PER_SECOND / profile->tracks.count / 5;
     vector_for_each (track, &profile->tracks)
-        if (track->kind == TRACK_THREAD && track->cpu_ns >= least_ns) {
-            vector_push(&changes, (struct change){track->start_ns, 1});
-            vector_push(&changes, (struct change){track->end_ns ?: INT64_MAX, -1});
-        }
-    vector_sort(&changes, compare_changes);
-    int alive = 0, most = 0;
-    vector_for_each (change, &changes) {
-        alive += change->step;
-        most = MAX(most, alive);
-    }
-    return most;
+        if (track->kind == TRACK_THREAD && track->cpu_ns >= least_ns)
+            vector_push(&busy, track - profile->tracks.items);
+    return (int)most_alive_at_once(profile, busy.items, busy.count);
 }
 
 static node_id busiest_line(const struct inquiry *inquiry) {
     SCOPED_FREE double *weights = weigh_lines(inquiry);
-    uint32_t best = 0;
-    weights[0] = 0;
-    for (uint32_t line = 1; line < inquiry->lines.count; line++)
-        best = weights[line] > weights[best] ? line : best;
-    return inquiry->lines.items[best].node;
+    return heaviest_line(inquiry, weights);
 }
 
 static struct error *judge(struct inquiry *inquiry) {

@@ -5,22 +5,6 @@
 // OpenBLAS's threads spin for a moment when it loads, in every program.
 #define MIN_SPIN_SECONDS 0.25
 
-static const struct code_pattern openmp_waits[] = {
-    {"libgomp", NAMES("*barrier*", "do_spin", "do_wait", "cpu_relax", "futex_wait", "*_lock_slow",
-                      "gomp_sem_wait*", "gomp_thread_start", "gomp_team_end", "libgomp*")},
-    {"omp", NAMES("libomp*", "libiomp*")}, // stripped: these runtimes do little else for long
-    {NULL,
-     NAMES("gomp_barrier_wait*", "gomp_team_barrier_wait*", "kmp_flag*", "__kmp_wait*",
-           "__kmp_fork_barrier", "__kmp_join_barrier", "__kmp_barrier*", "__kmp_hyper_barrier*",
-           "__kmp_linear_barrier*", "__kmp_yield", "__kmp_x86_pause", "__kmp_hardware_timestamp")},
-    {0},
-};
-static const struct code_pattern blas_waits[] = {
-    {NULL, NAMES("blas_thread_server", "exec_blas_async_wait", "bli_thrcomm_barrier*")},
-    {"blas", NAMES("inner_thread", "inner_advanced_thread", "exec_blas*", "rpcc")},
-    {0},
-};
-static const struct code_pattern lock_waits[] = {{NULL, NAMES("pthread_spin_lock")}, {0}};
 static const struct code_pattern parallel_starts[] = {
     {NULL, NAMES("GOMP_parallel*", "__kmpc_fork_call", "exec_blas*")}, {0}};
 
@@ -53,20 +37,14 @@ static void point_at_parallel_work(struct inquiry *inquiry, struct finding *find
 }
 
 static struct error *judge(struct inquiry *inquiry) {
-    SCOPED_FREE bool *in_openmp = match_patterns(inquiry, openmp_waits);
-    SCOPED_FREE bool *in_blas = match_patterns(inquiry, blas_waits);
-    SCOPED_FREE bool *in_lock = match_patterns(inquiry, lock_waits);
+    static const char *const kinds[] = {
+        [SPIN_OPENMP] = OPENMP, [SPIN_BLAS] = BLAS, [SPIN_LOCK] = LOCK, [SPIN_YIELD] = NULL};
+    SCOPED_FREE struct idle_stack *stacks =
+        idle_stacks_of(inquiry->profile, inquiry->selection->layers);
     SCOPED_SUSPECTS suspects = {0};
-    // A barrier may run tasks, so only the innermost frame that does anything counts.
-    vector_for_each (leaf, &inquiry->leaves) {
-        function_id doer = node_function_id(inquiry, inquiry->stacks[*leaf].doer);
-        const char *kind = in_openmp && in_openmp[doer]                           ? OPENMP
-                           : in_blas && in_blas[doer]                             ? BLAS
-                           : in_lock && in_lock[node_function_id(inquiry, *leaf)] ? LOCK
-                                                                                  : NULL;
-        if (kind)
-            suspect(inquiry, &suspects, *leaf, *leaf, kind);
-    }
+    vector_for_each (leaf, &inquiry->leaves)
+        if (kinds[stacks[*leaf].spin])
+            suspect(inquiry, &suspects, *leaf, *leaf, kinds[stacks[*leaf].spin]);
     double weight = suspects_amount(inquiry, &suspects).weight;
     if (selection_is_time(inquiry->selection) &&
         selection_value(inquiry->selection, weight) < MIN_SPIN_SECONDS)
