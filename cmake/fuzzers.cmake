@@ -1,7 +1,8 @@
 # Each tests/fuzz/*_fuzzer.c is a libFuzzer program; scripts/fuzz.sh runs them.
 file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*_fuzzer.c)
 file(GLOB_RECURSE fuzzed_sources CONFIGURE_DEPENDS
-     src/base/*.c src/profile/*.c src/formats/*.c src/stream/*.c src/walk/*.c)
+     src/base/*.c src/profile/*.c src/formats/*.c src/stream/*.c src/walk/*.c
+     src/ingest/racket_stacks.c)
 add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 add_library(fuzzed STATIC ${fuzzed_sources} ${protobuf_sources})

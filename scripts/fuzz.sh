@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/fuzz.sh SECONDS [TARGET...]
 # Runs each target for that long, one after another. A target is a format that auger reads,
-# `detect`, `stream` or `eh_frame`. What each has learnt stays in build/fuzz/corpus/.
+# `detect`, `stream`, `eh_frame` or `racket_stacks`. Its corpus stays in build/fuzz/corpus/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=$1
@@ -12,7 +12,7 @@ seeds=build/fuzz/seeds
 
 make_seeds() {
     rm -rf "$seeds/recording"
-    mkdir -p "$seeds"/{import,stream,eh_frame}
+    mkdir -p "$seeds"/{import,stream,eh_frame,racket_stacks}
     for sample in tests/samples/*; do
         gzip -dcf "$sample" >"$seeds/import/$(basename "$sample")"
     done
@@ -24,6 +24,7 @@ make_seeds() {
     done
     $auger record -q -o "$seeds/recording" -- /usr/bin/python3 -c 'sum(range(300000))'
     cp "$seeds"/recording/raw/* "$seeds/stream/"
+    printf 'auger-racket 1 5\nf 3 main\ta.rkt\nn 0 1\ns 900 1\n' >"$seeds/racket_stacks/small"
     objcopy -O binary -j .eh_frame /bin/true "$seeds/eh_frame/entries"
     objcopy -O binary -j .eh_frame_hdr -j .eh_frame /bin/true "$seeds/eh_frame/indexed"
 }
@@ -34,12 +35,12 @@ readers() {
 
 make_seeds
 status=0
-[ $# -gt 0 ] || read -ra targets <<<"detect $(readers) stream eh_frame"
+[ $# -gt 0 ] || read -ra targets <<<"detect $(readers) stream eh_frame racket_stacks"
 for target in "${targets[@]}"; do
     program=import
     unset AUGER_FUZZ_FORMAT
     case $target in
-    stream | eh_frame) program=$target ;;
+    stream | eh_frame | racket_stacks) program=$target ;;
     detect) ;;
     *) export AUGER_FUZZ_FORMAT=$target ;;
     esac

@@ -36,9 +36,16 @@ static void callgrind_reader_deinit(struct callgrind_reader *reader) {
     text_deinit(&reader->events);
 }
 
+// Nearly all of a file is short decimal numbers.
 static inline bool scan_number(const char **at, uint64_t *value) {
-    *at = skip_blanks(*at);
-    return (*at)[0] == '0' && (*at)[1] == 'x' ? scan_hex(at, value) : scan_unsigned(at, value);
+    enum { SAFE_DIGITS = 19 };
+    const char *start = skip_blanks(*at), *end = start;
+    for (*value = 0; is_digit(*end); end++)
+        *value = 10 * *value + (*end - '0');
+    if (UNLIKELY(*end == 'x' || end - start > SAFE_DIGITS))
+        return *end == 'x' ? scan_hex(at, value) : scan_unsigned(at, value);
+    *at = end;
+    return end > start;
 }
 
 // A number, a step from the last one, or `*` for the same.

@@ -24,9 +24,9 @@ struct folded_reader {
     VECTOR(struct doubtful_line) doubtful;
     uint64_t first_stack_line; // with several frames
     uint64_t last_stack_line;
-    uint64_t broken_line;  // the first stack without a count
-    uint64_t skipped_line; // the first line after a stack that is none
-    bool is_skipping_inside;
+    uint64_t broken_line;    // the first stack without a count
+    uint64_t skipped_line;   // the first line after a stack that is none
+    bool is_skipping_inside; // stacks follow that line
 };
 
 static void folded_reader_deinit(struct folded_reader *reader) {
@@ -152,6 +152,7 @@ static struct error *read_line(struct folded_reader *reader, const struct line *
                               "the stack has no count at its end");
         reader->first_stack_line = reader->first_stack_line ?: line->number;
         reader->last_stack_line = line->number;
+        reader->skipped_line = reader->broken_line ?: reader->skipped_line;
         reader->broken_line = 0;
         reader->is_skipping_inside = reader->skipped_line;
     } else if (may_be_sentence(stack, count) && !starts_line(stack, reader)) {

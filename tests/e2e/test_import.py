@@ -145,6 +145,10 @@ def test_stacks_of_one_length_are_not_taken_for_wrapped(tmp_path):
     assert top(saved(tmp_path, lines))["total"] == 36
 
 
+def test_a_first_stack_without_a_count_is_not_dropped_silently(tmp_path):
+    assert "line 1 of" in auger("top", saved(tmp_path, "main;a\nmain;b 2\n")).stderr
+
+
 def test_perf_script_without_times(tmp_path):
     sample = "dd 12 {} cycles:u:\n\t 11a9 {}+0x3 (/bin/dd)\n\t 15e2 main+0x8 (/bin/dd)\n\n"
     text = "Seen 2 times:\n\n" + sample.format(30, "f") + sample.format(10, "g")
