@@ -33,6 +33,13 @@ void loader_init(char *const *environment) {
             program_start = _r_debug.r_map->l_addr + page_start(segments[i].p_vaddr);
 }
 
+bool loader_program_needs_libraries(void) {
+    for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED)
+            return true;
+    return false;
+}
+
 bool loader_is_vdso(const struct loaded_object *object) {
     return object->start == vdso_start;
 }

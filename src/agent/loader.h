@@ -12,6 +12,8 @@ struct loaded_object {
 
 // Not for the handler. `environment` may ask for the way of an old glibc, for tests.
 void loader_init(char *const *environment);
+// False for a program that has a loader but no libc, and so keeps its own thread pointers (Go).
+bool loader_program_needs_libraries(void);
 bool loader_find(struct memory *memory, uint64_t address, struct loaded_object *object);
 // An address in the module at this place in the loader's list, or 0 past its end.
 uint64_t loader_address_in(struct memory *memory, size_t position);

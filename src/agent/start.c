@@ -162,7 +162,7 @@ static void start(char **arguments, char **environment) {
     loader_init(environment);
     if (!is_first_copy())
         return;
-    can_work = !environment_is_valgrind(environment);
+    can_work = !environment_is_valgrind(environment) && loader_program_needs_libraries();
     agent.program_path = (const char *)getauxval(AT_EXECFN);
     copy_description(arguments, environment);
     if (is_wanted(environment) && agent_prepare()) {

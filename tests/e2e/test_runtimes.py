@@ -65,6 +65,11 @@ def test_go_with_cgo(tmp_path):
     assert share_of(profile_of(tmp_path, "./work", least_complete_pct=90), "hot_spot") > 0.4
 
 
+def test_a_program_with_a_loader_but_no_libc(tmp_path):
+    program = build("runtimes/no_libc.c", tmp_path / "work", "-nostdlib", "-fno-stack-protector")
+    assert share_of(profile_of(tmp_path, program, least_complete_pct=0), "hot_spot") > 0.9
+
+
 @needs("javac")
 def test_a_jvm(tmp_path):
     run("javac", "-d", tmp_path, RUNTIMES / "Work.java")

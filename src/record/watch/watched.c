@@ -2,6 +2,7 @@
 
 #include "base/safe/clock.h"
 #include "record/remote/permission.h"
+#include "record/remote/program_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -184,7 +185,9 @@ void process_note_refusal(struct watch *watch, struct watched_process *process) 
 
 // The loader can be run as a command, and it then has no loader but does load the agent.
 static bool is_static(pid_t tid, const struct process_image *image) {
-    SCOPED_FREE char *program = image->has_loader ? NULL : proc_link(tid, "exe");
+    if (image->has_loader)
+        return !program_needs_libraries(tid);
+    SCOPED_FREE char *program = proc_link(tid, "exe");
     return program && !string_starts_with(path_base_name(program), "ld-");
 }
 
