@@ -115,7 +115,7 @@ void labels_region_begin(const char *name) {
     struct region *region = *region_guess(&state->tree, state->region, name);
     if (UNLIKELY(!region || region->parent != state->region || state->unrecorded_depth ||
                  region->entry_start_ns != agent.process->start_ns ||
-                 !region_is_named(region, name)))
+                 !region_name_starts_as(region, name, region->name_bytes)))
         region = look_up(state, name);
     if (UNLIKELY(!region)) {
         state->unrecorded_depth++;

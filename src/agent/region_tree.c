@@ -8,9 +8,16 @@
 // A forked child goes on counting, so the regions that it inherits keep their ids.
 static _Atomic uint32_t last_id;
 
+static bool has_zero_byte(uint64_t word) {
+    return (word - 0x0101010101010101u) & ~word & 0x8080808080808080u;
+}
+
 // A longer name is cut, and not in the middle of a UTF-8 character.
 static size_t kept_length(const char *name) {
-    size_t length = 0;
+    size_t length = 0, in_page = PAGE_BYTES - (uintptr_t)name % PAGE_BYTES;
+    while (length + sizeof(name_word) <= MIN(in_page, MAX_REGION_NAME_BYTES) &&
+           !has_zero_byte(*(const name_word *)(name + length)))
+        length += sizeof(name_word);
     while (name[length] && length < MAX_REGION_NAME_BYTES)
         length++;
     while (length > 0 && (name[length] & 0xc0) == 0x80)
@@ -22,13 +29,16 @@ static size_t kept_length(const char *name) {
 static uint16_t *slot_of(struct region_tree *tree, const struct region *parent, const char *name,
                          size_t length) {
     uint64_t hash = parent->id;
-    for (size_t i = 0; i < length; i++)
-        hash = 33 * hash + (uint8_t)name[i];
+    size_t done = 0;
+    for (; done + sizeof(name_word) <= length; done += sizeof(name_word))
+        hash = hash_u64(hash + *(const name_word *)(name + done));
+    for (; done < length; done++)
+        hash = 257 * hash + (uint8_t)name[done];
     for (hash = hash_u64(hash);; hash++) {
         uint16_t *slot = &tree->by_name[hash % ARRAY_COUNT(tree->by_name)];
         const struct region *region = &tree->regions[*slot];
-        if (!*slot || (region->parent == parent && memcmp(region->name, name, length) == 0 &&
-                       !region->name[length]))
+        if (!*slot || (region->parent == parent && region->name_bytes == length + 1 &&
+                       region_name_starts_as(region, name, length)))
             return slot;
     }
 }

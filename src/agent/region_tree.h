@@ -22,7 +22,7 @@ struct region {
 };
 
 struct region_tree {
-    struct region *by_address[256]; // guesses, by the parent and where the name was last time
+    struct region *by_address[2048]; // guesses, by the parent and where the name was last time
     uint32_t count;
     uint32_t name_bytes;
     uint16_t by_name[2 * MAX_REGIONS];
@@ -36,13 +36,16 @@ static inline struct region **region_guess(struct region_tree *tree, const struc
     return &tree->by_address[hash % ARRAY_COUNT(tree->by_address)];
 }
 
-// Eight bytes at a time, which may read past the end of a shorter `name`, but not past its page.
-static inline bool region_is_named(const struct region *region, const char *name) {
-    typedef uint64_t __attribute__((may_alias, aligned(1))) word;
-    size_t size = region->name_bytes, done = 0;
+typedef uint64_t __attribute__((may_alias, aligned(1))) name_word;
+
+// Compares the first `size` bytes of the names, eight at a time. That may read past the end of a
+// shorter `name`, but not past its page.
+static inline bool region_name_starts_as(const struct region *region, const char *name,
+                                         size_t size) {
+    size_t done = 0;
     if ((uintptr_t)name % PAGE_BYTES + size <= PAGE_BYTES)
-        for (; done + sizeof(word) <= size; done += sizeof(word))
-            if (*(const word *)(region->name + done) != *(const word *)(name + done))
+        for (; done + sizeof(name_word) <= size; done += sizeof(name_word))
+            if (*(const name_word *)(region->name + done) != *(const name_word *)(name + done))
                 return false;
     for (; done < size; done++)
         if (region->name[done] != name[done])

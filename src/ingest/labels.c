@@ -60,7 +60,10 @@ static bool add_control(struct ingest *ingest, struct ingested_stream *stream,
     if (!cursor_copy(&bytes, &control, sizeof control))
         return false;
     ingest->control_word = control.word;
-    stream->header.flags |= control.word ? STREAM_WAS_PAUSED : 0;
+    // A stop at the very end leaves nothing out.
+    int64_t end_ns = stream->header.end_ns > 0 ? stream->header.end_ns : INT64_MAX;
+    if ((control.word & CONTROL_HAS_FILTER) || control_word_paused_ns(control.word, end_ns) > 0)
+        stream->header.flags |= STREAM_WAS_PAUSED;
     if (control.word & CONTROL_HAS_FILTER)
         note_filter(ingest->profile, &control);
     return true;

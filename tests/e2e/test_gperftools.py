@@ -99,6 +99,14 @@ def test_starting_and_stopping_among_threads_that_come_and_go(program):
     assert seconds_under(stacks("x.prof"), "first") == near(0.1)
 
 
+def test_an_older_thread_that_blocks_the_signal_shows_as_unsampled(program):
+    run(program, "blocking", env=OURS)
+    profile = stacks("x.prof")
+    assert seconds_under(profile, "first") == near(0.1)
+    assert seconds_under(profile, "in_new_thread") == near(0.3)
+    assert seconds_under(profile, "[unsampled]") == near(0.3)
+
+
 def test_descendants_join_the_result(program, tmp_path):
     run(program, "family", env={**OURS, "CPUPROFILE": "x.prof"})
     profile = stacks("x.prof")
@@ -112,7 +120,8 @@ def test_descendants_join_the_result(program, tmp_path):
 def test_a_child_may_start_its_own(program):
     run(program, "own", env=OURS)
     assert seconds_under(stacks("child.prof"), "in_child") == near(0.1)
-    assert seconds_under(stacks("parent.prof")) == near(0.1)
+    parent = stacks("parent.prof")
+    assert seconds_under(parent, "first") == near(0.1) and seconds_under(parent, "in_child") == 0
 
 
 def test_a_killed_program_and_then_other_runs_of_the_same_name(program, tmp_path):

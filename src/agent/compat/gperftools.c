@@ -11,7 +11,6 @@
 #include "agent/gate.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 enum { FILE_RATE_HZ = 100 };
@@ -42,7 +41,7 @@ static void unlock(const signal_bits *mask) {
     locking_pid = 0;
     change_true_mask(SIG_SETMASK, *mask);
 }
-#define LOCKED_TO_END_OF_SCOPE __attribute__((cleanup(unlock))) const signal_bits mask_ = lock()
+#define LOCKED_TO_END_OF_SCOPE __attribute__((cleanup(unlock))) signal_bits program_mask = lock()
 
 static bool is_under_record(void) {
     return agent.settings.rate_hz && !(agent.settings.flags & SETTING_STANDS_ALONE);
@@ -141,11 +140,11 @@ static bool begin_counting(const char *name, const struct ProfilerOptions *optio
     return true;
 }
 
-static int begin_session(const char *name, enum name_clash clash) {
+static int begin_session(const char *name, enum name_clash clash, signal_bits *mask) {
     session_end(); // an ancestor's
     if (!make_result(name, clash))
         return EACCES;
-    if (!session_begin()) {
+    if (!session_begin(mask)) {
         own_result_finish();
         return ENOSPC;
     }
@@ -164,7 +163,7 @@ int gperftools_start(const char *name, const struct ProfilerOptions *options,
     if (!error && !begin_counting(name, options))
         error = ENOMEM;
     if (!error && !is_under_record())
-        error = begin_session(name, clash);
+        error = begin_session(name, clash, &program_mask);
     if (error)
         return error;
     make_file(O_TRUNC); // only now is it certain whose file it is
@@ -274,7 +273,7 @@ EXPORTED void ProfilerRegisterThread(void) {
     HAND_ON(ProfilerRegisterThread, ());
     LOCKED_TO_END_OF_SCOPE;
     if (session_is_on() && agent_owns_process())
-        session_add_this_thread();
+        session_add_this_thread(&program_mask);
 }
 
 EXPORTED void ProfilerGetCurrentState(struct ProfilerState *state) {

@@ -7,12 +7,29 @@
 
 #include <errno.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 static struct stream_writer run; // its mapping's lock tells others that the folder is in use
 static int64_t identity;
 static bool is_temporary;
 static struct path folder, scratch;
+
+// The kernel's own count shows how much was missed, as in a thread that blocks the signal.
+static struct cpu_times { int64_t user_ns, system_ns; } times_at_start;
+
+static struct cpu_times cpu_times_so_far(void) {
+    static const int whose[] = {RUSAGE_SELF, RUSAGE_CHILDREN};
+    struct cpu_times times = {0};
+    for (size_t i = 0; i < ARRAY_COUNT(whose); i++) {
+        struct rusage usage = {0};
+        raw_syscall(SYS_getrusage, whose[i], &usage);
+        times.user_ns += usage.ru_utime.tv_sec * NS_PER_SECOND + usage.ru_utime.tv_usec * NS_PER_US;
+        times.system_ns +=
+            usage.ru_stime.tv_sec * NS_PER_SECOND + usage.ru_stime.tv_usec * NS_PER_US;
+    }
+    return times;
+}
 
 static bool has_writer(long fd) {
     return raw_syscall(SYS_flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK;
@@ -131,6 +148,7 @@ enum result_outcome own_result_create(const char *file, int rate_hz) {
         return RESULT_FAILED;
     choose_settings(scratch.text, rate_hz);
     describe_run();
+    times_at_start = cpu_times_so_far();
     return RESULT_MADE;
 }
 
@@ -141,6 +159,9 @@ int64_t own_result_identity(void) {
 void own_result_finish(void) {
     int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC);
     control_change(control_in_page(run.header), CONTROL_STOPPED, now_ns);
+    struct cpu_times times = cpu_times_so_far();
+    stream_add_number(&run, PROPERTY_USER_NS, times.user_ns - times_at_start.user_ns);
+    stream_add_number(&run, PROPERTY_SYSTEM_NS, times.system_ns - times_at_start.system_ns);
     run.header->end_ns = now_ns;
     stream_writer_close(&run);
     CLOSED_AT_END long raw = open_folder(agent.settings.folder);

@@ -7,6 +7,7 @@
 #include "agent/compat/own_result.h"
 #include "agent/compat/recruiter.h"
 #include "agent/gate.h"
+#include "agent/masks.h"
 #include "agent/own_space.h"
 #include "agent/threads.h"
 
@@ -64,11 +65,22 @@ static bool is_behind(const struct thread *thread) {
     return thread->start_ns < agent.process->start_ns;
 }
 
-void session_add_this_thread(void) {
-    if (!this_thread)
-        agent_sample_this_thread();
-    else if (is_behind(this_thread))
-        start_afresh(this_thread);
+// The thread's true mask, meanwhile, is ours and says nothing of the program's.
+static bool adopt(void) {
+    if (!agent_sample_this_thread())
+        return false;
+    change_true_mask(SIG_BLOCK, ALL_SIGNALS);
+    this_thread->mask = (struct shown_mask){0};
+    return true;
+}
+
+void session_add_this_thread(signal_bits *mask) {
+    if (this_thread && agent_is_sampling()) {
+        if (is_behind(this_thread))
+            start_afresh(this_thread);
+    } else if (adopt()) {
+        *mask = masks_adopt(this_thread, *mask);
+    }
 }
 
 // All that was remembered is known by its id in the old stream.
@@ -85,18 +97,15 @@ static bool renew_process(struct process *process) {
     return agent_replace_stream();
 }
 
-bool session_begin(void) {
+bool session_begin(signal_bits *mask) {
     struct process *process = agent.process;
     gate_open();
     if (process->pid && !renew_process(process))
         return false;
-    if (process->pid)
-        session_add_this_thread();
-    else
-        agent_sample_this_thread();
-    if (!process->stream.header)
-        return false;
     is_on = true;
+    session_add_this_thread(mask);
+    if (!process->stream.header)
+        return is_on = false;
     // The count only has to say whether a descriptor could be noticed.
     if (recruiter_start(!sees_new_threads) && process->live_thread_count < 2)
         process->live_thread_count++;
@@ -134,10 +143,7 @@ void session_end(void) {
 
 // The kernel puts back the mask and the alternate stack that it saved in `context`.
 static void adopt_in_handler(ucontext_t *context) {
-    if (!threads_can_begin_in_handler() || !agent_sample_this_thread())
-        return;
-    this_thread->mask = (struct shown_mask){0};
-    if (context->uc_stack.ss_flags & SS_DISABLE)
+    if (threads_can_begin_in_handler() && adopt() && (context->uc_stack.ss_flags & SS_DISABLE))
         raw_syscall(SYS_sigaltstack, NULL, &context->uc_stack);
 }
 

@@ -8,12 +8,12 @@
 // Once, outside any handler. For a process that already samples, because it inherited settings.
 void session_prepare(void);
 
-// One thread at a time may call these three, with all signals blocked. The first starts to sample
-// into the settings' folder.
-bool session_begin(void);
+// One thread at a time may call these three, with all signals blocked; `mask` is the one that it
+// will put back. The first starts to sample into the settings' folder.
+bool session_begin(signal_bits *mask);
 // Closes this process's stream, and leaves other processes alone.
 void session_end(void);
-void session_add_this_thread(void);
+void session_add_this_thread(signal_bits *mask);
 bool session_is_on(void);
 
 // Around a sample. If the first is false there is to be none, and no call to the second.

@@ -104,7 +104,8 @@ static void calls(void) {
     ProfilerGetCurrentState(&state);
     assert(!state.enabled && !state.profile_name[0] && !ProfilingIsEnabledForAllThreads());
     assert(!ProfilerStart("no/such/folder"));
-    assert(ProfilerStartWithOptions("x.prof", &(struct ProfilerOptions){filter, (void *)&is_wanted}));
+    assert(
+        ProfilerStartWithOptions("x.prof", &(struct ProfilerOptions){filter, (void *)&is_wanted}));
     assert(!ProfilerStart("other.prof") && ProfilingIsEnabledForAllThreads());
     ProfilerDisable();
     ProfilerEnable();
@@ -170,6 +171,22 @@ static void child_of_its_own(void) {
     first(100);
 }
 
+// As servers do, which know only of gperftools' signal.
+static void blocking(void) {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGPROF);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    pthread_t old;
+    pthread_barrier_init(&turn, NULL, 2);
+    pthread_create(&old, NULL, old_thread, NULL);
+    assert(ProfilerStart("x.prof"));
+    first(100);
+    work_in_threads();
+    work_in_threads();
+    pthread_join(old, NULL);
+}
+
 static void plain(void) {
     second(150);
 }
@@ -195,7 +212,7 @@ int run_case(const char *name) {
         void (*run)(void);
     } cases[] = {{"twice", twice},   {"calls", calls},       {"stress", stress},
                  {"family", family}, {"plain", plain},       {"own", child_of_its_own},
-                 {"killed", killed}, {"switched", switched}};
+                 {"killed", killed}, {"blocking", blocking}, {"switched", switched}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(name, cases[i].name) == 0) {
             cases[i].run();
