@@ -26,7 +26,7 @@ demo: all
 	$(CXX) -O2 -g -shared -fPIC -o build/demo/libforces.so examples/forces.cc
 	build/bin/auger record -o build/demo/result -- $(PYTHON) examples/particles.py build/demo/libforces.so
 
-test: unit-test e2e-test
+test: unit-test e2e-test browser-test
 
 unit-test: build/unit/CMakeCache.txt
 	@cmake --build build/unit -j $(JOBS)
@@ -35,6 +35,11 @@ unit-test: build/unit/CMakeCache.txt
 e2e-test: all
 	@scripts/install-packages.sh test
 	$(PYTHON) -B -m pytest -n $(JOBS) $(TESTS)
+
+browser-test: all
+	@scripts/install-packages.sh test browser
+	@scripts/install-viewer-tools.sh
+	node --test viewer/tests/*.test.js
 
 lint: build/CMakeCache.txt
 	@scripts/install-packages.sh lint
@@ -51,4 +56,4 @@ fuzz: all
 clean:
 	rm -rf build
 
-.PHONY: all install demo test unit-test e2e-test lint fuzz clean
+.PHONY: all install demo test unit-test e2e-test browser-test lint fuzz clean

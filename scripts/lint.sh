@@ -34,4 +34,8 @@ check '\.c$' -P "$(nproc)" -n 1 bash -c 'tidy "$0"'
 check '\.py$' /usr/bin/python3 -m flake8
 check '^(bench|bindings|examples|scripts)/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
 check '(\.sh|^\.ci/run)$' shellcheck
+if grep -q '^viewer/' <<<"$files"; then
+    scripts/install-viewer-tools.sh
+    (cd viewer && npm run --silent lint) || status=1
+fi
 exit $status

@@ -3,7 +3,8 @@
 (() => {
   "use strict";
   const MARGIN = 12;
-  const CHARACTER_WIDTH = 6.7;
+  const XHTML = "http://www.w3.org/1999/xhtml";
+  const SCOPE = /^[\w()… <>]+?(::|\.)(?=[A-Za-z_~(<])(?!.*\+0x)/;
   const SLACK = 2e-8; // the rounding of a box's position
   const HINT = "Click a box to zoom, and the top row to go back. Arrow keys and Enter work too.";
   const svg = document.documentElement;
@@ -14,7 +15,7 @@
       .split(" ")
       .map(Number);
     const [title, rect, text] = /** @type {[Element, Element, Element]} */ ([...group.children]);
-    const lines = (title.textContent ?? "").split("\n");
+    const lines = title.textContent.split("\n");
     const name = lines[0] ?? "";
     const label = group.getAttribute("data-label") ?? name;
     return { group, rect, text, depth, left, share, lines, name, label };
@@ -31,11 +32,24 @@
     inner.left >= outer.left - SLACK &&
     inner.left + inner.share <= outer.left + outer.share + SLACK;
 
-  /** @type {(label: string, width: number) => string} */
-  function fitted(label, width) {
-    const room = Math.floor((width - 6) / CHARACTER_WIDTH);
-    if (label.length <= room) return label;
-    return room < 3 ? "" : `${[...label].slice(0, room - 1).join("")}…`;
+  const ruler = /** @type {CanvasRenderingContext2D} */ (
+    /** @type {HTMLCanvasElement} */ (document.createElementNS(XHTML, "canvas")).getContext("2d")
+  );
+  ruler.font = getComputedStyle(root.text).font || "12px sans-serif";
+
+  /**
+   * A name that is too long loses its outer scopes first, since its end says most.
+   * @type {(label: string, room: number) => string}
+   */
+  function fitted(label, room) {
+    if (room < 18) return "";
+    const isTooLong = (/** @type {string} */ text) => ruler.measureText(text).width > room;
+    let rest = label;
+    while (isTooLong(rest) && SCOPE.test(rest)) rest = rest.replace(SCOPE, "");
+    if (!isTooLong(rest)) return rest;
+    const kept = Array.from(rest).slice(0, room / 4);
+    while (kept.length && isTooLong(`${kept.join("")}…`)) kept.pop();
+    return `${kept.join("")}…`;
   }
 
   function layOut() {
@@ -51,7 +65,7 @@
       box.rect.setAttribute("x", x.toFixed(2));
       box.rect.setAttribute("width", (width > 2 ? width - 0.7 : width).toFixed(2));
       box.text.setAttribute("x", (x + 3).toFixed(1));
-      box.text.textContent = fitted(box.label, width);
+      box.text.textContent = fitted(box.label, width - 6);
     }
     frame.setAttribute("x", String(full + MARGIN - 220));
   }
@@ -132,9 +146,7 @@
     boxOfGroup.get(/** @type {Element} */ (/** @type {Element} */ (event.target).parentNode));
 
   const frame = document.createElementNS("http://www.w3.org/2000/svg", "foreignObject");
-  const field = /** @type {HTMLInputElement} */ (
-    document.createElementNS("http://www.w3.org/1999/xhtml", "input")
-  );
+  const field = /** @type {HTMLInputElement} */ (document.createElementNS(XHTML, "input"));
   Object.entries({ y: 6, width: 220, height: 28 }).forEach(([name, value]) =>
     frame.setAttribute(name, String(value)),
   );

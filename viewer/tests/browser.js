@@ -8,5 +8,5 @@ export function launchBrowser() {
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
   if (!executablePath) throw new Error("there is no chromium on PATH: install that package");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-quic"] });
 }

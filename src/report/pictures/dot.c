@@ -117,7 +117,7 @@ static void write_edge(const struct dot *dot, const struct graph_edge *edge) {
     bool is_guess = edge->skips_functions && dot->selection->is_estimated;
     fprintf(dot->file, "  n%u -> n%u [label=\"", edge->caller, edge->callee);
     if (!isnan(edge->weight))
-        fprintf(dot->file, " %s%s\\l", is_guess ? "~" : "",
+        fprintf(dot->file, "  %s%s\\l", is_guess ? "~" : "",
                 words_for_weight(dot->selection, edge->weight).text);
     if (edge->calls != UNKNOWN_COUNT)
         fprintf(dot->file, " %s×\\l", words_for_count(edge->calls).text);
@@ -145,7 +145,7 @@ static void write_caption(const struct dot *dot) {
     }
     text_append_total(&words, selection);
     if (dot->graph.nodes.count < dot->graph.function_count)
-        text_printf(&words, ". Showing %zu of %s, with %s of the self cost", dot->graph.nodes.count,
+        text_printf(&words, ". Showing %zu of %s, which do %s of the work", dot->graph.nodes.count,
                     words_for_count_of(dot->graph.function_count, "function").text,
                     words_for_pct(100 * dot->graph.shown_self / selection->total.weight).text);
     write_line(dot->file, text_string(&words), LONGEST_TEXT, ".\\l");

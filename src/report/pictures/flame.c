@@ -1,6 +1,7 @@
 // The picture is whole without its script, viewer/flame-svg.js, which adds zoom and search.
 #include "report/pictures/flame.h"
 
+#include "analysis/names.h"
 #include "analysis/statistics.h"
 #include "analysis/tree_match.h"
 #include "profile/facts.h"
@@ -149,8 +150,10 @@ static void write_box(const struct flame *flame, const struct box *box) {
     write_fill(flame, box);
     fprintf(file, "\"/><text x=\"%.1f\" y=\"%u\">", x + 3, y + 13);
     if (width > 6 + 3 * CHARACTER_WIDTH) {
-        text_append_printable(&drawable, text_string(&name));
-        text_append_fitted(&label, text_string(&drawable), (width - 6) / CHARACTER_WIDTH, CUT_END);
+        size_t room = (width - 6) / CHARACTER_WIDTH;
+        const char *shown = text_string(&name);
+        text_append_printable(&drawable, name.length > room ? name_without_scope(shown) : shown);
+        text_append_fitted(&label, text_string(&drawable), room, CUT_END);
         write_markup(file, text_string(&label));
     }
     fputs("</text></g>\n", file);

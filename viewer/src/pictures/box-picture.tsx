@@ -88,11 +88,17 @@ export class BoxPicture extends Component<Props> {
     context.globalAlpha = isFaint ? 0.3 : 1;
     context.fillStyle = this.colorOf(box);
     context.fillRect(x, y, width, height - 1);
+    if (isNested && !isFaint) {
+      // Ever paler inwards, so that a box stands out from the one around it.
+      context.globalAlpha = 0.17 * (box.level % 4);
+      context.fillStyle = "#fff";
+      context.fillRect(x, y, width, height - 1);
+    }
     context.globalAlpha = 1;
     if (width < 24 || height < 15 || kind === "crowd") return;
     const name = kind === "waiting" ? "[waiting]" : page.profile.labelOf(branch.fn);
     const weight = kind === "waiting" ? branch.self.waiting : branch.total.weight;
-    const figure = wordsForPct((100 * weight) / page.view.whole.weight);
+    const figure = branch.fn ? wordsForPct((100 * weight) / page.view.whole.weight) : "";
     const label = fitName(context, name, width - 7);
     context.fillStyle = isFaint ? "#858585" : INK_ON_COLOR;
     context.fillText(label, x + 4, y + 9.5);

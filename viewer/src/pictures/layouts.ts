@@ -5,6 +5,8 @@ import type { Rectangle } from "./canvas";
 
 export interface Box extends Rectangle {
   branch: Branch;
+  /** How many boxes it lies in or under. */
+  level: number;
   /** Besides a branch's own box: its callers above the zoom, its waiting, its children too small to draw. */
   kind: "function" | "above" | "waiting" | "crowd";
 }
@@ -26,7 +28,15 @@ export function flameLayout(showsWaiting: boolean): Layout {
   return (zoomed, { width, top, height }) => {
     const boxes: Box[] = [];
     const add = (branch: Branch, kind: Box["kind"], depth: number, x: number, size: number): void =>
-      void boxes.push({ branch, kind, x, y: depth * ROW_HEIGHT, width: size, height: ROW_HEIGHT });
+      void boxes.push({
+        branch,
+        kind,
+        level: depth,
+        x,
+        y: depth * ROW_HEIGHT,
+        width: size,
+        height: ROW_HEIGHT,
+      });
     for (const branch of zoomed.path)
       add(branch, branch === zoomed ? "function" : "above", branch.depth, 0, width);
     // A little beyond the screen, so that there is something to scroll to.
@@ -52,7 +62,7 @@ export function flameLayout(showsWaiting: boolean): Layout {
 
 const HEADING_HEIGHT = 18;
 const PADDING = 3;
-const SMALLEST_AREA = 30;
+const SMALLEST_AREA = 120;
 
 interface Tile {
   branch?: Branch;
@@ -89,7 +99,15 @@ export function treemapLayout(isKept: (fn: number) => boolean): Layout {
   };
   return (zoomed, sight) => {
     const boxes: Box[] = [
-      { branch: zoomed, kind: "function", x: 0, y: 0, width: sight.width, height: sight.height },
+      {
+        branch: zoomed,
+        kind: "function",
+        level: 0,
+        x: 0,
+        y: 0,
+        width: sight.width,
+        height: sight.height,
+      },
     ];
     for (const box of boxes) {
       const size: [number, number] = [
@@ -105,7 +123,15 @@ export function treemapLayout(isKept: (fn: number) => boolean): Layout {
       for (const { data, x0, y0, x1, y1 } of laidOut.children ?? []) {
         if (!data.branch || !data.kind) continue;
         const [x, y] = [box.x + PADDING + x0, box.y + HEADING_HEIGHT + y0];
-        boxes.push({ branch: data.branch, kind: data.kind, x, y, width: x1 - x0, height: y1 - y0 });
+        boxes.push({
+          branch: data.branch,
+          kind: data.kind,
+          level: box.level + 1,
+          x,
+          y,
+          width: x1 - x0,
+          height: y1 - y0,
+        });
       }
     }
     return boxes;

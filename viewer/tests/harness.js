@@ -1,0 +1,136 @@
+// What the browser tests need: auger, profiles to look at, and reading a page as a user would.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { launchBrowser } from "./browser.js";
+
+const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
+const folder = mkdtempSync(join(tmpdir(), "auger-"));
+const browser = await launchBrowser();
+const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+context.setDefaultTimeout(30000);
+
+export async function finish() {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+}
+
+export function auger(words, env = {}) {
+  return execFileSync(join(PROJECT, "build/bin/auger"), words, {
+    cwd: folder,
+    env: { ...process.env, PYTHONPATH: join(PROJECT, "bindings/python"), ...env },
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+    stdio: "pipe",
+  });
+}
+
+export const ask = (...words) => JSON.parse(auger([...words, "--format", "json"]));
+
+export function save(name, text) {
+  writeFileSync(join(folder, name), text);
+  return name;
+}
+
+export function recordStages(name, options, env) {
+  const program = join(PROJECT, "tests/programs/pictures/stages.py");
+  auger(["record", "-q", "-o", name, ...options, "--", "/usr/bin/python3", "-B", program], env);
+  return name;
+}
+
+/** Opens a picture. The test fails if its script does, or if it asks for anything but itself. */
+export async function open(test, name, hash = "") {
+  const page = await context.newPage();
+  const address = pathToFileURL(join(folder, name)).href;
+  const troubles = [];
+  page.on("pageerror", (error) => troubles.push(error.stack));
+  page.on("console", (message) => troubles.push(message.text()));
+  page.on(
+    "request",
+    (request) => request.url().startsWith(address) || troubles.push(request.url()),
+  );
+  test.after(async () => {
+    await page.close();
+    assert.deepEqual(troubles, []);
+  });
+  await page.goto(address + hash);
+  if (name.endsWith(".html")) await page.waitForSelector(".app[aria-busy=false]");
+  return page;
+}
+
+export function view(test, profile, hash = "", options = []) {
+  auger(["view", profile, "--no-open", "-o", "page.html", ...options]);
+  return open(test, "page.html", hash);
+}
+
+/** Goes to a state as a link would. */
+export function goTo(page, hash) {
+  return page.evaluate(async (wanted) => {
+    const changed = new Promise((resolve) => window.addEventListener("hashchange", resolve));
+    location.hash = wanted;
+    await changed;
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }, hash);
+}
+
+/** The page draws soon after an action, not within it. */
+export const settle = (page) => page.evaluate(() => new Promise((done) => setTimeout(done, 10)));
+
+export async function stateOf(page) {
+  await settle(page);
+  return Object.fromEntries(new URL(page.url().replace("#", "?")).searchParams);
+}
+
+/** Every row of a table: its name and level, and each cell's weight and interval. */
+export async function rowsOf(page, label) {
+  await settle(page);
+  const more = page.locator(`table[aria-label="${label}"] ~ .more`);
+  for (; await more.count(); await settle(page)) await more.dispatchEvent("click");
+  return page.$$eval(`table[aria-label="${label}"] tbody tr`, (rows) =>
+    rows.map((row) => ({
+      name: row.querySelector(".name, .number").textContent,
+      level: Number(row.getAttribute("aria-level")),
+      ...Object.fromEntries(
+        [...row.cells].map((cell) => {
+          const { weight, interval = "" } = cell.querySelector("[data-weight]")?.dataset ?? {};
+          const figures = { weight: Number(weight), interval: interval.split(" ").map(Number) };
+          return [cell.className, { ...figures, text: cell.textContent }];
+        }),
+      ),
+    })),
+  );
+}
+
+export function assertNear(actual, expected, slack, what) {
+  const agrees = expected === null ? Number.isNaN(actual) : Math.abs(actual - expected) <= slack;
+  assert.ok(agrees, `${what}: ${actual}, but should be ${expected}`);
+}
+
+/** Holds the page's table of functions to `auger top` with these filters, row by row. */
+export async function assertEqualsTop(page, profile, filters, label = "Functions by self") {
+  const top = ask("top", profile, "--limit", "0", ...filters);
+  const scale = top.unit === "seconds" ? 1e9 : 1;
+  const slack = top.unit === "seconds" ? 20 : 1e-6;
+  const left = await rowsOf(page, label);
+  assert.ok(top.rows.length > 0, `nothing passes ${filters}`);
+  assert.equal(left.length, top.rows.length, `the number of rows under ${filters}`);
+  const total = Number(await page.getAttribute("p.total", "data-weight"));
+  assertNear(total, top.total * scale, slack, "the total");
+  for (const want of top.rows) {
+    const at = left.findIndex(
+      (row) =>
+        (row.name === want.function || row.name.includes("…")) &&
+        Math.abs(row.self.weight - want.self * scale) <= slack &&
+        Math.abs(row.total.weight - want.total * scale) <= slack,
+    );
+    assert.ok(at >= 0, `under ${filters} the page lacks ${JSON.stringify(want)}`);
+    const [row] = left.splice(at, 1);
+    if (!want.total) continue;
+    assertNear(row.total.interval[0], want.total_pct_low, 1e-3, `${want.function}'s interval`);
+    assertNear(row.total.interval[1], want.total_pct_high, 1e-3, `${want.function}'s interval`);
+    if (want.calls !== null) assert.equal(row.calls.text.replaceAll(",", ""), String(want.calls));
+  }
+}

@@ -1,0 +1,331 @@
+// One file, so that one browser and one set of recordings serve all the tests.
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import {
+  ask,
+  assertEqualsTop,
+  assertNear,
+  auger,
+  finish,
+  goTo,
+  open,
+  recordStages,
+  rowsOf,
+  save,
+  settle,
+  stateOf,
+  view,
+} from "./harness.js";
+
+after(finish);
+
+const stages = recordStages("stages", ["--wall"]);
+const small = save(
+  "small.folded",
+  "main;solve;dot 600\nmain;solve 100\nmain;read;dot 200\nmain;read;read;parse 100\n",
+);
+const TABS = [
+  "Summary",
+  "Bottom-up",
+  "Caller/Callee",
+  "Top-down",
+  "Flame graph",
+  "Treemap",
+  "Timeline",
+  "Source",
+];
+
+async function showTab(page, name) {
+  await page.getByRole("tab", { name }).click();
+  await settle(page);
+}
+
+const selectedName = async (page) => (await settle(page), page.textContent("footer .name"));
+
+const paintedShare = (page) =>
+  page.$eval("canvas", (canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.filter((value, i) => i % 4 === 3 && value).length / (data.length / 4);
+  });
+
+test("every tab opens, says how to read it, and keeps the selection", async (t) => {
+  const page = await view(t, stages, "#tab=bottom-up&search=squeeze");
+  await page.click("tbody tr");
+  await page.fill("#search", "");
+  for (const name of TABS) {
+    await showTab(page, name);
+    assert.match(await page.textContent(".guide"), /^[A-Z].{30,}\.$/);
+    assert.equal(await selectedName(page), "squeeze");
+    if (/Flame|Treemap|Timeline/.test(name)) {
+      await page.waitForFunction(() => document.querySelector("canvas").width > 300);
+      assert.ok((await paintedShare(page)) > 0.05, name);
+    } else assert.ok((await page.locator("main tbody tr").count()) >= 3, name);
+  }
+  assert.match(await page.textContent("tr[aria-current=true]"), /zlib\.compress/);
+  await page.reload();
+  await page.waitForSelector("tr[aria-current=true]");
+  assert.equal(await selectedName(page), "squeeze");
+  await page.goBack();
+  await page.waitForSelector("#tab-timeline[aria-selected=true]");
+});
+
+test("the summary has the findings, the verdict, the hotspots and the threads", async (t) => {
+  const page = await view(t, stages);
+  const report = ask("report", stages);
+  assert.equal(
+    await page.locator(".findings li").count(),
+    report.findings.length + report.hotspots.length,
+  );
+  assert.equal(await page.locator(`.verdict.${report.trust.verdict}`).count(), 1);
+  const top = ask("top", stages).rows.slice(0, 5);
+  (await rowsOf(page, "Hotspots")).forEach((row, i) =>
+    assertNear(row.self.weight, top[i].self * 1e9, 2, row.name),
+  );
+  assert.equal(
+    await page.locator(".glance").count(),
+    ask("top", stages, "--by", "thread").rows.length,
+  );
+});
+
+test("the numbers equal auger top under each filter", async (t) => {
+  const page = await view(t, stages, "#tab=bottom-up");
+  await assertEqualsTop(page, stages, []);
+  await page.getByLabel("Metric").selectOption("cpu");
+  await page.getByLabel("Show all frames").check();
+  await assertEqualsTop(page, stages, ["--metric", "cpu", "--all-frames"]);
+  await goTo(page, "tab=bottom-up");
+  await page.getByLabel("Region").selectOption("step");
+  await assertEqualsTop(page, stages, ["--region", "step"]);
+  const thread = (
+    await page.getByLabel("Thread", { exact: true }).locator("option").allTextContents()
+  ).at(-1);
+  await page.getByLabel("Thread", { exact: true }).selectOption({ label: thread });
+  await assertEqualsTop(page, stages, ["--region", "step", "--thread", thread.split(" ").at(-1)]);
+  await goTo(page, "tab=callers&events=2:103&metric=cpu");
+  await assertEqualsTop(
+    page,
+    stages,
+    ["--events", "2:103", "--metric", "cpu"],
+    "Functions by total",
+  );
+  await goTo(page, "tab=bottom-up&metric=wait&time=0.1:");
+  await assertEqualsTop(page, stages, ["--metric", "wait", "--time", "0.1:"]);
+});
+
+test("dragging on the timeline filters every tab", async (t) => {
+  const page = await view(t, stages, "#tab=timeline");
+  await page.waitForSelector(".timeline .legend li");
+  assert.match(await page.textContent(".timeline .legend"), /running.*sleep/);
+  const { x, y, width } = await page.locator("canvas").boundingBox();
+  await page.mouse.move(x + 0.3 * width, y + 10);
+  await page.mouse.down();
+  await page.mouse.move(x + 0.8 * width, y + 10);
+  await page.mouse.up();
+  const { time } = await stateOf(page);
+  const [start, end] = time.split(":");
+  assertNear(start / end, 0.3 / 0.8, 0.08, "the range");
+  await showTab(page, "Bottom-up");
+  await assertEqualsTop(page, stages, ["--time", time]);
+  await page.click(".chip");
+  await assertEqualsTop(page, stages, []);
+});
+
+test("ranks can be told apart, and the command line's filters hold", async (t) => {
+  for (const rank of ["0", "1"]) {
+    recordStages("job", [], {
+      OMPI_COMM_WORLD_RANK: rank,
+      OMPI_COMM_WORLD_SIZE: "2",
+      PMIX_NAMESPACE: "7",
+    });
+  }
+  const page = await view(t, "job", "", ["--ignore", "squeeze"]);
+  assert.match(await page.textContent(".guide"), /only what passes --ignore squeeze/);
+  await page.locator(".glance", { hasText: "rank 1" }).click();
+  await showTab(page, "Bottom-up");
+  await assertEqualsTop(page, "job", ["--rank", "1", "--ignore", "squeeze"]);
+});
+
+test("a range of time cuts nested spans as the command line does", async (t) => {
+  const span = (name, ts, dur, tid = 1) => ({ ph: "X", pid: 1, tid, name, ts, dur });
+  const spans = [
+    span("a", 0, 1000),
+    span("b", 100, 300),
+    span("c", 150, 100),
+    span("b", 600, 200),
+    span("d", 300, 600, 2),
+  ];
+  const trace = save("trace.json", JSON.stringify({ traceEvents: spans }));
+  const page = await view(t, trace, "#tab=bottom-up");
+  await assertEqualsTop(page, trace, []);
+  await goTo(page, "tab=bottom-up&time=0.0002:0.00065");
+  await assertEqualsTop(page, trace, ["--time", "0.0002:0.00065"]);
+});
+
+test("calls, trees and lines add up, with recursion counted once", async (t) => {
+  const page = await view(t, small, "#tab=callers");
+  const totals = async (label) =>
+    (await rowsOf(page, label)).map((row) => `${row.name} ${row.total.weight}`);
+  assert.deepEqual(await totals("Callers"), ["solve 600", "read 200"]);
+  await page.locator('[aria-label="Callers"] tr', { hasText: "read" }).click();
+  assert.deepEqual(await totals("Callers"), ["main 300", "read 100"]);
+  assert.deepEqual(await totals("Callees"), ["dot 200", "read 100", "parse 100"]);
+  await showTab(page, "Top-down");
+  assert.deepEqual(await totals("Call tree"), [
+    "main 1000",
+    "solve 700",
+    "dot 600",
+    "read 300",
+    "dot 200",
+    "read 100",
+  ]);
+  await page.fill("#search", "pars");
+  assert.deepEqual(await totals("Call tree"), ["main 1000", "read 300", "read 100", "parse 100"]);
+
+  const source = await view(t, stages, "#tab=source");
+  const lines = await rowsOf(source, "stages.py");
+  for (const { line, total } of ask("source", "stages.py", stages).rows.filter(
+    (row) => row.total,
+  )) {
+    assertNear(
+      lines.find(({ name }) => name === String(line)).total.weight,
+      total * 1e9,
+      2,
+      `line ${line}`,
+    );
+  }
+  assert.match(lines[11].code.text, /# <b>the hot line<\/b>$/);
+});
+
+test("tables sort, and everything works by keyboard", async (t) => {
+  const page = await view(t, small);
+  await page.keyboard.press("2");
+  await page.getByRole("button", { name: /^Function/ }).press("Enter");
+  const names = async () => (await rowsOf(page, "Functions by self")).map(({ name }) => name);
+  assert.deepEqual(await names(), ["dot", "main", "parse", "read", "solve"]);
+  const press = async (...keys) => {
+    for (const key of keys) await page.keyboard.press(key).then(() => settle(page));
+  };
+  await press("Tab", "ArrowRight", "ArrowDown");
+  assert.deepEqual((await names()).slice(0, 3), ["dot", "read", "solve"]);
+  assert.equal(await selectedName(page), "read");
+  assert.match(await page.textContent(".stacks summary"), /300, 30\.0%.* from main/);
+  for (const tab of ["5", "6"]) {
+    await press(tab);
+    await page.focus(".picture");
+    await press("ArrowDown", "ArrowDown", "Enter");
+    assert.match(await selectedName(page), /solve|dot/);
+    assert.ok((await stateOf(page)).zoom);
+    await press("Escape");
+    assert.equal((await stateOf(page)).zoom, undefined);
+  }
+  await press("/", "d", "o");
+  assert.match(await page.textContent(".filters"), /in 80\.0% of the stacks/);
+});
+
+test("the flame graph's boxes are where their weights put them", async (t) => {
+  const page = await view(t, small, "#tab=flame");
+  const { x, y, width } = await page.locator("canvas").boundingBox();
+  const pointAt = (share, row) => page.mouse.move(x + share * width, y + 19 * row + 9);
+  const describe = async (share, row) => (await pointAt(share, row), page.textContent(".tooltip"));
+  assert.match(await describe(0.69, 2), /^solve700, 70\.0%/);
+  assert.match(await describe(0.71, 2), /^read300, 30\.0%/);
+  await page.click("canvas", { position: { x: 0.71 * width, y: 47 } });
+  await settle(page);
+  assert.match(await describe(0.7, 4), /^parse100/);
+  await page.getByLabel("Inverted").check();
+  await settle(page);
+  assert.match(await describe(0.79, 1), /^dot800/);
+  assert.match(await describe(0.79, 2), /^read200/);
+});
+
+test("a file without stacks shows its own numbers, and labels the estimate", async (t) => {
+  auger(["export", "pstats", stages, "--metric", "cpu", "-o", "stages.pstats"]);
+  const page = await view(t, "stages.pstats", "#tab=bottom-up");
+  await assertEqualsTop(page, "stages.pstats", []);
+  await showTab(page, "Flame graph");
+  assert.match(await page.textContent(".guide"), /Stacks are estimated/);
+  await showTab(page, "Timeline");
+  assert.match(await page.textContent("main"), /does not say when/);
+});
+
+test("Compare equals auger diff", async (t) => {
+  const old = save("old.folded", "main;solve;dot 6000\nmain;solve 100\nmain;gone 300\n");
+  const page = await view(t, small, "#tab=compare", ["--base", old]);
+  const rows = (await rowsOf(page, "Changes")).map((row) => [
+    row.name,
+    row.old.weight,
+    row.new.weight,
+    row.verdict.text,
+  ]);
+  assert.deepEqual(
+    rows,
+    ask("diff", old, small).rows.map((row) => [row.function, row.old, row.new, row.verdict]),
+  );
+  await page.click("tbody tr");
+  assert.equal(await selectedName(page), "dot");
+});
+
+test("names stay text, in the page and in the SVG", async (t) => {
+  const name = '</script><img src=x onerror="console.log(1)">]]><!--&amp\\';
+  const profile = save("<b>.folded", `main;${name} 70\nmain;__proto__ 30\n`);
+  const page = await view(
+    t,
+    profile,
+    "#fn=constructor&color=__proto__&zoom=x.y&thread=9-&search=(",
+  );
+  await goTo(page, "tab=bottom-up");
+  assert.equal(
+    (await rowsOf(page, "Functions by self"))[0].function.text.slice(0, 12),
+    name.slice(0, 12),
+  );
+  for (const tab of TABS) await showTab(page, tab);
+  assert.equal(await page.locator("img, h1 b").count(), 0);
+  auger(["flame", profile, "-o", "names.svg"]);
+  const flame = await open(t, "names.svg");
+  assert.ok((await flame.textContent("#boxes")).includes(name));
+  assert.equal(await flame.locator("img").count(), 0);
+});
+
+test("an empty profile says why, in light and in dark", async (t) => {
+  auger(["record", "-q", "-o", "paused", "--start-paused", "--", "sleep", "0.3"]);
+  const page = await view(t, "paused");
+  for (const tab of TABS) {
+    await showTab(page, tab);
+    assert.match(await page.textContent("main"), /^No samples/);
+  }
+  const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await paper();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await paper(), light);
+  await page.getByRole("button", { name: "Light" }).click();
+  assert.equal(await paper(), light);
+});
+
+test("a very deep stack harms no tab", async (t) => {
+  const frames = Array.from({ length: 30000 }, (_, i) => `f${i % 3}`);
+  const deep = save("deep.folded", `${frames.join(";")} 5\n`);
+  const page = await view(t, deep);
+  for (const tab of TABS) await showTab(page, tab);
+  await showTab(page, "Bottom-up");
+  await assertEqualsTop(page, deep, []);
+});
+
+test("the SVG zooms and searches", async (t) => {
+  auger(["flame", small, "-o", "flame.svg"]);
+  const page = await open(t, "flame.svg");
+  const box = (name) =>
+    page
+      .locator("#boxes > g", { hasText: new RegExp(`^${name}`) })
+      .first()
+      .locator("rect");
+  const widthOf = async (name) => Number(await box(name).getAttribute("width"));
+  assertNear((await widthOf("read")) / (await widthOf("all")), 0.3, 0.002, "read");
+  await box("read").click();
+  assertNear((await widthOf("parse")) / (await widthOf("all")), 1 / 3, 0.002, "parse");
+  assert.equal(await box("solve").isVisible(), false);
+  await page.keyboard.press("Escape");
+  assert.equal(await box("solve").isVisible(), true);
+  await page.keyboard.press("/");
+  await page.keyboard.type("read|dot");
+  assert.match(await page.textContent("#status"), /cover 90\.0 %/);
+});
