@@ -15,7 +15,7 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[1]
 FOLDER = PROJECT / "build/bench/viewer"
 SPEEDSCOPE = "speedscope@1.25.0"
-SAMPLES, NODES, FUNCTIONS, DEEPEST = 1_000_000, 200_000, 10_000, 60
+SAMPLES, NODES, FUNCTIONS, DEEPEST, PASSES = 1_000_000, 200_000, 10_000, 60, 4
 
 
 def generate(path: Path) -> None:
@@ -37,6 +37,15 @@ def generate(path: Path) -> None:
     samples = leaves + [leaves[int(len(leaves) * rng.random() ** 6)]
                         for _ in range(SAMPLES - len(leaves))]
     rng.shuffle(samples)
+    # The run goes through the tree a few times. In a random order speedscope needs minutes.
+    order: dict[int, int] = {}
+    pending = [1]
+    while pending:
+        node = pending.pop()
+        order[node] = len(order)
+        pending += children[node - 1].values()
+    samples = [node for i in range(PASSES)
+               for node in sorted(samples[i::PASSES], key=order.__getitem__)]
     nodes = [{"id": i + 1, "children": list(children[i].values()), "callFrame": {
         "functionName": f"Part{function % 97}.step_{function}" if i else "(root)",
         "url": f"file:///app/part{function % 97}.js" if i else "",

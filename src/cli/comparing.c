@@ -38,33 +38,15 @@ struct error *reading_open_like(const struct invocation *call, const char *path,
     return NULL;
 }
 
-void diff_tables_add(struct diff_tables *tables, enum side side,
-                     const struct selection *selection) {
-    tables->own_code.is_of_own_code = true;
-    diff_add_run(&tables->functions, side, selection);
-    diff_add_run(&tables->own_code, side, selection);
-}
-
-struct error *diff_tables_add_runs(struct diff_tables *tables, enum side side,
-                                   const struct invocation *call, const char *path,
-                                   struct reading *first) {
+struct error *visit_runs(const struct invocation *call, const char *path, enum side side,
+                         struct reading *first, run_visitor *visit, void *context) {
     size_t count = count_runs(path);
     for (size_t i = 0; i < MAX(count, 1); i++) {
         SCOPED_FREE char *run = count ? run_path(path, i) : string_copy(path);
         SCOPED_READING later = {0};
         struct reading *reading = first->selection ? &later : first;
         TRY(reading_open_like(call, run, first, reading));
-        diff_tables_add(tables, side, reading->selection);
+        visit(context, side, reading->selection);
     }
     return NULL;
-}
-
-void diff_tables_finish(struct diff_tables *tables) {
-    diff_finish(&tables->functions);
-    diff_finish(&tables->own_code);
-}
-
-void diff_tables_deinit(struct diff_tables *tables) {
-    diff_deinit(&tables->functions);
-    diff_deinit(&tables->own_code);
 }

@@ -10,16 +10,8 @@
 MUST_CHECK struct error *reading_open_like(const struct invocation *call, const char *path,
                                            const struct reading *like, struct reading *reading);
 
-// The two tables of a comparison. Zeroed, they are ready for runs.
-struct diff_tables {
-    struct diff functions, own_code;
-};
-
-void diff_tables_add(struct diff_tables *tables, enum side side, const struct selection *selection);
-// Adds each run of `path`, measured like `first`. If `first` is still zeroed, the first run is left
-// open in it.
-MUST_CHECK struct error *diff_tables_add_runs(struct diff_tables *tables, enum side side,
-                                              const struct invocation *call, const char *path,
-                                              struct reading *first);
-void diff_tables_finish(struct diff_tables *tables);
-void diff_tables_deinit(struct diff_tables *tables);
+// Visits each run of `path`, measured like `first`. If `first` is still zeroed, the first run is
+// left open in it.
+typedef void run_visitor(void *context, enum side side, const struct selection *run);
+MUST_CHECK struct error *visit_runs(const struct invocation *call, const char *path, enum side side,
+                                    struct reading *first, run_visitor *visit, void *context);

@@ -1,4 +1,5 @@
 #include "report/diff.h"
+#include "analysis/diff_tables.h"
 #include "base/file.h"
 #include "cli/comparing.h"
 
@@ -40,6 +41,10 @@ static struct error *choose_paths(struct comparison *comparison) {
     if (string_equals(paths[SIDE_OLD], "-") && string_equals(paths[SIDE_NEW], "-"))
         return error_usage("standard input holds only one profile: name a file for the other");
     return NULL;
+}
+
+static void add_run(void *tables, enum side side, const struct selection *run) {
+    diff_tables_add(tables, side, run);
 }
 
 // A function that doubles from nothing to next to nothing must not stop a build.
@@ -92,8 +97,8 @@ static struct error *run(struct invocation *call) {
     TRY(choose_paths(&comparison));
     struct diff *diff = &comparison.tables.functions;
     for (enum side side = SIDE_OLD; side <= SIDE_NEW; side++)
-        TRY(diff_tables_add_runs(&comparison.tables, side, call, comparison.paths[side],
-                                 &comparison.first));
+        TRY(visit_runs(call, comparison.paths[side], side, &comparison.first, add_run,
+                       &comparison.tables));
     diff_tables_finish(&comparison.tables);
     if (diff->rows.count == 0 && filters_narrow(&comparison.first.filters))
         return error_create("nothing in either profile passes these filters: check their names "

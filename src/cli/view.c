@@ -27,14 +27,20 @@ static void append_filter_words(struct text *text, const struct invocation *call
     }
 }
 
+static void add_run(void *variants, enum side side, const struct selection *run) {
+    page_variants_compare(variants, side, run);
+}
+
 static struct error *compare_with_base(const struct invocation *call, const char *base,
-                                       struct reading *reading, struct diff_tables *tables) {
-    TRY(diff_tables_add_runs(tables, SIDE_OLD, call, base, reading));
+                                       struct reading *reading, page_variants *variants) {
+    TRY(visit_runs(call, base, SIDE_OLD, reading, add_run, variants));
     if (count_runs(reading->path))
-        TRY(diff_tables_add_runs(tables, SIDE_NEW, call, reading->path, reading));
+        TRY(visit_runs(call, reading->path, SIDE_NEW, reading, add_run, variants));
     else
-        diff_tables_add(tables, SIDE_NEW, reading->selection);
-    diff_tables_finish(tables);
+        add_run(variants, SIDE_NEW, reading->selection);
+    vector_for_each (variant, variants)
+        if (!variant->is_incomparable)
+            diff_tables_finish(&variant->tables);
     return NULL;
 }
 
@@ -63,13 +69,13 @@ static struct error *run(struct invocation *call) {
     TRY(reading_open(call, operand_at(call, 0), &reading));
     TRY(choose_picture_path(call, &reading, ".html", &path));
     const char *base = option_value(call, "base");
-    SCOPED(diff_tables_deinit) struct diff_tables tables = {0};
+    SCOPED(page_variants_deinit) page_variants variants = {0};
+    page_variants_choose(reading.selection, &variants);
     if (base)
-        TRY(compare_with_base(call, base, &reading, &tables));
+        TRY(compare_with_base(call, base, &reading, &variants));
     SCOPED_TEXT filters = {0};
     append_filter_words(&filters, call);
-    struct page_options how = {reading.path, text_string(&filters), base, &tables.functions,
-                               &tables.own_code};
+    struct page_options how = {reading.path, text_string(&filters), base, &variants};
     TRY(save_page(reading.selection, how, path));
     print_picture_path(path);
     fflush(stdout);

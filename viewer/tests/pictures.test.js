@@ -265,6 +265,36 @@ test("Compare equals auger diff", async (t) => {
   assert.equal(await selectedName(page), "dot");
 });
 
+test("findings and verdicts follow the filters, or say that they do not", async (t) => {
+  const old = recordStages("earlier", []);
+  const filters = ["--metric", "cpu", "--region", "save"];
+  const page = await view(t, stages, "#tab=compare&region=save", [
+    "--base",
+    old,
+    "--metric",
+    "cpu",
+  ]);
+  const [row] = await rowsOf(page, "Changes");
+  assertNear(
+    row.change.weight,
+    ask("diff", old, stages, ...filters).rows[0].change * 1e9,
+    2,
+    row.name,
+  );
+  await showTab(page, "Summary");
+  const { findings, hotspots } = ask("explain", stages, ...filters);
+  const largest = Math.max(...[...findings, ...hotspots].map((finding) => finding.share_pct));
+  assertNear(
+    parseFloat(await page.textContent(".findings .size b")),
+    largest,
+    0.06,
+    "the first finding",
+  );
+  assert.equal(await page.locator("main .notice").count(), 0);
+  await goTo(page, "time=0.01:");
+  assert.match(await page.textContent("main .notice"), /about all of “CPU time”/);
+});
+
 test("names stay text, in the page and in the SVG", async (t) => {
   const name = '</script><img src=x onerror="console.log(1)">]]><!--&amp\\';
   const profile = save("<b>.folded", `main;${name} 70\nmain;__proto__ 30\n`);

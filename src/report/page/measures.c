@@ -73,8 +73,10 @@ static void append_track_name(struct text *text, const struct profile *profile,
     const struct process *process = &profile->processes.items[track->process];
     const char *name = profile_string(profile, track->name ? track->name : process->name);
     text_append(text, *name ? name : track->kind == TRACK_DEVICE ? "queue" : "thread");
-    if (track->tid && (track->kind == TRACK_THREAD || !track->name))
-        text_printf(text, " %" PRId64, track->tid);
+    SCOPED_FREE char *number = string_format(" %" PRId64, track->tid);
+    if (track->tid && (track->kind == TRACK_THREAD || !track->name) &&
+        !string_ends_with(name, number))
+        text_append(text, number);
 }
 
 static void write_lane(const struct digest *digest, struct json *json, const struct lane *lane) {

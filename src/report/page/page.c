@@ -51,7 +51,6 @@ static struct error *write_description(FILE *file, struct page *page) {
     struct json json = {.file = memory};
     json_begin_object(&json, NULL);
     TRY(write_page_summary(page, &json));
-    write_page_comparison(page, &json);
     write_page_measures(page, &json);
     write_page_functions(page, &json);
     write_page_files(page, &json);

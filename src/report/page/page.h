@@ -1,14 +1,14 @@
 // The HTML page of `auger view`: the viewer's script and style, and a digest of the profile.
 #pragma once
 
-#include "analysis/diff.h"
 #include "analysis/digest/digest.h"
+#include "report/page/variants.h"
 
 struct page_options {
     const char *profile_path;
-    const char *filter_words; // the filters of the command line, as typed; "" if none
-    const char *base_path;    // or NULL
-    const struct diff *diff, *own_code_diff; // finished, if there is a base
+    const char *filter_words;      // the filters of the command line, as typed; "" if none
+    const char *base_path;         // or NULL
+    const page_variants *variants; // with finished comparisons, if there is a base
 };
 
 // Fails if this auger was built without the viewer.

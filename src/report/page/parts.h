@@ -33,7 +33,6 @@ void append_record_columns(const struct page *page, struct text *bytes);
 
 // These write members of one object. The last two come last, when all is numbered.
 MUST_CHECK struct error *write_page_summary(struct page *page, struct json *json);
-void write_page_comparison(struct page *page, struct json *json);
 void write_page_measures(struct page *page, struct json *json);
 void write_page_functions(struct page *page, struct json *json);
 void write_page_files(struct page *page, struct json *json);

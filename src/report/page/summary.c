@@ -10,6 +10,8 @@
 
 #include <math.h>
 
+enum { MOST_CHANGES = 10000, MOST_FILTERED_CHANGES = 200 };
+
 // Writes the text as a member, and empties it.
 static void write_text(struct json *json, const char *key, struct text *text) {
     json_string(json, key, text_string(text));
@@ -74,34 +76,6 @@ static void write_notes(const struct page *page, struct json *json) {
     json_end_array(json);
 }
 
-struct error *write_page_summary(struct page *page, struct json *json) {
-    struct selection *selection = page->selection;
-    SCOPED(trust_deinit) struct trust trust = {0};
-    SCOPED_FINDINGS findings = {0};
-    TRY(trust_assess(selection, 1, &trust));
-    TRY(findings_collect(selection, &findings));
-    SCOPED_TEXT words = {0};
-    text_append_subject(&words, selection->profile, page->options.profile_path);
-    write_text(json, "subject", &words);
-    text_append_run(&words, selection->profile);
-    write_text(json, "run", &words);
-    if (amount_is_empty(selection->total))
-        text_append_why_empty(&words, selection);
-    write_text(json, "whyEmpty", &words);
-    json_string(json, "filterWords", page->options.filter_words);
-    json_string(json, "verdict", verdict_key(trust.verdict));
-    text_append_trust(&words, selection, &trust);
-    write_text(json, "trust", &words);
-    text_append_findings_headline(&words, &findings, 0);
-    write_text(json, "headline", &words);
-    json_begin_array(json, "findings");
-    vector_for_each (finding, &findings.list)
-        write_finding(page, json, finding);
-    json_end_array(json);
-    write_notes(page, json);
-    return NULL;
-}
-
 static void write_change(struct json *json, const struct diff *diff, const struct diff_row *row) {
     const struct string_pool *strings = &diff->strings;
     SCOPED_TEXT words = {0};
@@ -121,30 +95,100 @@ static void write_change(struct json *json, const struct diff *diff, const struc
     json_end_object(json);
 }
 
-static void write_changes(struct json *json, const char *key, const struct diff *diff) {
+static void write_changes(struct json *json, const char *key, const struct diff *diff,
+                          size_t most) {
     json_begin_array(json, key);
-    vector_for_each (row, &diff->rows)
-        write_change(json, diff, row);
+    for (size_t i = 0; i < MIN(diff->rows.count, most); i++)
+        write_change(json, diff, &diff->rows.items[i]);
     json_end_array(json);
 }
 
-void write_page_comparison(struct page *page, struct json *json) {
-    const struct diff *diff = page->options.diff;
-    if (!page->options.base_path)
-        return;
+static void write_comparison(const struct page *page, struct json *json,
+                             const struct page_variant *variant,
+                             const struct selection *selection) {
+    const struct diff *diff = &variant->tables.functions;
+    size_t most = variant == page->options.variants->items ? MOST_CHANGES : MOST_FILTERED_CHANGES;
     SCOPED_TEXT words = {0};
     json_begin_object(json, "comparison");
-    text_append_diff_totals(&words, page->selection, diff,
+    text_append_diff_totals(&words, selection, diff,
                             (struct diff_options){{page->options.base_path, "this run"}});
     write_text(json, "totals", &words);
-    json_string(json, "basis",
-                diff_has_repeats(diff) ? "Verdicts rest on the spread between the runs."
-                : diff->lacks_sample_counts
-                    ? "The number of samples is not known, so chance cannot "
-                      "be ruled out for any row."
-                    : "With one run a side, a verdict needs both a "
-                      "function's time and its share to move.");
-    write_changes(json, "rows", diff);
-    write_changes(json, "ownRows", page->options.own_code_diff);
+    if (diff_has_repeats(diff))
+        text_append(&words, "Verdicts rest on the spread between the runs.");
+    else if (diff->lacks_sample_counts)
+        text_append(&words, "The number of samples is not known, so chance cannot be ruled out.");
+    else
+        text_append(
+            &words,
+            "With one run a side, a verdict needs both a function's time and its share to move.");
+    if (diff->rows.count > most)
+        text_printf(&words, " Only the %s largest changes are here.", words_for_count(most).text);
+    write_text(json, "basis", &words);
+    write_changes(json, "rows", diff, most);
+    write_changes(json, "ownRows", &variant->tables.own_code, most);
     json_end_object(json);
+}
+
+// -1 for all lanes; -2 for a track that has no lane of its own.
+static double lane_of_variant(const struct digest *digest, const struct page_variant *variant) {
+    vector_for_each (lane, &digest->lanes)
+        if (variant->thread && lane->track_count == 1 &&
+            digest->tracks.items[lane->first_track] == variant->track)
+            return lane - digest->lanes.items;
+    return variant->thread ? -2 : -1;
+}
+
+static struct error *write_variant(struct page *page, struct json *json,
+                                   const struct page_variant *variant,
+                                   struct selection *selection) {
+    SCOPED(trust_deinit) struct trust trust = {0};
+    SCOPED_FINDINGS findings = {0};
+    SCOPED_TEXT words = {0};
+    TRY(trust_assess(selection, 1, &trust));
+    TRY(findings_collect(selection, &findings));
+    json_begin_object(json, NULL);
+    json_number(json, "metric", selection->metric);
+    json_boolean(json, "showsAllFrames", variant->all_frames);
+    json_number(json, "rank", variant->rank);
+    json_number(json, "lane", lane_of_variant(&page->digest, variant));
+    json_string(json, "region", variant->region ? variant->region : "");
+    json_string(json, "verdict", verdict_key(trust.verdict));
+    text_append_trust(&words, selection, &trust);
+    write_text(json, "trust", &words);
+    text_append_findings_headline(&words, &findings, 0);
+    write_text(json, "headline", &words);
+    json_begin_array(json, "findings");
+    vector_for_each (finding, &findings.list)
+        write_finding(page, json, finding);
+    json_end_array(json);
+    if (page->options.base_path && !variant->is_incomparable)
+        write_comparison(page, json, variant, selection);
+    json_end_object(json);
+    return NULL;
+}
+
+struct error *write_page_summary(struct page *page, struct json *json) {
+    struct selection *selection = page->selection;
+    const page_variants *variants = page->options.variants;
+    SCOPED_TEXT words = {0};
+    text_append_subject(&words, selection->profile, page->options.profile_path);
+    write_text(json, "subject", &words);
+    text_append_run(&words, selection->profile);
+    write_text(json, "run", &words);
+    if (amount_is_empty(selection->total))
+        text_append_why_empty(&words, selection);
+    write_text(json, "whyEmpty", &words);
+    json_string(json, "filterWords", page->options.filter_words);
+    write_notes(page, json);
+    json_begin_array(json, "variants");
+    TRY(write_variant(page, json, &variants->items[0], selection));
+    for (size_t i = 1; i < variants->count; i++) {
+        SCOPED_VARIANT_VIEW view = {0};
+        SCOPED_ERROR struct error *unanswerable =
+            variant_view_open(&variants->items[i], selection, &view);
+        if (!unanswerable)
+            TRY(write_variant(page, json, &variants->items[i], view.selection));
+    }
+    json_end_array(json);
+    return NULL;
 }

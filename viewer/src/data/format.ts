@@ -77,20 +77,32 @@ export interface Change {
   verdict: "slower" | "faster" | "unclear";
 }
 
+/** What was worked out beforehand, for one setting of the filters. */
+export interface Variant {
+  metric: number;
+  showsAllFrames: boolean;
+  /** Both are -1 for all. */
+  rank: number;
+  lane: number;
+  region: string;
+  verdict: "yes" | "mostly" | "unknown" | "no";
+  trust: string;
+  headline: string;
+  findings: Finding[];
+  comparison?: { totals: string; basis: string; rows: Change[]; ownRows: Change[] };
+}
+
 export interface Description {
   subject: string;
   run: string;
   whyEmpty: string;
   /** The filters with which the page was written. */
   filterWords: string;
-  verdict: "yes" | "mostly" | "unknown" | "no";
-  trust: string;
-  headline: string;
-  findings: Finding[];
+  /** The first is the one that the page opens with. */
+  variants: Variant[];
   /** What was left out to keep the page small. */
   reductions: string[];
   notes: string[];
-  comparison?: { totals: string; basis: string; rows: Change[]; ownRows: Change[] };
   isEstimated: boolean;
   showsAllFrames: boolean;
   defaultMetric: number;

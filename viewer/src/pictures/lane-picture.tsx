@@ -21,6 +21,8 @@ interface Props {
   coloring: Coloring;
 }
 
+/** In pixels: the height of all else in the tab, and the least that is not a click. */
+const REST_OF_PAGE = 450;
 const SHORTEST_DRAG = 4;
 const CALLERS_IN_TOOLTIP = 4;
 
@@ -52,7 +54,7 @@ export class LanePicture extends Component<Props> {
     const { page, range, coloring } = this.props;
     const { view, selected, matches } = page;
     const { clientWidth: width, clientHeight: height } = this.canvas.parentElement!;
-    const inputs = [view, selected, matches, coloring, ...range, width, isDark()];
+    const inputs = [view, selected, matches, coloring, ...range, width, height, isDark()];
     const swatches = this.drawn.get(inputs, () => {
       const isMarked = (fn: number): boolean => (matches ? matches[fn]! : fn === selected);
       const marks = matches || selected ? stacksHolding(view, isMarked) : undefined;
@@ -101,7 +103,7 @@ export class LanePicture extends Component<Props> {
     ];
     const heading = profile.labelOf(fn);
     const details = facts.filter((fact) => fact && fact !== heading).join(" · ");
-    return [heading, ...callers, details, laneTitle(profile.info.lanes[lane]!)];
+    return [heading, ...callers, details, laneTitle(profile, lane)];
   }
 
   private onPointerDown(event: PointerEvent): void {
@@ -157,17 +159,17 @@ export class LanePicture extends Component<Props> {
         <button
           key={lane}
           style={{ top: `${y}px`, height: `${Math.max(chartHeight, 16)}px` }}
-          title={`${laneTitle(profile.info.lanes[lane]!)}\nClick to keep only this one.`}
+          title={`${laneTitle(profile, lane)}\nClick to keep only this one.`}
           onClick={() => update({ thread: state.thread === String(lane) ? "" : String(lane) })}
         >
-          {laneTitle(profile.info.lanes[lane]!)}
+          {laneTitle(profile, lane)}
         </button>
       ));
   }
 
   override render(): JSX.Element {
     const { page, range } = this.props;
-    this.rows = layOutLanes(page.view);
+    this.rows = layOutLanes(page.view, innerHeight - REST_OF_PAGE);
     const height = this.rows.reduce((sum, row) => sum + row.height, 0);
     const seconds = range.map((steps) => secondsOfSteps(page.profile, steps)) as Range;
     const ticks = ticksOf(seconds, innerWidth / 130).filter(({ at }) => at < 0.96);

@@ -15,6 +15,7 @@ import { fitName, INK_ON_COLOR } from "./canvas";
 export const COLUMN_WIDTH = 2;
 const STRIP_HEIGHT = 15;
 const MARK_HEIGHT = 4;
+const MOST_ROOMY_LANES = 100;
 
 export interface LaneRow {
   lane: number;
@@ -27,22 +28,30 @@ export interface LaneRow {
 }
 
 /** The lanes that the filters keep: ever thinner as there are more, so that a job is one picture. */
-export function layOutLanes({ profile, filter }: View): LaneRow[] {
+export function layOutLanes({ profile, filter }: View, room: number): LaneRow[] {
   const lanes = [...filter.keepsLane.keys()].filter((lane) => filter.keepsLane[lane]);
-  const chartHeight = Math.max(
-    2,
-    Math.min(Math.floor(260 / lanes.length), 64),
-    lanes.length <= 100 ? 14 : Math.floor(600 / lanes.length),
-  );
-  const isRoomy = lanes.length <= 100;
-  let y = 0;
-  return lanes.map((lane) => {
+  const isRoomy = lanes.length <= MOST_ROOMY_LANES;
+  const rows = lanes.map((lane) => {
     const labels = labelsOfLanes(profile)[lane]!;
     const [hasRegions, hasEvents] = [isRoomy && labels.hasRegions, isRoomy && labels.hasEvents];
     const strips = STRIP_HEIGHT * (Number(hasRegions) + Number(hasEvents));
-    const height = chartHeight + strips + (isRoomy ? MARK_HEIGHT + 3 : 0);
-    return { lane, y: (y += height) - height, height, chartHeight, hasRegions, hasEvents };
+    return {
+      lane,
+      y: 0,
+      height: isRoomy ? strips + MARK_HEIGHT + 3 : 0,
+      chartHeight: 0,
+      hasRegions,
+      hasEvents,
+    };
   });
+  const even = Math.floor(rows.reduce((left, row) => left - row.height, room) / rows.length);
+  const chartHeight = Math.max(isRoomy ? 14 : 2, Math.min(even, 64));
+  let y = 0;
+  for (const row of rows) {
+    Object.assign(row, { y, chartHeight, height: row.height + chartHeight });
+    y += row.height;
+  }
+  return rows;
 }
 
 function drawColumns(

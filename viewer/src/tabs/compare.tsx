@@ -7,6 +7,7 @@ import { Name } from "../ui/cells";
 import { Switch } from "../ui/controls";
 import type { Page, PageProps } from "../ui/page";
 import { Table, type Column } from "../ui/table";
+import { variantOf } from "../ui/variant";
 import { wordsForWeight } from "../words";
 
 interface ChangeRow extends Change {
@@ -98,9 +99,13 @@ function columnsFor(page: Page, metric: Metric, rows: Change[]): Column<ChangeRo
 }
 
 export function Compare({ page }: PageProps): JSX.Element {
-  const { profile, view, state, update } = page;
-  const { totals, basis, rows, ownRows } = profile.info.comparison!;
-  const metric = profile.info.metrics[profile.info.defaultMetric]!;
+  const { profile, state, update } = page;
+  const {
+    comparison,
+    measure: metric,
+    notice,
+  } = variantOf(page, "auger diff", (variant) => !!variant.comparison);
+  const { totals, basis, rows, ownRows } = comparison!;
   const changes = state.compare ? ownRows : rows;
   const matches = matchNames(changes, state.search);
   const shown = changes
@@ -110,10 +115,6 @@ export function Compare({ page }: PageProps): JSX.Element {
       fn: functionsByName(profile).get(`${row.name}\n${row.place}`) ?? 0,
     }))
     .filter((_, i) => matches[i]);
-  const isFiltered =
-    view.filter.isNarrow ||
-    view.metric !== metric ||
-    view.filter.showsAllFrames !== profile.info.showsAllFrames;
   return (
     <div class="column">
       <div class="tools">
@@ -129,11 +130,7 @@ export function Compare({ page }: PageProps): JSX.Element {
           />
         )}
       </div>
-      {isFiltered && (
-        <p class="notice">
-          This view ignores the filters above. To compare a part, give them to `auger view --base`.
-        </p>
-      )}
+      {notice}
       <Table
         key={state.compare}
         page={page}

@@ -28,7 +28,7 @@ function measureBars(view: View, coloring: Coloring, isByRank: boolean): Bar[] {
     const rank = isByRank ? ranksOf(lane) : "";
     const key = rank || `lane ${id}`;
     const bar = bars.get(key) ?? {
-      title: rank ? `rank ${rank}` : laneTitle(lane),
+      title: rank ? `rank ${rank}` : laneTitle(view.profile, id),
       filter: rank ? { rank } : { thread: String(id) },
       weights: coloring.swatches.map(() => 0),
       total: 0,

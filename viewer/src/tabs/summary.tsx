@@ -1,8 +1,9 @@
 import { h, type JSX } from "preact";
-import type { Finding } from "../data/format";
+import type { Finding, Metric } from "../data/format";
 import { amountColumn, functionColumns, matchingRows } from "../ui/cells";
 import { selecting, type Page, type PageProps } from "../ui/page";
 import { Table } from "../ui/table";
+import { variantOf } from "../ui/variant";
 import { wordsForMargin, wordsForPct, wordsForWeight } from "../words";
 import { Glance } from "./glance";
 
@@ -18,8 +19,15 @@ export function Hotspots({ page, count }: { page: Page; count: number }): JSX.El
   );
 }
 
-function FindingItem({ page, finding }: { page: Page; finding: Finding }): JSX.Element {
-  const { metrics, defaultMetric } = page.profile.info;
+function FindingItem({
+  page,
+  finding,
+  metric,
+}: {
+  page: Page;
+  finding: Finding;
+  metric: Metric;
+}): JSX.Element {
   const { fn, file, line } = finding;
   const show = (): void =>
     page.update({
@@ -31,7 +39,7 @@ function FindingItem({ page, finding }: { page: Page; finding: Finding }): JSX.E
       <div class="size">
         <b>{wordsForPct(finding.pct ?? NaN)}</b>
         <span>{wordsForMargin(finding.margin ?? NaN)}</span>
-        <span>{wordsForWeight(metrics[defaultMetric]!, finding.weight ?? NaN)}</span>
+        <span>{wordsForWeight(metric, finding.weight ?? NaN)}</span>
       </div>
       <div>
         <h3>{finding.title}</h3>
@@ -54,20 +62,16 @@ function FindingItem({ page, finding }: { page: Page; finding: Finding }): JSX.E
 
 export function Summary({ page }: PageProps): JSX.Element {
   const { info } = page.profile;
-  const metric = info.metrics[info.defaultMetric]!;
-  // They were worked out when the page was written.
-  const scope = (page.view.filter.isNarrow || page.view.metric !== metric) && (
-    <p class="notice">This part ignores the filters above: it is about all of “{metric.title}”.</p>
-  );
-  const [, answer = "", reasons = ""] = /^([^:.]*)[:.] ?(.*)$/s.exec(info.trust) ?? [];
+  const { trust, verdict, headline, findings, measure, notice } = variantOf(page, "auger report");
+  const [, answer = "", reasons = ""] = /^([^:.]*)[:.] ?(.*)$/s.exec(trust) ?? [];
   return (
     <div class="summary">
       <section>
-        <h2>{info.headline || "No known cause of slowness stands out."}</h2>
-        {scope}
+        <h2>{headline || "No known cause of slowness stands out."}</h2>
+        {notice}
         <ol class="findings">
-          {info.findings.map((finding) => (
-            <FindingItem page={page} finding={finding} />
+          {findings.map((finding) => (
+            <FindingItem page={page} finding={finding} metric={measure} />
           ))}
         </ol>
         {info.run && <p class="faint">{info.run}</p>}
@@ -75,9 +79,9 @@ export function Summary({ page }: PageProps): JSX.Element {
       <div>
         <section>
           <h2>
-            Can I believe it? <span class={`verdict ${info.verdict}`}>{answer}</span>
+            Can I believe it? <span class={`verdict ${verdict}`}>{answer}</span>
           </h2>
-          {scope}
+          {notice && <p class="faint">Also without the filters.</p>}
           <p>{reasons}</p>
           {info.notes.map((note) => (
             <p class="faint">{note}</p>

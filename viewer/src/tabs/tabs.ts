@@ -92,5 +92,5 @@ const TABS: Tab[] = [
 ];
 
 export function tabsOf(profile: Profile): Tab[] {
-  return TABS.filter(({ id }) => id !== "compare" || profile.info.comparison);
+  return TABS.filter(({ id }) => id !== "compare" || profile.info.variants[0]!.comparison);
 }

@@ -83,7 +83,7 @@ export function Timeline({ page }: PageProps): JSX.Element {
       <section class="beneath">
         <h2>
           Busiest functions {view.filter.time ? "in this range" : "of the run"}
-          <span class="faint"> A line under a lane marks the selected or searched function.</span>
+          <span class="faint">Select one, and a line under the lanes marks when it ran.</span>
         </h2>
         {view.isEmpty ? (
           <p class="none">No samples pass these filters.</p>

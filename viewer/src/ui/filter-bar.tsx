@@ -2,7 +2,7 @@ import { h, type JSX } from "preact";
 import { ranksOf, secondsOfSteps } from "../analysis/filter";
 import { Latest } from "../analysis/memo";
 import { matchedWeight } from "../analysis/search";
-import type { Lane } from "../data/format";
+import type { Profile } from "../data/profile";
 import { NO_FILTERS } from "../state";
 import { wordsForPct } from "../words";
 import { Choice, Switch } from "./controls";
@@ -10,8 +10,9 @@ import type { PageProps } from "./page";
 
 const matched = new Latest<number>();
 
-export function laneTitle(lane: Lane): string {
-  const ranks = ranksOf(lane);
+export function laneTitle({ info: { lanes } }: Profile, id: number): string {
+  const lane = lanes[id]!;
+  const ranks = lanes[0]!.firstRank === lanes[lanes.length - 1]!.lastRank ? "" : ranksOf(lane);
   return ranks ? `rank${ranks.includes("-") ? "s" : ""} ${ranks} · ${lane.name}` : lane.name;
 }
 
@@ -74,7 +75,7 @@ export function FilterBar({ page }: PageProps): JSX.Element {
       {choice(
         "Thread",
         "thread",
-        lanes.map((lane, id) => [String(id), laneTitle(lane)]),
+        lanes.map((_, id) => [String(id), laneTitle(profile, id)]),
       )}
       {choice("Region", "region", distinct(regions.map(({ name }) => name)))}
       {profile.hidesFrames && (

@@ -1,0 +1,46 @@
+// Findings and verdicts cannot be worked out in the page, which has them for the likeliest filters.
+import { h, type JSX } from "preact";
+import type { Metric, Variant } from "../data/format";
+import type { Page } from "./page";
+
+export interface ChosenVariant extends Variant {
+  measure: Metric;
+  /** Says so, if the page has none for its filters. */
+  notice?: JSX.Element;
+}
+
+/** `isUsable` must hold of the first variant. `command` is what would give the missing answer. */
+export function variantOf(
+  { profile, view, state }: Page,
+  command: string,
+  isUsable: (variant: Variant) => boolean = () => true,
+): ChosenVariant {
+  const { variants, metrics } = profile.info;
+  const spelled = (id: number): string => (id === -1 ? "" : String(id));
+  const alike = variants.filter(
+    (variant) =>
+      isUsable(variant) &&
+      metrics[variant.metric] === view.metric &&
+      variant.showsAllFrames === view.filter.showsAllFrames,
+  );
+  const exact = alike.find(
+    ({ rank, lane, region }) =>
+      !view.filter.time &&
+      !view.filter.events &&
+      spelled(rank) === state.rank &&
+      spelled(lane) === state.thread &&
+      region === state.region,
+  );
+  const variant =
+    exact ??
+    alike.find(({ rank, lane, region }) => rank === -1 && lane === -1 && !region) ??
+    variants[0]!;
+  const measure = metrics[variant.metric]!;
+  const notice = (
+    <p class="notice">
+      This part is about all of “{measure.title}”. For these filters, give them to{" "}
+      <code>{command}</code>.
+    </p>
+  );
+  return { ...variant, measure, notice: exact ? undefined : notice };
+}
