@@ -86,6 +86,8 @@ void clocks_start(struct thread_clocks *clocks, pid_t tid) {
     clocks->tried_perf = clocks->awaits_measuring_tick = false;
     if (clocks->has_timer)
         arm_timer(clocks, 0);
+    if (clocks->has_timer && agent.settings.counter_count)
+        counters_start(&clocks->counters, tid);
 }
 
 void clocks_stop(struct thread_clocks *clocks) {
@@ -93,6 +95,7 @@ void clocks_stop(struct thread_clocks *clocks) {
     if (clocks->has_timer)
         raw_syscall(SYS_timer_delete, clocks->timer);
     clocks->has_timer = false;
+    counters_stop(&clocks->counters);
     perf_event_stop(&clocks->perf);
 }
 

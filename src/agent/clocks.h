@@ -7,6 +7,7 @@
 // once it has been sampled. docs/architecture.md gives the reasoning.
 #pragma once
 
+#include "agent/counters.h"
 #include "agent/kernel.h"
 #include "agent/perf_event.h"
 
@@ -40,11 +41,14 @@ struct thread_clocks {
     // The gate's.
     bool is_let_through; // while a signal that will be sampled is being weighed
     int64_t left_out_ns; // since the last such signal
+
+    struct thread_counters counters; // they start and stop with the clocks
 };
 
 // What one signal stands for.
 struct charge {
     int64_t weight_ns; // 0: nothing
+    uint8_t counter;   // from 1, if the weight is a count of that event
     bool in_kernel;
     bool without_perf;
     bool can_wait;          // a tick, while the period is longer

@@ -82,7 +82,8 @@ bool is_clock_signal(const siginfo_t *signal) {
         return is_timer_signal(signal);
     // Only F_SETSIG could give the program's own signals this code.
     return !program_handles_signal() ||
-           (this_thread && signal->si_fd == this_thread->clocks.perf.signal_tag);
+           (this_thread && (signal->si_fd == this_thread->clocks.perf.signal_tag ||
+                            counters_have_tag(&this_thread->clocks.counters, signal->si_fd)));
 }
 
 static void call_program_handler(int number, siginfo_t *signal, ucontext_t *context) {

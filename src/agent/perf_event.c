@@ -13,11 +13,13 @@ struct request {
     struct perf_event *event;
     pid_t tid;
     int64_t period_ns;
+    const struct counter_setting *counter; // NULL for user time
 };
 
 static void open_and_map(void *argument) {
     const struct request *request = argument;
-    long fd = open_user_time_event(request->tid, request->period_ns);
+    long fd = request->counter ? open_counter(*request->counter, request->tid, -1)
+                               : open_user_time_event(request->tid, request->period_ns);
     if (fd < 0) {
         if (fd == -EACCES || fd == -EPERM || fd == -ENOSYS)
             agent.process->perf_is_refused = true;
@@ -27,8 +29,9 @@ static void open_and_map(void *argument) {
     if (raw_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
         raw_syscall(SYS_fcntl, fd, F_SETSIG, SAMPLING_SIGNAL) == 0 &&
         raw_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0) {
+        uint32_t size = request->event->mapped_bytes = (request->counter ? 2 : 1) * PAGE_BYTES;
         request->event->page =
-            mapping_or_null(raw_syscall(SYS_mmap, NULL, PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0));
+            mapping_or_null(raw_syscall(SYS_mmap, NULL, size, PROT_READ, MAP_SHARED, fd, 0));
         request->event->signal_tag = (int)fd;
     }
     raw_syscall(SYS_close, fd);
@@ -49,7 +52,13 @@ bool perf_event_start(struct perf_event *event, pid_t tid, int64_t period_ns) {
     return event->page != NULL;
 }
 
+bool perf_event_start_counter(struct perf_event *event, pid_t tid, struct counter_setting counter) {
+    if (!agent.process->perf_is_refused && !is_in_untried_sandbox())
+        run_with_own_descriptors(open_and_map, &(struct request){event, tid, .counter = &counter});
+    return event->page != NULL;
+}
+
 void perf_event_stop(struct perf_event *event) {
-    unmap_pages(event->page, PAGE_BYTES);
+    unmap_pages(event->page, event->mapped_bytes);
     event->page = NULL;
 }

@@ -50,6 +50,7 @@ static bool take_sample(struct thread *thread, const ucontext_t *context, struct
                                    .labels = thread->labels,
                                    .frames = thread->buffers.merged,
                                    .frame_count = result.frame_count};
+    sample.flags |= (uint32_t)charge.counter << SAMPLE_COUNTER_SHIFT;
     sample.flags |= thread->label_flags & LABEL_IN_EVENT ? SAMPLE_IN_EVENT : 0;
     if (++thread->sample_count % SAMPLES_PER_BATCH == 0) {
         process->sample_count += SAMPLES_PER_BATCH;
@@ -76,6 +77,15 @@ static bool is_resting(const struct thread *thread, struct charge charge, int64_
            (!charge.in_kernel || REST_FACTOR * thread->last_cost_ns > agent.tick_ns);
 }
 
+static void pay_for_sample(struct thread *thread, int64_t now_ns, int64_t *last_cost_ns,
+                           int64_t *rest_until_ns) {
+    // The lesser of two costs, since one alone may be a page fault or another task's turn.
+    int64_t end_ns = agent_clock_ns(CLOCK_MONOTONIC), cost_ns = end_ns - now_ns;
+    *rest_until_ns = end_ns + REST_FACTOR * MIN(cost_ns, *last_cost_ns);
+    thread->entry->handler_ns += MIN(cost_ns, *last_cost_ns + agent.tick_ns / 8);
+    *last_cost_ns = cost_ns;
+}
+
 static void sample_or_carry(struct thread *thread, const ucontext_t *context, struct charge charge,
                             int64_t now_ns) {
     int64_t *carried_ns = &thread->carried_ns[charge.in_kernel];
@@ -86,11 +96,53 @@ static void sample_or_carry(struct thread *thread, const ucontext_t *context, st
         !take_sample(thread, context, charge, now_ns))
         return;
     *carried_ns = 0;
-    // The lesser of two costs, since one alone may be a page fault or another task's turn.
-    int64_t end_ns = agent_clock_ns(CLOCK_MONOTONIC), cost_ns = end_ns - now_ns;
-    thread->rest_until_ns = end_ns + REST_FACTOR * MIN(cost_ns, thread->last_cost_ns);
-    thread->entry->handler_ns += MIN(cost_ns, thread->last_cost_ns + agent.tick_ns / 8);
-    thread->last_cost_ns = cost_ns;
+    pay_for_sample(thread, now_ns, &thread->last_cost_ns, &thread->rest_until_ns);
+}
+
+static void on_clock_signal(struct thread *thread, const siginfo_t *signal,
+                            const ucontext_t *context, int64_t now_ns) {
+    struct charge charge = UNLIKELY(gate_is_used()) ? gate_charge(thread, signal)
+                                                    : clocks_charge(&thread->clocks, signal);
+    if (charge.weight_ns)
+        sample_or_carry(thread, context, charge, now_ns);
+    if (charge.wants_perf_change && thread->entry)
+        clocks_change_perf(&thread->clocks, thread->tid);
+    sampler_publish_totals(thread, thread->clocks.counted_cpu_ns, now_ns);
+}
+
+static void sample_counter(struct thread *thread, const ucontext_t *context, size_t index,
+                           uint64_t overflows, int64_t now_ns) {
+    struct counter *counter = &thread->clocks.counters.list[index];
+    counter->carried += overflows;
+    struct charge charge = {.weight_ns =
+                                (int64_t)(counter->carried * agent.settings.counters[index].period),
+                            .counter = index + 1};
+    if (counter->carried < counter_stride(counter) || now_ns < counter->rest_until_ns ||
+        !take_sample(thread, context, charge, now_ns))
+        return;
+    counter->carried = 0;
+    counter->sample_count++;
+    pay_for_sample(thread, now_ns, &counter->last_cost_ns, &counter->rest_until_ns);
+}
+
+static void on_signal_with_counters(struct thread *thread, const siginfo_t *signal,
+                                    const ucontext_t *context, int64_t now_ns) {
+    struct thread_counters *counters = &thread->clocks.counters;
+    size_t count = MIN(agent.settings.counter_count, MAX_COUNTERS);
+    uint64_t overflows[MAX_COUNTERS];
+    for (size_t i = 0; i < count; i++)
+        overflows[i] = counters_take_overflows(counters, i);
+    if (is_timer_signal(signal) || !counters->has_signal_coming)
+        on_clock_signal(thread, signal, context, now_ns);
+    else
+        counters->has_signal_coming = false;
+    bool keeps = control_keeps(gate_control, thread->label_flags, thread->labels.event);
+    for (size_t i = 0; keeps && i < count; i++)
+        if (overflows[i])
+            sample_counter(thread, context, i, overflows[i], agent_clock_ns(CLOCK_MONOTONIC));
+    // What the handler itself has caused is not the program's, though it too sends a signal.
+    for (size_t i = 0; i < count; i++)
+        counters_take_overflows(counters, i);
 }
 
 void sampler_on_signal(struct thread *thread, const siginfo_t *signal, const ucontext_t *context) {
@@ -99,11 +151,8 @@ void sampler_on_signal(struct thread *thread, const siginfo_t *signal, const uco
         clocks_end(&thread->clocks);
         return;
     }
-    struct charge charge = UNLIKELY(gate_is_used()) ? gate_charge(thread, signal)
-                                                    : clocks_charge(&thread->clocks, signal);
-    if (charge.weight_ns)
-        sample_or_carry(thread, context, charge, now_ns);
-    if (charge.wants_perf_change && thread->entry)
-        clocks_change_perf(&thread->clocks, thread->tid);
-    sampler_publish_totals(thread, thread->clocks.counted_cpu_ns, now_ns);
+    if (UNLIKELY(agent.settings.counter_count))
+        on_signal_with_counters(thread, signal, context, now_ns);
+    else
+        on_clock_signal(thread, signal, context, now_ns);
 }

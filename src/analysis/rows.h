@@ -18,11 +18,13 @@ struct row {
     uint32_t line; // by function, where it is defined; by line, the line
     uint32_t id;   // by thread, the track; by process, the process
     uint8_t layer;
+    double ipc; // of `self`, if the rows have it (ipc.h); NAN if unknown
 };
 
 struct rows {
     VECTOR(struct row) list;
     struct string_pool names;
+    bool has_ipc;
 };
 
 void rows_deinit(struct rows *rows);

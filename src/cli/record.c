@@ -18,6 +18,10 @@ static const struct command_option options[] = {
     {"frequency", 'F', "HZ",
      "samples per second of each thread's CPU time (default: 1000, falling in long runs)"},
     {"wall", 0, NULL, "also sample waiting: for locks, the GIL, files, the network, or a CPU"},
+    {"counter", 'e', "LIST",
+     "also sample by cycles, instructions, cache-misses, branch-misses, page-faults or rNNNN; "
+     "NAME/N samples every Nth",
+     .repeatable = true},
     {"pid", 'p', "PID", "sample this running process and its children, until Ctrl-C or --duration"},
     {"clock", 0, "auto|timer", "timer: use no perf events, even where they are allowed"},
     {"duration", 0, "SECONDS", "stop sampling after this long, and let the program go on"},
@@ -44,7 +48,10 @@ static struct error *read_options(const struct invocation *call, struct record_o
     TRY(option_integer(call, "frequency", 1, HIGHEST_RATE_HZ, &how->rate_hz));
     TRY(option_number(call, "duration", 0.001, 1e9, &duration_seconds));
     how->duration_ns = (int64_t)(duration_seconds * NS_PER_SECOND);
-    return NULL;
+    const char *list;
+    for (size_t at = 0; option_next(call, "counter", &at, &list);)
+        TRY(counters_choose(list, &how->counters));
+    return counters_try(&how->counters);
 }
 
 // Parsing now, while the modules' files are held, keeps their names whatever happens to them later.
@@ -72,7 +79,8 @@ static struct error *parse_and_report(const struct invocation *call,
 }
 
 static struct error *run_attached(struct invocation *call, const struct record_options *how) {
-    static const char *const needless[] = {"repeat", "ranks", "clock", "region", "events"};
+    static const char *const needless[] = {"repeat", "ranks",  "clock",
+                                           "region", "events", "counter"};
     int64_t pid = 0;
     TRY(option_integer(call, "pid", 1, INT32_MAX, &pid));
     if (call->operands.count)

@@ -1,4 +1,5 @@
 #include "report/top.h"
+#include "analysis/ipc.h"
 #include "cli/reading.h"
 
 enum { DEFAULT_LIMIT = 20 };
@@ -19,6 +20,7 @@ static struct error *run(struct invocation *call) {
     TRY(reading_open(call, operand_at(call, 0), &reading));
     SCOPED_ROWS rows = {0};
     TRY(rows_collect(reading.selection, how.grouping, &rows));
+    TRY(rows_add_ipc(reading.selection, how.grouping, &rows));
     rows_sort(&rows, how.order);
     struct output out = output_for(call);
     print_top(&out, reading.selection, &rows, how);

@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "base/safe/clock.h"
+#include "ingest/counters.h"
 #include "ingest/waits.h"
 #include "profile/samples.h"
 #include "profile/sources.h"
@@ -148,6 +149,7 @@ struct error *ingest_streams(const char *raw_folder, const struct result_options
     }
     hand_over_jit_names(&ingest);
     ingest_add_wait_metrics(&ingest);
+    ingest_add_counter_metrics(&ingest);
     ingest_add_processes(&ingest);
     omit_python_if_asked(&ingest);
     for_each_stream(&ingest, "reading samples", ingest_survey);

@@ -75,6 +75,8 @@ struct ingest {
     VECTOR(char *) unreadable_streams;
     uint32_t python_version;
     metric_id cpu_metric;
+    metric_id first_counter_metric;
+    uint32_t counter_count;
     struct ingest_waits *waits; // NULL without --wall
     bool omits_python;
     uint64_t control_word;

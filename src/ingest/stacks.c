@@ -1,6 +1,7 @@
 // The second reading of the samples: each stack becomes a node of the profile's tree.
 #include "ingest/ingest.h"
 
+#include "ingest/counters.h"
 #include "ingest/labels.h"
 #include "ingest/racket_stacks.h"
 #include "ingest/roles.h"
@@ -175,13 +176,16 @@ static node_id build_stack(struct stack_builder *builder, const struct sample_re
 static void add_sample(struct stack_builder *builder, const struct ingested_thread *thread,
                        const struct sample_reader *samples) {
     const struct stream_sample *raw = &samples->sample;
-    double scale = is_wait(raw) ? 1 : thread->scales[weight_class_of(raw)];
+    uint32_t counter = counter_of(raw);
+    double scale = is_wait(raw) || counter ? 1 : thread->scales[weight_class_of(raw)];
     struct sample sample = {.time_ns = builder->stream->offset_ns + raw->time_ns,
                             .weight = llround((double)raw->weight_ns * scale),
                             .event = NO_EVENT,
                             .track = thread->track,
                             .metric = builder->ingest->cpu_metric};
-    if (sample.weight <= 0) {
+    if (counter)
+        sample.metric = builder->ingest->first_counter_metric + counter - 1;
+    if (sample.weight <= 0 || counter > builder->ingest->counter_count) {
         builder->levels.count = MIN(builder->levels.count, samples->kept_frame_count + 1);
         return;
     }
@@ -194,7 +198,7 @@ static void add_sample(struct stack_builder *builder, const struct ingested_thre
                                           (int64_t)builder->stream->header.start_ns + raw->time_ns,
                                           sample.node);
     ingest_label_sample(builder->stream, raw, &sample);
-    if (ingest_finish_sample(builder->ingest, builder->stream, raw, &sample))
+    if (counter || ingest_finish_sample(builder->ingest, builder->stream, raw, &sample))
         profile_add_sample(builder->profile, &sample);
 }
 

@@ -1,6 +1,7 @@
 // The first reading of the samples: which addresses need names, and what each thread adds up to.
 #include "ingest/ingest.h"
 
+#include "ingest/counters.h"
 #include "ingest/waits.h"
 #include "profile/samples.h"
 
@@ -28,7 +29,7 @@ static bool note_sample(struct ingest *ingest, const struct ingested_stream *str
     for (size_t i = samples->kept_frame_count; i < sample->frame_count; i++)
         if (!note_frame(ingest, stream, &sample->frames[i]))
             return false;
-    if (is_wait(sample))
+    if (is_wait(sample) || counter_of(sample))
         return true;
     amount_add(&thread->sampled[weight_class_of(sample)],
                sample_amount(&(struct sample){.weight = sample->weight_ns}));

@@ -46,6 +46,16 @@ static char *explain_refusal(int error, bool has_seccomp) {
     return string_format("the kernel refused a perf event (%s)", strerror(error));
 }
 
+static long try_idle_event(bool has_seccomp) {
+    return has_seccomp && !survives_perf_event_open() ? -EPERM : open_idle_event();
+}
+
+char *perf_refusal(void) {
+    bool has_seccomp = prctl(PR_GET_SECCOMP) > 0;
+    SCOPED_FD int fd = (int)try_idle_event(has_seccomp);
+    return fd < 0 ? explain_refusal(-fd, has_seccomp) : NULL;
+}
+
 struct clock_support clock_support_probe(bool wants_perf) {
     struct clock_support support = {.perf_fd = -1,
                                     .has_seccomp = prctl(PR_GET_SECCOMP) > 0,
@@ -56,7 +66,7 @@ struct clock_support clock_support_probe(bool wants_perf) {
         support.timer_reason =
             string_copy("on a tickless (nohz_full) machine kernel time cannot be told apart");
     } else {
-        long fd = support.has_seccomp && !survives_perf_event_open() ? -EPERM : open_idle_event();
+        long fd = try_idle_event(support.has_seccomp);
         if (fd >= 0)
             support.perf_fd = (int)fd;
         else

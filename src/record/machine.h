@@ -14,5 +14,8 @@ struct clock_support {
 struct clock_support clock_support_probe(bool wants_perf);
 void clock_support_deinit(struct clock_support *support);
 
+// Why perf events cannot be had, as a clause for the caller to free; or NULL.
+char *perf_refusal(void);
+
 // All programs' CPU time since boot; 0 if unknown.
 int64_t machine_busy_ns(void);

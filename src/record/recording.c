@@ -50,6 +50,8 @@ struct error *recording_begin(const struct record_options *options, struct recor
         stream_add_number(stream, PROPERTY_DURATION_NS, options->duration_ns);
     if (options->samples_waits)
         stream_add_number(stream, PROPERTY_SAMPLES_WAITS, 1);
+    for (size_t i = 0; i < options->counters.count; i++)
+        stream_add_property(stream, PROPERTY_COUNTER, options->counters.names[i]);
     if (options->ignores_children)
         stream_add_number(stream, PROPERTY_IGNORES_CHILDREN, 1);
     if (options->launch.launcher)
@@ -107,6 +109,8 @@ static struct agent_settings settings_for(const struct record_options *options,
                  (clocks->has_seccomp ? SETTING_HAS_SECCOMP : 0),
         .rate_hz = options->rate_hz ? options->rate_hz : DEFAULT_RATE_HZ,
         .deadline_ns = options->duration_ns ? start_ns + options->duration_ns : 0};
+    settings.counter_count = options->counters.count;
+    memcpy(settings.counters, options->counters.settings, sizeof settings.counters);
     snprintf(settings.folder, sizeof settings.folder, "%s", recording->spool.stream_folder);
     return settings;
 }

@@ -3,6 +3,7 @@
 
 #include "base/launcher.h"
 #include "record/control.h"
+#include "record/counters.h"
 #include "record/follower.h"
 #include "record/run_log.h"
 #include "record/spool.h"
@@ -19,6 +20,7 @@ struct record_options {
     struct launch launch;       // zeroed without a launcher
     const char *recorded_ranks; // or NULL
     struct control_options control;
+    struct chosen_counters counters;
     bool uses_timer_alone;
     bool samples_waits;
     bool ignores_children;

@@ -81,6 +81,33 @@ static void print_states(const struct summary *summary) {
     json_end_object(&out->json);
 }
 
+// What `record -e` sampled besides time.
+static struct error *print_counts(const struct summary *summary) {
+    const struct selection *selection = summary->selection;
+    struct profile *profile = selection->profile;
+    if (!profile_fact_text(profile, FACT_CLOCK) || !selection_is_time(selection) ||
+        filters_narrow(selection->filters))
+        return NULL;
+    SCOPED_TEXT counts = {0};
+    const char *name = NULL;
+    for (metric_id id = 0; id < profile->metrics.count; id++) {
+        if (profile->metrics.items[id].unit != profile->metrics.items[id].name)
+            continue;
+        SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, profile->nodes.count);
+        TRY(profile_read_node_sums(profile, id, amounts));
+        double total = 0;
+        for (node_id node = 0; node < profile->nodes.count; node++)
+            total += amounts[node].weight;
+        name = profile_string(profile, profile->metrics.items[id].name);
+        text_printf(&counts, "%s%s %s", counts.length ? ", " : "", words_for_count(total).text,
+                    name);
+    }
+    if (name)
+        output_line(summary->out, STYLE_PLAIN,
+                    "Also sampled: %s. `auger top --metric %s` says where.", counts.bytes, name);
+    return NULL;
+}
+
 // Samples of CPU time cannot show a wait, however long.
 static void suggest_wall(const struct summary *summary) {
     const struct profile *profile = summary->selection->profile;
@@ -313,6 +340,7 @@ struct error *print_summary(struct output *out, struct selection *selection,
     }
     output_begin(out, selection);
     print_run(out, selection);
+    TRY(print_counts(&summary));
     if (out->format == OUTPUT_TEXT && selection_has_no_samples(selection)) {
         print_why_empty(out, selection);
         return NULL;

@@ -8,13 +8,14 @@
 
 // clang-format off
 // In a narrow terminal, what the rows are sorted by stays longest.
-#define AMOUNT_COLUMNS(is_by_self) \
+#define AMOUNT_COLUMNS(is_by_self, has_ipc) \
     {NULL, "#", COLUMN_ID}, \
     {"self", "Self", COLUMN_WEIGHT, (is_by_self) ? 3 : 1}, \
     {"self_pct", "Self %", COLUMN_SHARE, (is_by_self) ? 0 : 4}, \
     {"total", "Total", COLUMN_WEIGHT, (is_by_self) ? 1 : 3}, \
     {"total_pct", "Total %", COLUMN_SHARE, (is_by_self) ? 4 : 0}, \
-    {"calls", "Calls", COLUMN_COUNT, 2}
+    {"calls", "Calls", COLUMN_COUNT, 2}, \
+    {(has_ipc) ? "ipc" : NULL, NULL, COLUMN_COUNT}, {NULL, "IPC", COLUMN_FIGURE}
 #define NO_FUNCTION_COLUMNS \
     {"function", NULL, COLUMN_NAME}, {"signature", NULL, COLUMN_TEXT}, \
     {"module", NULL, COLUMN_TEXT}, {"file", NULL, COLUMN_PATH}, {"line", NULL, COLUMN_ID}
@@ -31,6 +32,12 @@ static void add_amounts(struct table *table, const struct row *row, size_t place
     table_number(table, total.weight);
     table_share(table, share_of(selection, total));
     table_count(table, row->calls);
+}
+
+static void add_ipc(struct table *table, double ipc) {
+    SCOPED_FREE char *figure = isnan(ipc) ? NULL : string_format("%.2f", ipc);
+    table_number(table, ipc);
+    table_text(table, figure);
 }
 
 static void add_no_function(struct table *table, const struct row *row, bool names_module) {
@@ -79,16 +86,18 @@ static void add_track(struct table *table, const struct row *row, enum grouping 
 void print_top_table(struct output *out, const struct selection *selection, const char *key,
                      const struct rows *rows, struct top_options options) {
     enum grouping by = options.grouping;
-    const struct column of_code[] = {
-        AMOUNT_COLUMNS(options.order == ORDER_SELF), FUNCTION_COLUMNS("Function"), {0}};
-    const struct column of_containers[] = {AMOUNT_COLUMNS(options.order == ORDER_SELF),
-                                           {"name", by == BY_FILE ? "File" : "Module", COLUMN_TEXT},
-                                           NO_FUNCTION_COLUMNS,
-                                           {"layer", NULL, COLUMN_WORD},
-                                           {NULL, "Kind", COLUMN_WORD, 2},
-                                           {0}};
+    const struct column of_code[] = {AMOUNT_COLUMNS(options.order == ORDER_SELF, rows->has_ipc),
+                                     FUNCTION_COLUMNS("Function"),
+                                     {0}};
+    const struct column of_containers[] = {
+        AMOUNT_COLUMNS(options.order == ORDER_SELF, rows->has_ipc),
+        {"name", by == BY_FILE ? "File" : "Module", COLUMN_TEXT},
+        NO_FUNCTION_COLUMNS,
+        {"layer", NULL, COLUMN_WORD},
+        {NULL, "Kind", COLUMN_WORD, 2},
+        {0}};
     const struct column of_tracks[] = {
-        AMOUNT_COLUMNS(true),
+        AMOUNT_COLUMNS(true, rows->has_ipc),
         {"name", by == BY_THREAD ? "Thread" : "Process", COLUMN_TEXT},
         NO_FUNCTION_COLUMNS,
         {"tid", "TID", COLUMN_ID},
@@ -106,6 +115,7 @@ void print_top_table(struct output *out, const struct selection *selection, cons
     for (size_t i = 0; i < rows->list.count && (!options.limit || i < options.limit); i++) {
         const struct row *row = &rows->list.items[i];
         add_amounts(&table, row, i + 1, !is_track);
+        add_ipc(&table, rows->has_ipc ? row->ipc : NAN);
         if (is_code)
             table_function(&table, selection, row->function, row->file, row->line);
         else
@@ -182,6 +192,8 @@ static void print_footer(struct output *out, const struct selection *selection,
     SCOPED_TEXT words = {0};
     if (options.grouping < BY_THREAD)
         text_append(&words, "Self: in that code itself. Total: with all that it calls. ");
+    if (rows->has_ipc)
+        text_append(&words, "IPC: instructions per cycle, in that code itself. ");
     if (selection->sample_counts_known)
         text_append(&words, "±: sampling error, at 95 %. ");
     if (close.first) {

@@ -28,6 +28,7 @@ enum stream_flag {
     STREAM_HOLDS_NAMES = 1 << 5,        // only symbols, for the stream with the same pid and start
     // Without STREAM_USED_PTRACE it has nothing else, and its regions are those of the agent's.
     STREAM_HAS_WAITS = 1 << 8,
+    STREAM_COUNTER_REFUSED = 1 << 12, // for at least one thread
 };
 
 // Times are CLOCK_MONOTONIC unless they say otherwise. The writer keeps updating it in place.
@@ -178,6 +179,10 @@ enum sample_flag {
     // It waited for a CPU, and has no frames: those of the nearest sample of CPU time stand in.
     SAMPLE_BORROWS_STACK = 1 << 8,
 };
+
+// Unless these bits of the flags are 0, they number one of the run's PROPERTY_COUNTER from 1, and
+// the weight is a count of that event.
+enum { SAMPLE_COUNTER_SHIFT = 12, SAMPLE_COUNTER_MASK = 7 };
 
 // Numbered as the profile's enum thread_state.
 enum wait_state {

@@ -29,6 +29,7 @@
 #define PROPERTY_MACHINE_CPU_COUNT "machine_cpu_count"
 #define PROPERTY_DURATION_NS "duration_ns" // after which sampling stops
 #define PROPERTY_SAMPLES_WAITS "samples_waits"
+#define PROPERTY_COUNTER "counter" // the name of an event of -e; all of these count, in order
 #define PROPERTY_IGNORES_CHILDREN "ignores_children"
 #define PROPERTY_NO_PYTHON "no_python" // leave Python frames out of the profile
 #define PROPERTY_NO_SOURCE "no_source" // keep the text of source files out of the database

@@ -1,6 +1,7 @@
 // Safe in a signal handler: no lock, no allocation, no exit.
 //
-// The text is the stream's version and the numbers, each followed by a comma, then the folder.
+// The text is the stream's version and the numbers, with three more for each counter, each followed
+// by a comma; then the folder.
 #include "stream/settings.h"
 
 #include "stream/format.h"
@@ -21,6 +22,11 @@ void agent_settings_format(const struct agent_settings *settings, struct short_t
     format_number(text, STREAM_VERSION);
     for (size_t i = 0; i < ARRAY_COUNT(number_offsets); i++)
         format_number(text, *(const uint64_t *)((const char *)settings + number_offsets[i]));
+    for (size_t i = 0; i < settings->counter_count; i++) {
+        format_number(text, settings->counters[i].type);
+        format_number(text, settings->counters[i].config);
+        format_number(text, settings->counters[i].period);
+    }
     short_text_add(text, settings->folder);
 }
 
@@ -37,6 +43,12 @@ bool agent_settings_parse(const char *text, struct agent_settings *settings) {
     for (size_t i = 0; i < ARRAY_COUNT(number_offsets); i++)
         if (!parse_number(&text, (uint64_t *)((char *)settings + number_offsets[i])))
             return false;
+    for (settings->counter_count = 0; *text != '/' && settings->counter_count < MAX_COUNTERS;) {
+        struct counter_setting *counter = &settings->counters[settings->counter_count++];
+        if (!parse_number(&text, &counter->type) || !parse_number(&text, &counter->config) ||
+            !parse_number(&text, &counter->period))
+            return false;
+    }
     struct short_text folder = short_text_over(settings->folder, sizeof settings->folder);
     short_text_add(&folder, text);
     return !folder.overflowed && text[0] == '/' && settings->rate_hz > 0;

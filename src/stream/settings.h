@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/safe/short_text.h"
+#include "stream/counters.h"
 
 #include <limits.h>
 
@@ -23,11 +24,13 @@ struct agent_settings {
     uint64_t flags;
     uint64_t rate_hz;
     uint64_t command_pid;
-    uint64_t deadline_ns;  // on CLOCK_MONOTONIC, when sampling stops; 0 for never
+    uint64_t deadline_ns; // on CLOCK_MONOTONIC, when sampling stops; 0 for never
+    uint64_t counter_count;
+    struct counter_setting counters[MAX_COUNTERS];
     char folder[PATH_MAX]; // absolute: where the streams go
 };
 
-enum { SETTINGS_TEXT_BYTES = PATH_MAX + 256 };
+enum { SETTINGS_TEXT_BYTES = PATH_MAX + 512 };
 
 void agent_settings_format(const struct agent_settings *settings, struct short_text *text);
 bool agent_settings_parse(const char *text, struct agent_settings *settings);

@@ -1,0 +1,23 @@
+#include "ingest/counters.h"
+
+#include "base/text.h"
+#include "stream/properties.h"
+
+void ingest_add_counter_metrics(struct ingest *ingest) {
+    struct profile *profile = ingest->profile;
+    ingest->first_counter_metric = profile->metrics.count;
+    vector_for_each (property, &ingest->run.properties) {
+        if (!string_equals(property->key, PROPERTY_COUNTER) ||
+            ingest->counter_count == SAMPLE_COUNTER_MASK)
+            continue;
+        string_id name = profile_intern(profile, property->value);
+        profile_add_metric(
+            profile, (struct metric){.name = name, .unit = name, .sample_counts_known = true});
+        ingest->counter_count++;
+    }
+    vector_for_each (stream, &ingest->streams)
+        if (stream->header.flags & STREAM_COUNTER_REFUSED)
+            profile_add_note(profile, "events-refused",
+                             "some threads could not open the events of -e, so the counts are too "
+                             "low: raise `ulimit -l`, or ask for fewer events");
+}
