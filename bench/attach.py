@@ -53,12 +53,12 @@ def profiler_command(tool: str, pid: int, output: Path, *options: str) -> list[s
     return [tool, "record", "-p", str(pid), "-o", str(output), *options]
 
 
-def median_stop_us(tool: str, library: Path, output: Path) -> float:
+def stop_deciles_us(tool: str, library: Path, output: Path) -> list[float]:
     program = start(PYTHON, "-c", DESCENDS, str(library))
     options = ["-q", "-F", "100"] if tool == AUGER else ["--native", "--rate", "100"]
     subprocess.run(profiler_command(tool, program.pid, output, "--duration", str(SECONDS), *options),
                    stdout=subprocess.DEVNULL, check=True)
-    return statistics.median(map(int, program.communicate()[0].split())) / 1000
+    return statistics.quantiles([int(ns) / 1000 for ns in program.communicate()[0].split()], n=10)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -106,8 +106,11 @@ def main() -> None:
         subprocess.run(["cc", "-O2", "-g", "-shared", "-fPIC", "-o", library,
                         PROJECT / "bench/stops.c"], check=True)
         outputs = (Path(name, str(number)) for number in range(4 * ROUNDS))
-        report("stop per sample", "µs", [[median_stop_us(tool, library, next(outputs))
-                                          for tool in tools] for _ in range(ROUNDS)])
+        stops = [[stop_deciles_us(tool, library, next(outputs)) for tool in tools]
+                 for _ in range(ROUNDS)]
+        # On a busy machine most stops also wait for a CPU, and only the shortest do not.
+        for title, decile in [("median stop", 4), ("first decile", 0)]:
+            report(title, "µs", [[deciles[decile] for deciles in pair] for pair in stops])
         report("200 sleeping threads", "% of a core",
                [[watching_pct(tool, next(outputs)) for tool in tools] for _ in range(ROUNDS)])
     print(f"load average: {os.getloadavg()[0]:.1f}")

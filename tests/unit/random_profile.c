@@ -78,6 +78,9 @@ struct profile *random_profile(uint64_t seed, size_t size) {
         sample.metric = random_below(&seed, 2);
         sample.state = sample.metric ? random_below(&seed, STATE_COUNT) : STATE_RUNNING;
         sample.region = random_below(&seed, profile->regions.count);
+        sample.lock = sample.state == STATE_LOCK ? random_next(&seed) : 0;
+        sample.lock_holder = (uint32_t)sample.lock;
+        sample.holds_gil = i % 3 == 0;
         sample.is_remainder = !random_below(&seed, 9);
         profile_add_sample(profile, &sample);
         if (i % 16 == 0)
@@ -100,8 +103,9 @@ static void describe_sum(const struct track_sum *sum, void *out) {
 }
 
 static void describe_sample(const struct sample *s, void *out) {
-    text_printf(out, "sample %ld %ld %ld %u %u %u %u %u %u\n", s->time_ns, s->weight, s->event,
-                s->track, s->node, s->metric, s->region, s->state, s->is_remainder);
+    text_printf(out, "sample %ld %ld %ld %u %u %u %u %u %u %lu %u %u\n", s->time_ns, s->weight,
+                s->event, s->track, s->node, s->metric, s->region, s->state, s->is_remainder,
+                s->lock, s->lock_holder, s->holds_gil);
 }
 
 static void describe_names(const struct profile *profile, struct text *out) {

@@ -18,7 +18,7 @@ static inline void pid_list_deinit(pid_list *list) {
 bool proc_read(pid_t tid, const char *name, struct text *contents);
 // The `position`th number after "KEY:" in the thread's status; -1 if there is none.
 int64_t proc_status_number(pid_t tid, const char *key, int position);
-enum { STAT_PARENT = 4, STAT_THREAD_COUNT = 20, STAT_FIRST_SP = 28 };
+enum { STAT_PARENT = 4, STAT_THREAD_COUNT = 20, STAT_START_TIME = 22, STAT_FIRST_SP = 28 };
 // A field of the thread's stat, numbered as in proc(5), from 4; 0 if there is none.
 uint64_t proc_stat_field(pid_t tid, int number);
 // The letter that ps shows; 0 if there is no such thread.

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/safe/clock.h"
 
-enum { SHORTEST_SEARCH_NS = 2 * 1000 * 1000, SEARCH_REST_FACTOR = 200 };
+enum { SHORTEST_SEARCH_NS = 2 * 1000 * 1000, SEARCH_REST_FACTOR = 50 };
 
 void agent_labels_deinit(struct agent_labels *labels) {
     if (labels->is_open)
@@ -45,8 +45,6 @@ static void read_new_threads(struct agent_labels *labels) {
 static void search(struct agent_labels *labels, const char *folder,
                    const struct stream_header *watched) {
     int64_t now_ns = monotonic_ns();
-    if (now_ns < labels->next_search_ns)
-        return;
     int64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (!labels->is_open)
         find_stream(labels, folder, watched);
@@ -64,13 +62,16 @@ static bool read_entry(const struct agent_labels *labels, pid_t tid, struct stre
            !entry->has_ended;
 }
 
-struct thread_labels agent_labels_of(struct agent_labels *labels, const char *folder,
-                                     const struct stream_header *watched, pid_t tid) {
+bool agent_labels_of(struct agent_labels *labels, const char *folder,
+                     const struct stream_header *watched, pid_t tid, struct thread_labels *marks) {
     struct stream_thread entry;
     if (!read_entry(labels, tid, &entry)) {
+        if (monotonic_ns() < labels->next_search_ns)
+            return false;
         search(labels, folder, watched);
         if (!read_entry(labels, tid, &entry))
-            return (struct thread_labels){0};
+            entry = (struct stream_thread){0};
     }
-    return (struct thread_labels){entry.region, entry.label_flags, entry.event};
+    *marks = (struct thread_labels){entry.region, entry.label_flags, entry.event};
+    return true;
 }

@@ -2,6 +2,8 @@
 
 #include "base/safe/clock.h"
 
+#include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -40,6 +42,23 @@ void alarm_set(const struct alarm *alarm, int64_t monotonic_ns) {
 void alarm_clear(const struct alarm *alarm) {
     if (alarm->exists)
         timer_settime(alarm->timer, 0, &(struct itimerspec){0}, NULL);
+}
+
+// From Linux 6.12 a thread that asks for short turns may go before one that has long ones.
+void ask_for_prompt_wakeups(void) {
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t turn_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (prctl(PR_GET_SECCOMP) > 0 || // a filter may kill for these calls
+        syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.turn_ns = 300 * NS_PER_US;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void alarm_sleep_until(int64_t monotonic_ns) {

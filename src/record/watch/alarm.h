@@ -21,5 +21,7 @@ void alarm_deinit(struct alarm *alarm);
 // It rings then, and again and again until it is cleared, in case the first came too early.
 void alarm_set(const struct alarm *alarm, int64_t monotonic_ns);
 void alarm_clear(const struct alarm *alarm);
+// For the calling thread, on a full machine. It gets no more CPU time for it.
+void ask_for_prompt_wakeups(void);
 // ALARM_SIGNAL ends it early.
 void alarm_sleep_until(int64_t monotonic_ns);

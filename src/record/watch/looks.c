@@ -10,7 +10,7 @@
 enum {
     // A thread that has slept for long is looked at less often, if there are many.
     IDLE_AFTER_NS = 100 * 1000 * 1000,
-    IDLE_NS_PER_THREAD = 150 * 1000,
+    IDLE_NS_PER_THREAD = 600 * 1000,
     LOOKS_PER_IDLE_AGE = 8,
     // More blocked time than this cannot have hidden between looks: a hypervisor took the CPU.
     MAX_UNSEEN_PERIODS = 8,
@@ -111,14 +111,35 @@ static void account_for_wait(struct watch *watch, struct watched_process *proces
     write_wait(watch, process, thread, thread->owed_blocked_ns);
 }
 
+// Its counts have gone with it, so it is taken to have ended halfway between the looks.
+static void account_for_end(struct watch *watch, struct watched_process *process,
+                            struct watched_thread *thread) {
+    if (thread->activity != ACTIVITY_RUNNING && thread->wait.is_known) {
+        int64_t rest_ns = (monotonic_ns() - thread->looked_ns) / 2;
+        thread->entry->end_ns = thread->looked_ns += rest_ns;
+        write_wait(watch, process, thread, rest_ns);
+    }
+    thread_end(watch, process, thread);
+}
+
+// Only a thread that has run can have changed its region or its event.
+static void update_marks(const struct watch *watch, struct watched_process *process,
+                         struct watched_thread *thread) {
+    if (process->is_stopped_for_samples ||
+        (thread->has_current_marks && thread->active_ns != thread->looked_ns))
+        return;
+    thread->has_current_marks =
+        agent_labels_of(&process->agent_labels, watch->settings.stream_folder,
+                        process->stream.header, thread->tid, &thread->marks);
+    if (thread->wait.turns == thread->counts.turns)
+        thread->wait.marks = thread->marks;
+}
+
 static void look_for_waits(struct watch *watch, struct watched_process *process,
                            struct watched_thread *thread, struct schedule_counts counts,
                            enum thread_activity activity, const struct blocked_call *call) {
     struct interval interval = advance(watch, process, thread, counts);
-    if (!process->is_stopped_for_samples &&
-        (thread->active_ns == thread->looked_ns || !thread->wait.is_known))
-        thread->marks = agent_labels_of(&process->agent_labels, watch->settings.stream_folder,
-                                        process->stream.header, thread->tid);
+    update_marks(watch, process, thread);
     account_for_past(watch, process, thread, &interval, activity);
     thread->activity = activity;
     if (activity == ACTIVITY_HIDDEN) {
@@ -168,7 +189,11 @@ static void plan_next_look(const struct watch *watch, struct watched_thread *thr
     int64_t rest_ns = MIN(idle_ns / LOOKS_PER_IDLE_AGE,
                           (int64_t)watch->thread_count * IDLE_NS_PER_THREAD * watch->slowing);
     bool is_idle = thread->activity != ACTIVITY_RUNNING && idle_ns > IDLE_AFTER_NS;
-    thread->next_look_ns = is_idle && rest_ns > watch->period_ns ? thread->looked_ns + rest_ns : 0;
+    thread->next_look_ns = 0;
+    // On a multiple of a power of two, so that the watcher wakes once for all of them.
+    if (is_idle && rest_ns > 2 * watch->period_ns)
+        thread->next_look_ns = (int64_t)align_up(thread->looked_ns + 1,
+                                                 UINT64_C(1) << (63 - __builtin_clzll(rest_ns)));
 }
 
 bool thread_look(struct watch *watch, struct watched_process *process,
@@ -189,11 +214,10 @@ bool thread_look(struct watch *watch, struct watched_process *process,
         process->has_execed = true;
         return true;
     }
-    if (activity == ACTIVITY_ENDED || !thread_list(watch, process, thread)) {
-        if (activity == ACTIVITY_ENDED)
-            thread_end(watch, process, thread);
+    if (activity == ACTIVITY_ENDED)
+        account_for_end(watch, process, thread);
+    if (thread->has_ended || !thread_list(watch, process, thread))
         return has_run;
-    }
     thread->was_blocked = thread->activity != ACTIVITY_RUNNING;
     if (watch->settings.samples_waits)
         look_for_waits(watch, process, thread, counts, activity, &call);

@@ -6,6 +6,8 @@
 #include "record/watch/wait_state.h"
 #include "record/watch/writing.h"
 
+#include <pthread.h>
+
 enum { MAX_TRIES = 20, WEIGHT_NS = 1000 * 1000 };
 #define LONGEST_STOP_WAIT_NS (2 * NS_PER_SECOND)
 
@@ -75,7 +77,8 @@ static void sample_thread(const struct target *target) {
     thread_write(target->watch, target->process, thread, sample, thread->marks, WEIGHT_NS);
 }
 
-void watch_snapshot(const struct watch_settings *settings) {
+static void *take_snapshot(void *context) {
+    const struct watch_settings *settings = context;
     SCOPED(watch_deinit) struct watch watch;
     watch_init(&watch, settings);
     alarm_prepare();
@@ -91,4 +94,14 @@ void watch_snapshot(const struct watch_settings *settings) {
                 watch_add_children(&watch, (*thread)->tid, false);
         }
     }
+    return NULL;
+}
+
+// On a thread of its own, whose end withdraws any request to stop that was not answered in time.
+void watch_snapshot(const struct watch_settings *settings) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, take_snapshot, (void *)settings) == 0)
+        pthread_join(thread, NULL);
+    else
+        take_snapshot((void *)settings);
 }

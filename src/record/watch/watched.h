@@ -37,6 +37,7 @@ struct watched_thread {
     struct schedule_counts counts;
     enum thread_activity activity;
     struct thread_labels marks;
+    bool has_current_marks;
     bool was_blocked; // at the look before that
     bool may_have_forked, has_only_new_children;
     int64_t children_listed_ns;

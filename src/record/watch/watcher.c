@@ -75,28 +75,42 @@ static void search(struct watch *watch, struct watched_process *process) {
     int64_t rest_ns = MIN(MAX(age_ns / 4, SHORTEST_SEARCH_NS), LONGEST_SEARCH_NS);
     int64_t frugal_ns = SEARCH_REST_FACTOR * cost_ns * (int64_t)watch->processes.count;
     rest_ns = MAX(rest_ns, MIN(frugal_ns, age_ns / 4));
-    process->next_visit_ns = process->has_execed ? 0 : start_ns + rest_ns;
+    process->next_visit_ns = process->has_execed ? start_ns : start_ns + rest_ns;
 }
 
-// Returns whether it is one whose threads are sampled.
-static bool visit(struct watch *watch, struct watched_process *process, int64_t now_ns,
+// Leaves `next_visit_ns` at 0 if it has a thread to look at in every round.
+static void visit(struct watch *watch, struct watched_process *process, int64_t now_ns,
                   bool is_last) {
-    if (now_ns < process->next_visit_ns || !process_refresh(watch, process))
-        return false;
+    if (now_ns < process->next_visit_ns && !is_last)
+        return;
+    process->next_visit_ns = now_ns + NS_PER_MS;
+    if (!process_refresh(watch, process))
+        return;
     if (!process_is_sampled(watch, process)) {
         search(watch, process);
-        return false;
+        return;
     }
+    int64_t next_ns = INT64_MAX;
     for (size_t i = 0; i < process->threads.count && !process->has_execed; i++) {
         struct watched_thread *thread = process->threads.items[i];
-        if (thread->has_ended || (now_ns < thread->next_look_ns && !is_last))
-            continue;
-        thread->may_have_forked |= thread_look(watch, process, thread);
-        if (thread->stop_requested_ns)
-            take_stops(watch, false);
-        find_children(watch, thread, now_ns);
+        if (!thread->has_ended && (now_ns >= thread->next_look_ns || is_last)) {
+            thread->may_have_forked |= thread_look(watch, process, thread);
+            if (thread->stop_requested_ns)
+                take_stops(watch, false);
+            find_children(watch, thread, now_ns);
+        }
+        next_ns = thread->has_ended ? next_ns : MIN(next_ns, thread->next_look_ns);
     }
-    return true;
+    process->next_visit_ns = process->has_execed || process->needs_listing ? 0 : next_ns;
+}
+
+// A shell may have left auger children of its own, as with `> >(tee log)`.
+static bool is_younger(pid_t pid, pid_t command) {
+    if (pid == command)
+        return false;
+    uint64_t start = proc_stat_field(pid, STAT_START_TIME);
+    uint64_t command_start = proc_stat_field(command, STAT_START_TIME);
+    return start != command_start ? start > command_start : pid > command;
 }
 
 // As a subreaper `record` inherits the command's orphans, which nothing else would show it.
@@ -109,7 +123,7 @@ static void adopt_orphans(struct watcher *watcher, int64_t now_ns) {
     SCOPED_PID_LIST children = {0};
     proc_list_children(getpid(), &children);
     vector_for_each (child, &children) {
-        if (*child == watch->settings.pid)
+        if (!is_younger(*child, watch->settings.pid))
             continue;
         if (proc_state_letter(*child) == 'Z')
             waitpid(*child, NULL, WNOHANG);
@@ -148,15 +162,16 @@ static int64_t pace(struct watcher *watcher, int64_t cost_ns, bool has_stopped_t
 // Returns when the next is due.
 static int64_t look_round(struct watcher *watcher, bool is_last) {
     struct watch *watch = &watcher->watch;
-    int64_t now_ns = monotonic_ns(), next_ns = now_ns + 20 * LONGEST_SEARCH_NS;
+    int64_t now_ns = monotonic_ns(), next_ns = now_ns + 5 * LONGEST_SEARCH_NS;
     bool has_sampled = false, has_stopped_threads = false;
     adopt_orphans(watcher, now_ns);
     for (size_t i = 0; i < watch->processes.count; i++) {
         struct watched_process *process = watch->processes.items[i];
-        bool is_sampled = visit(watch, process, now_ns, is_last);
-        has_sampled |= is_sampled;
-        has_stopped_threads |= is_sampled && process->is_stopped_for_samples;
-        if (!is_sampled)
+        visit(watch, process, now_ns, is_last);
+        bool is_active = process->next_visit_ns == 0;
+        has_sampled |= is_active;
+        has_stopped_threads |= is_active && process->is_stopped_for_samples;
+        if (!is_active)
             next_ns = MIN(next_ns, MAX(process->next_visit_ns, now_ns + NS_PER_MS));
     }
     watch_drop_ended_processes(watch);
@@ -167,14 +182,16 @@ static int64_t look_round(struct watcher *watcher, bool is_last) {
 
 static void note_lowered_rate(const struct watcher *watcher) {
     double lost_ns = (double)(watcher->rounds_ns - watcher->wanted_rounds_ns);
-    if (lost_ns < (double)watcher->wanted_rounds_ns / 2 || lost_ns < 0.2 * NS_PER_SECOND)
+    int64_t age_ns = monotonic_ns() - watcher->watch.settings.log->stream.header->start_ns;
+    if (lost_ns < (double)age_ns / 3 || lost_ns < 0.2 * NS_PER_SECOND)
         return;
     double rounds = (double)watcher->round_count * NS_PER_SECOND;
-    run_log_note(watcher->watch.settings.log, "rate-lowered",
-                 "auger could not keep up with so many active threads, and looked at each %.0f "
-                 "times a second instead of %.0f: totals hold, but record for longer to see short "
-                 "waits",
-                 rounds / (double)watcher->rounds_ns, rounds / (double)watcher->wanted_rounds_ns);
+    run_log_note(
+        watcher->watch.settings.log, "rate-lowered",
+        "the watcher could not keep up with so many active threads, and looked at each %.0f "
+        "times a second instead of %.0f: totals hold, but record for longer to see short "
+        "waits",
+        rounds / (double)watcher->rounds_ns, rounds / (double)watcher->wanted_rounds_ns);
 }
 
 static void log_usage(struct watch *watch) {
@@ -195,8 +212,9 @@ static void rest_until(struct watcher *watcher, const struct alarm *alarm, int64
         alarm_clear(alarm);
     }
     take_stops(watch, false);
+    int64_t deadline_ns = watch->settings.deadline_ns;
     if (!watcher->is_finishing)
-        alarm_sleep_until(until_ns);
+        alarm_sleep_until(deadline_ns ? MIN(until_ns, deadline_ns) : until_ns);
 }
 
 static bool should_go_on(const struct watcher *watcher) {
@@ -211,6 +229,7 @@ static void *watch_to_end(void *context) {
     struct watch *watch = &watcher->watch;
     SCOPED(alarm_deinit) struct alarm alarm = alarm_create();
     prctl(PR_SET_NAME, "auger-watcher");
+    ask_for_prompt_wakeups();
     watch->period_ns = wanted_period_ns(watch);
     watch_add_process(watch, watch->settings.pid, false);
     for (int64_t next_ns = look_round(watcher, false); should_go_on(watcher);) {

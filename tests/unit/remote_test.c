@@ -1,0 +1,80 @@
+// Reading another process: here the test's own, through the same system calls.
+#include "unit.h"
+
+#include "base/safe/system.h"
+#include "record/remote/mappings.h"
+#include "record/remote/page_cache.h"
+#include "record/remote/permission.h"
+
+static void any_view_is_the_memory_itself_or_fails_at_a_hole(UNUSED void **state) {
+    enum { PAGE_COUNT = 700, HOLE = 40, SIZE = PAGE_COUNT * PAGE_BYTES };
+    uint64_t seed = 11;
+    uint8_t *bytes = map_pages(SIZE);
+    for (size_t i = 0; i < SIZE; i += 61)
+        bytes[i] = random_next(&seed);
+    assert_int_equal(mprotect(bytes + HOLE * PAGE_BYTES, PAGE_BYTES, PROT_NONE), 0);
+    struct page_cache *cache = page_cache_create();
+    page_list expected = {0};
+    for (int walk = 0; walk < 40; walk++) {
+        memset(bytes + random_below(&seed, HOLE) * PAGE_BYTES, walk, PAGE_BYTES);
+        page_cache_begin(cache, getpid(), &expected);
+        for (uint64_t views = random_below(&seed, 900); views > 0; views--) {
+            size_t size = 1 + random_below(&seed, views % 8 ? 64 : 4 * PAGE_BYTES);
+            size_t start = random_below(&seed, (walk % 2 ? SIZE : 64 * PAGE_BYTES) - size);
+            const void *view = page_cache_view(cache, (uintptr_t)bytes + start, size);
+            if (start < (HOLE + 1) * PAGE_BYTES && start + size > HOLE * PAGE_BYTES)
+                assert_null(view);
+            else
+                assert_true(view && memcmp(view, bytes + start, size) == 0);
+        }
+        page_cache_list_used(cache, &expected);
+    }
+    vector_deinit(&expected);
+    page_cache_destroy(cache);
+    unmap_pages(bytes, SIZE);
+}
+
+static void a_deleted_file_with_blanks_in_its_name_is_found(UNUSED void **state) {
+    char path[] = "/tmp/auger  test XXXXXX";
+    SCOPED_FD int fd = mkstemp(path);
+    char *pages = mmap(NULL, 2 * PAGE_BYTES, PROT_READ, MAP_PRIVATE, fd, 0);
+    assert_int_equal(mprotect(pages + PAGE_BYTES, PAGE_BYTES, PROT_NONE), 0);
+    unlink(path);
+    SCOPED(mappings_deinit) struct mappings mappings = {0};
+    mappings_read(&mappings, getpid());
+    const struct mapping *second = mappings_find(&mappings, (uintptr_t)pages + PAGE_BYTES);
+    assert_string_equal(second->path, path);
+    assert_true(second->was_deleted && second->offset == PAGE_BYTES);
+    assert_int_equal(mappings_file_start(&mappings, second)->start, (uintptr_t)pages);
+    assert_null(mappings_find(&mappings, 1));
+    munmap(pages, 2 * PAGE_BYTES);
+}
+
+static void a_refusal_names_its_cause(UNUSED void **state) {
+    static const struct {
+        struct refusal_facts facts;
+        const char *words;
+    } cases[] = {
+        {{.yama_scope = 1, .has_seccomp = true}, "sysctl kernel.yama.ptrace_scope=0"},
+        {{.yama_scope = 2}, "ptrace_scope is 2"},
+        {{.yama_scope = 3, .is_capable = true}, "ptrace_scope is 3"},
+        {{.yama_scope = 1, .is_another_users = true}, "another user"},
+        {{.yama_scope = 1, .is_capable = true, .has_seccomp = true}, "SYS_PTRACE"},
+        {{.is_privileged = true}, "setuid"},
+        {{.tracer = 42, .yama_scope = 1}, "process 42"},
+        {{0}, "SELinux"},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        SCOPED_FREE char *reason = refusal_explain(cases[i].facts);
+        assert_non_null(strstr(reason, cases[i].words));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_view_is_the_memory_itself_or_fails_at_a_hole),
+        cmocka_unit_test(a_deleted_file_with_blanks_in_its_name_is_found),
+        cmocka_unit_test(a_refusal_names_its_cause),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
