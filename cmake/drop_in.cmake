@@ -2,13 +2,16 @@
 # the real ones only when asked to.
 set(drop_in_folder ${PROJECT_BINARY_DIR}/lib/auger)
 
-file(GLOB tool_sources CONFIGURE_DEPENDS src/agent/compat/tools/*.c)
-add_library(auger_tools MODULE ${tool_sources})
-set_target_properties(auger_tools PROPERTIES OUTPUT_NAME auger-tools C_VISIBILITY_PRESET hidden
-                                             LIBRARY_OUTPUT_DIRECTORY ${drop_in_folder})
-target_link_options(auger_tools PRIVATE "LINKER:-z,defs,-z,nodelete")
-target_link_libraries(auger_tools PRIVATE ${CMAKE_DL_LIBS})
-install(TARGETS auger_tools DESTINATION lib/auger)
+# A library for each, since Kokkos loads its own with RTLD_GLOBAL, and the JIT API's names are common.
+foreach(tool itt itt_jit nvtx kokkos)
+  string(REPLACE _ - name auger-${tool})
+  add_library(${name} MODULE src/agent/compat/tools/${tool}.c src/agent/compat/tools/tools.c)
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden
+                                           LIBRARY_OUTPUT_DIRECTORY ${drop_in_folder})
+  target_link_options(${name} PRIVATE "LINKER:-z,defs,-z,nodelete")
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  install(TARGETS ${name} DESTINATION lib/auger)
+endforeach()
 
 file(MAKE_DIRECTORY ${drop_in_folder}/bin)
 file(CREATE_LINK ../libauger.so ${drop_in_folder}/libprofiler.so SYMBOLIC)

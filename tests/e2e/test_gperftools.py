@@ -62,8 +62,12 @@ def test_a_program_linked_with_the_real_library(program, tmp_path, variables):
     assert max(path.stat().st_size for path in tmp_path.glob("*.auger/raw/*")) < 1_000_000
 
 
+def kernel_library(folder):
+    return build("labels/profiled.c", folder / "libkernel.so", "-shared", "-fPIC", "-lprofiler")
+
+
 def test_brought_in_by_a_library_or_a_python_extension(tmp_path):
-    library = build("labels/profiled.c", tmp_path / "libkernel.so", "-shared", "-fPIC", "-lprofiler")
+    library = kernel_library(tmp_path)
     run(build(MAIN, tmp_path / "main", library), "twice", env=OURS)
     check_two_profiles(threads_may_be_late=True)
     script = f"import ctypes\ndef outer(): ctypes.CDLL('{library}').run_case(b'twice')\nouter()"
@@ -107,12 +111,17 @@ def test_an_older_thread_that_blocks_the_signal_shows_as_unsampled(program):
     assert seconds_under(profile, "[unsampled]") == near(0.3)
 
 
-def test_descendants_join_the_result(program, tmp_path):
-    run(program, "family", env={**OURS, "CPUPROFILE": "x.prof"})
+@pytest.mark.parametrize("how", ["preloaded", "through a library"])
+def test_descendants_join_the_result(program, tmp_path, how):
+    variables = {**OURS, **PRELOADED} if how == "preloaded" else OURS
+    if how != "preloaded":
+        program = build(MAIN, tmp_path / "main", kernel_library(tmp_path))
+    run(program, "family", env={**variables, "CPUPROFILE": "x.prof"})
+    assert [path.name for path in tmp_path.glob("*.auger")] == ["x.prof.auger"]
     profile = stacks("x.prof")
     assert [seconds_under(profile, name) for name in ("first", "in_child", "second")] == [
         near(0.1), near(0.1), near(0.15)]
-    own_file, = tmp_path.glob("x.prof_*")
+    own_file = max(tmp_path.glob("x.prof_*"), key=lambda path: top(path)["total"])
     assert seconds_under(stacks(own_file), "second") == near(0.15)
     assert seconds_under(stacks("x.prof", "--from", "gperftools"), "second") == 0
 
@@ -155,7 +164,8 @@ def test_file_names(tmp_path, variables, pattern):
 
 
 def test_ranks_under_a_profiled_launcher_get_their_own(program):
-    run("sh", "-c", f"PMIX_RANK=0 {program} plain; true", env={**OURS, **PRELOADED, "CPUPROFILE": "x"})
+    run("sh", "-c", f"PMIX_RANK=0 {program} plain; true",
+        env={**OURS, **PRELOADED, "CPUPROFILE": "x"})
     assert seconds_under(stacks("x.rank-0"), "second") == near(0.15)
     assert seconds_under(stacks("x"), "second") == 0
 

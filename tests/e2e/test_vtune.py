@@ -48,7 +48,9 @@ def test_itt_with_intel_s_static_library(tmp_path):
     profile = stacks("r000hs")
     assert seconds_under(profile, "unseen") == 0 < seconds_under(profile, "generated_loop")
     assert thread_names("r000hs") == ["a name longer than the kernel's"]
-    run(program, env={"INTEL_LIBITTNOTIFY64": VTUNE.parents[1] / "libauger-tools.so"})
+    run(program, env={"INTEL_LIBITTNOTIFY64": VTUNE.parents[1] / "libauger-itt.so"})
+    record("kept out", program, env={"INTEL_LIBITTNOTIFY64": ""})
+    assert "no regions" in refusal("regions", "kept out")
 
 
 def test_nvtx_with_nvidia_s_headers(tmp_path):
@@ -68,7 +70,8 @@ def test_kokkos_callbacks(tmp_path):
 def test_the_user_s_own_tools_stay():
     own = {"INTEL_LIBITTNOTIFY64": "mine", "NVTX_INJECTION64_PATH": "",
            "KOKKOS_PROFILE_LIBRARY": "old"}
-    seen = dict(line.partition("=")[::2] for line in record("r", "env", env=own).stdout.splitlines())
+    lines = record("result", "env", env=own).stdout.splitlines()
+    seen = dict(line.partition("=")[::2] for line in lines)
     assert own.items() <= seen.items() and "KOKKOS_TOOLS_LIBS" not in seen
     assert os.path.exists(seen["INTEL_JIT_PROFILER64"])
 
@@ -147,5 +150,6 @@ def test_auger_options():
     facts = ask("report", "from wrapper")["run"]
     assert (facts["rate_hz"], facts["clock"]) == (55, "timer")
     for wrong in "--bogus", "-q stray", "'open", "-o $(touch made)":
-        assert "AUGER_OPTIONS" in refusal("record", "true", status=125, env={"AUGER_OPTIONS": wrong})
+        line = refusal("record", "true", status=125, env={"AUGER_OPTIONS": wrong})
+        assert "AUGER_OPTIONS" in line
     assert not os.path.exists("made")

@@ -173,6 +173,14 @@ int gperftools_start(const char *name, const struct ProfilerOptions *options,
     return 0;
 }
 
+bool gperftools_join_ancestor(const char *name) {
+    LOCKED_TO_END_OF_SCOPE;
+    bool has_ancestor = set_path(name, "") && own_result_join(profile.path.text, rate_hz);
+    if (has_ancestor)
+        session_begin(&program_mask);
+    return has_ancestor;
+}
+
 void gperftools_follow(const char *name) {
     LOCKED_TO_END_OF_SCOPE;
     profile.is_follower = true;

@@ -19,5 +19,8 @@ enum name_clash { CLASH_SHARES_FILE, CLASH_ADDS_PID };
 // Returns 0 or an error number. `clash` says what to do if a running process has that name.
 int gperftools_start(const char *name, const struct ProfilerOptions *options,
                      enum name_clash clash);
+// For a process that was started past the agent's wrappers, and so inherited no settings: begins to
+// sample if an ancestor is profiling under that name.
+bool gperftools_join_ancestor(const char *name);
 // In a process that records into an ancestor's result: its file is made at the end, if at all.
 void gperftools_follow(const char *name);

@@ -61,11 +61,31 @@ static bool ancestor_has_name(void) {
                         base_name(name.text, strlen(name.text)));
 }
 
+// strerror may allocate.
+static const char *words_for_error(int error) {
+    switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+        return "there is no such folder";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "writing there is not allowed";
+    case EISDIR:
+        return "it is a folder";
+    case ENOSPC:
+    case EDQUOT:
+        return "there is no space";
+    default:
+        return "it cannot be made";
+    }
+}
+
 // The real library ends the program here. That would harm it, so it runs on unprofiled.
 static void start_or_say_why(const char *file) {
     int error = gperftools_start(file, NULL, CLASH_ADDS_PID);
     if (error)
-        SAY("auger: cannot profile into ", file, " (error ", digits_of(error).text,
+        SAY("auger: cannot profile into ", file, " (", words_for_error(error),
             "): set CPUPROFILE to a file in a folder that you can write to");
 }
 
@@ -121,7 +141,9 @@ void gperftools_on_load(char **environment) {
     const char *value = value_of(environment, "CPUPROFILE");
     if (!value || (agent.settings.rate_hz && !stands_alone) || !gperftools_prepare())
         return;
-    bool needs_pid = choose_name(environment, value), is_descendant = ancestor_has_name();
+    bool needs_pid = choose_name(environment, value),
+         is_descendant =
+             ancestor_has_name() || (!stands_alone && gperftools_join_ancestor(name.text));
     if (needs_pid || is_descendant)
         append_to_name("_", digits_of(raw_syscall(SYS_getpid)).text);
     if (environment_get(environment, "CPUPROFILE_REALTIME") && !is_descendant)

@@ -100,21 +100,21 @@ static bool open_run_stream(const char *raw_path) {
     return control != NULL;
 }
 
-static void choose_settings(const char *raw_path, int rate_hz) {
+static void choose_settings(const char *raw_path, pid_t owner, int rate_hz) {
     bool tickless = is_tickless();
     agent.settings.flags = SETTING_STANDS_ALONE | SETTING_FOLLOWS_CHILDREN |
                            (tickless ? SETTING_VIRTUAL_ACCOUNTING : SETTING_USES_PERF) |
                            (rate_hz ? 0 : SETTING_STEPS_DOWN);
     agent.settings.rate_hz = rate_hz ? rate_hz : DEFAULT_RATE_HZ;
-    agent.settings.command_pid = run.header->pid;
+    agent.settings.command_pid = owner;
     memcpy(agent.settings.folder, raw_path, strlen(raw_path) + 1);
-    if (tickless)
-        stream_add_property(&run, PROPERTY_TIMER_REASON,
-                            "on a tickless (nohz_full) machine kernel time cannot be told apart");
 }
 
 static void describe_run(void) {
     struct utsname system;
+    if (agent.settings.flags & SETTING_VIRTUAL_ACCOUNTING)
+        stream_add_property(&run, PROPERTY_TIMER_REASON,
+                            "on a tickless (nohz_full) machine kernel time cannot be told apart");
     stream_add_property(&run, PROPERTY_COMMAND, agent.command);
     if (raw_syscall(SYS_getcwd, scratch.text, sizeof scratch.text) > 0)
         stream_add_property(&run, PROPERTY_WORKING_FOLDER, scratch.text);
@@ -146,10 +146,44 @@ enum result_outcome own_result_create(const char *file, int rate_hz) {
     raw_syscall(SYS_unlinkat, raw, "../profile.db", 0);
     if (!open_run_stream(scratch.text))
         return RESULT_FAILED;
-    choose_settings(scratch.text, rate_hz);
+    choose_settings(scratch.text, run.header->pid, rate_hz);
     describe_run();
     times_at_start = cpu_times_so_far();
     return RESULT_MADE;
+}
+
+// 0 if unknown. The line is "PID (NAME) STATE PARENT ...", and NAME may hold anything.
+static pid_t parent_of(pid_t pid) {
+    char line[128] = "";
+    PATH_SET(&scratch, "/proc/", digits_of(pid).text, "/stat");
+    CLOSED_AT_END long fd = open_at(AT_FDCWD, scratch.text, O_RDONLY);
+    long at = raw_syscall(SYS_read, fd, line, sizeof line - sizeof ") S ");
+    while (at > 0 && line[at] != ')')
+        at--;
+    int parent = 0;
+    if (at > 0)
+        parse_digits(line + at + strlen(") S "), &parent);
+    return parent;
+}
+
+static bool is_ancestor(pid_t wanted) {
+    enum { MOST_GENERATIONS = 64 };
+    pid_t pid = (pid_t)raw_syscall(SYS_getppid);
+    for (int i = 0; i < MOST_GENERATIONS && pid && pid != wanted; i++)
+        pid = parent_of(pid);
+    return pid && pid == wanted;
+}
+
+bool own_result_join(const char *file, int rate_hz) {
+    struct stream_header header;
+    PATH_SET(&folder, file, FULL_RESULT_SUFFIX "/" RAW_FOLDER_NAME);
+    CLOSED_AT_END long raw = open_folder(folder.text);
+    CLOSED_AT_END long fd = raw < 0 ? raw : open_at(raw, RUN_STREAM_NAME, O_RDWR);
+    if (raw_syscall(SYS_pread64, fd, &header, sizeof header, 0) != sizeof header ||
+        !is_ancestor(header.pid) || !has_writer(fd))
+        return false;
+    choose_settings(folder.text, header.pid, rate_hz);
+    return true;
 }
 
 int64_t own_result_identity(void) {

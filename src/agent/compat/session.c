@@ -104,7 +104,7 @@ bool session_begin(signal_bits *mask) {
         return false;
     is_on = true;
     session_add_this_thread(mask);
-    if (!process->stream.header)
+    if (!agent_open_stream())
         return is_on = false;
     // The count only has to say whether a descriptor could be noticed.
     if (recruiter_start(!sees_new_threads) && process->live_thread_count < 2)

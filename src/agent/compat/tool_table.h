@@ -1,8 +1,8 @@
-// What libauger-tools.so needs from the agent beyond auger.h. Both come from one installation.
+// What the libraries of tools/ need from the agent beyond auger.h. All come from one installation.
 //
-// That library holds the interfaces that programs find with dlopen. It is apart from the agent
-// because its names are common ones, such as Initialize, which a preloaded library would take away
-// from the program.
+// They are the interfaces that programs find with dlopen. They stand apart from the agent because
+// some of their names are common ones, such as Initialize, which a preloaded library would take
+// away from the program.
 #pragma once
 
 #include <stdint.h>

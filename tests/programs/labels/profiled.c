@@ -157,6 +157,7 @@ static void family(void) {
     if (fork() == 0)
         execl("/proc/self/exe", "profiled", "plain", (char *)NULL);
     wait(NULL);
+    assert(system("true") == 0); // NOLINT(cert-env33-c)
 }
 
 static void child_of_its_own(void) {

@@ -1,4 +1,4 @@
-// What the interfaces in libauger-tools.so share. Without the agent they do nothing.
+// What the libraries for ITT, NVTX and Kokkos share. Without the agent they do nothing.
 #pragma once
 
 #include "agent/compat/tool_table.h"
