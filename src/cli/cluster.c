@@ -10,8 +10,6 @@
 #include "profile/facts.h"
 #include "profile/merge.h"
 
-#include <math.h>
-
 // The two inputs of a merged database. A fingerprint of 0 never matches.
 #define INPUT_MEMBERS "cluster:members"
 #define INPUT_LISTING "cluster:listing"

@@ -3,8 +3,6 @@
 #include "profile/facts.h"
 #include "profile/merge.h"
 
-#include <math.h>
-
 enum { MAX_NAMED = 3 };
 
 void audit_deinit(struct audit *audit) {

@@ -6,7 +6,6 @@
 #include "base/progress.h"
 #include "profile/database.h"
 
-#include <sys/stat.h>
 #include <time.h>
 
 // In the profile's folder, or for a file in the current one. It never names a file that exists.

@@ -8,8 +8,6 @@
 #include "profile/facts.h"
 #include "report/wording.h"
 
-#include <math.h>
-
 bool is_collection_folder(const struct invocation *call, const char *folder) {
     if (result_has_raw_data(folder))
         return true;

@@ -1,8 +1,8 @@
-#include "profile/merge.h"
+#include "cli/merge.h"
+
 #include "base/file.h"
 #include "base/progress.h"
 #include "cli/new_result.h"
-#include "cli/reading.h"
 #include "profile/database.h"
 #include "report/wording.h"
 
@@ -31,13 +31,9 @@ static void warn_of_repeats(const struct invocation *call) {
     }
 }
 
-static struct error *merge_into(const struct invocation *call, const char *database) {
-    SCOPED_FREE char *folder =
-        string_format("%.*s.", (int)(path_base_name(database) - database), database);
-    SCOPED_MERGER *merger = merger_create(folder);
-    if (option_given(call, "no-samples"))
-        merger_drop_samples(merger);
-    for (size_t i = 0; i < call->operands.count; i++) {
+struct error *merge_operands(const struct invocation *call, size_t first, struct merger *merger,
+                             struct profile **merged) {
+    for (size_t i = first; i < call->operands.count; i++) {
         const char *path = operand_at(call, i);
         progress_step("merging", i, call->operands.count);
         SCOPED_PROFILE *part = NULL;
@@ -45,8 +41,17 @@ static struct error *merge_into(const struct invocation *call, const char *datab
         TRY(merger_check(merger, part, path));
         TRY(merger_add(merger, part, path, NO_RANK));
     }
+    return merger_finish(merger, merged);
+}
+
+static struct error *merge_into(const struct invocation *call, const char *database) {
+    SCOPED_FREE char *folder =
+        string_format("%.*s.", (int)(path_base_name(database) - database), database);
+    SCOPED_MERGER *merger = merger_create(folder);
+    if (option_given(call, "no-samples"))
+        merger_drop_samples(merger);
     SCOPED_PROFILE *merged = NULL;
-    TRY(merger_finish(merger, &merged));
+    TRY(merge_operands(call, 0, merger, &merged));
     TRY(database_save(merged, database));
     progress_end();
     print_profile_notes(merged);

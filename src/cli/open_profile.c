@@ -9,6 +9,7 @@
 #include "ingest/addresses.h"
 #include "profile/database.h"
 #include "profile/facts.h"
+#include "profile/sqlite_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,13 +17,13 @@
 
 // Only a regular file is looked into: what is read from a pipe cannot be put back.
 static bool is_sqlite_file(const char *path) {
-    static const char magic[] = "SQLite format 3";
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char head[sizeof magic];
-    return pread(fd, head, sizeof head, 0) == sizeof head && memcmp(head, magic, sizeof head) == 0;
+    char head[sizeof SQLITE_MAGIC];
+    return pread(fd, head, sizeof head, 0) == sizeof head &&
+           memcmp(head, SQLITE_MAGIC, sizeof head) == 0;
 }
 
 struct result_options result_options_for(const struct invocation *call, word_list *debug_folders) {

@@ -3,9 +3,9 @@
 #include "cli/export.h"
 #include "cli/front_end.h"
 #include "cli/graph.h"
+#include "cli/merge.h"
 #include "cli/output_file.h"
 #include "cli/picture_files.h"
-#include "profile/merge.h"
 #include "report/pprof_text.h"
 
 #include <elf.h>
@@ -59,12 +59,10 @@ static struct error *choose_report(const struct invocation *call, const char **r
         return error_usage("--base is not supported with --%s: use --text, or `auger diff`",
                            *report);
     bool has_lines = string_equals(*report, "list") || string_equals(*report, "callgrind");
-    const char *grouping = option_given(call, "files")                 ? "files"
-                           : option_given(call, "lines") && !has_lines ? "lines"
-                                                                       : NULL;
-    if (grouping && !is_table)
-        return error_usage("--%s is not supported with --%s: leave it out, or use --text", grouping,
-                           *report);
+    bool by_file = option_given(call, "files");
+    if (!is_table && (by_file || (option_given(call, "lines") && !has_lines)))
+        return error_usage("--%s is not supported with --%s: leave it out, or use --text",
+                           by_file ? "files" : "lines", *report);
     return NULL;
 }
 
@@ -93,13 +91,7 @@ static struct error *open_sum(const struct invocation *call, size_t first,
     if (call->operands.count == first + 1)
         return reading_open(call, operand_at(call, first), reading);
     SCOPED_MERGER *merger = merger_create(NULL);
-    for (size_t i = first; i < call->operands.count; i++) {
-        SCOPED_PROFILE *part = NULL;
-        TRY(open_profile(call, operand_at(call, i), &part));
-        TRY(merger_check(merger, part, operand_at(call, i)));
-        TRY(merger_add(merger, part, operand_at(call, i), NO_RANK));
-    }
-    TRY(merger_finish(merger, &reading->profile));
+    TRY(merge_operands(call, first, merger, &reading->profile));
     print_profile_notes(reading->profile);
     reading->path = string_copy(operand_at(call, first));
     TRY(filters_from_options(call, &reading->filters));

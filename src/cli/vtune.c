@@ -46,6 +46,10 @@ static void words_deinit(word_vector *words) {
     vector_deinit(words);
 }
 
+static bool option_is(const struct invocation *call, const char *name, const char *value) {
+    return option_given(call, name) && string_equals(option_value(call, name), value);
+}
+
 static void pass_on(word_vector *words, const char *name, const char *value) {
     if (value)
         vector_push(words, string_format("--%s%s%s", name, *value ? "=" : "", value));
@@ -107,7 +111,7 @@ static struct error *name_new_result(const struct invocation *call, word_vector 
             text_printf(&name, "%03ld", number);
             at += strspn(at, "@") - 1;
         } else if (string_starts_with(at, "{at}")) {
-            text_append(&name, option_choice(call, "collect") ? "tr" : "hs");
+            text_append(&name, option_is(call, "collect", "threading") ? "tr" : "hs");
             at += strlen("{at}") - 1;
         } else {
             text_append_bytes(&name, at, 1);
@@ -147,13 +151,15 @@ static struct error *collect(struct invocation *call) {
     static const char *const alike[] = {"start-paused", "no-follow-child", "quiet"};
     for (size_t i = 0; i < ARRAY_COUNT(alike); i++)
         pass_on(&words, alike[i], option_value(call, alike[i]));
-    if ((value = option_value(call, "resume-after")) && !string_equals(value, "0"))
-        pass_on(&words, "resume-after", value);
-    if ((value = option_value(call, "duration")) && !string_equals(value, "unlimited"))
-        pass_on(&words, "duration", value);
+    if (!option_is(call, "resume-after", "0"))
+        pass_on(&words, "resume-after", option_value(call, "resume-after"));
+    if (!option_is(call, "duration", "unlimited"))
+        pass_on(&words, "duration", option_value(call, "duration"));
     pass_on(&words, "pid", option_value(call, "target-pid"));
-    pass_on(&words, "wall", option_choice(call, "collect") == 1 ? "" : NULL);
-    pass_on(&words, "no-python", option_choice(call, "mrte-mode") == 1 ? "" : NULL);
+    if (option_is(call, "collect", "threading"))
+        pass_on(&words, "wall", "");
+    if (option_is(call, "mrte-mode", "native"))
+        pass_on(&words, "no-python", "");
     vector_push(&words, string_copy("--"));
     vector_for_each (word, &call->operands)
         vector_push(&words, string_copy(*word));
@@ -170,9 +176,10 @@ static struct error *refuse_any_of(const struct invocation *call,
 
 static struct error *run(struct invocation *call) {
     TRY(front_end_parse(call, WORDS_THEN_A_PROGRAM));
-    if (option_given(call, "collect") + option_given(call, "report") +
-            option_given(call, "command") !=
-        1)
+    int action_count = 0;
+    for (const struct command_option *action = actions; action->name; action++)
+        action_count += option_given(call, action->name);
+    if (action_count != 1)
         return error_usage("vtune needs one action: -collect, -report or -command");
     TRY(refuse_any_of(call, collect_options, "collect"));
     TRY(refuse_any_of(call, vtune_report_options, "report"));

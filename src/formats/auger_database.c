@@ -1,6 +1,6 @@
 // auger's own profile.db, when it comes through a pipe or compressed.
 #include "formats/formats.h"
-#include "formats/input/sqlite_source.h"
+#include "formats/input/head.h"
 #include "profile/database.h"
 
 static bool detect(const struct file_head *head) {

@@ -74,7 +74,7 @@ static bool detect(const struct file_head *head) {
 
 static track_id find_track(struct austin_reader *reader, const struct austin_line *line) {
     const char *colon = slice_find_last(line->thread, ':');
-    struct slice thread = colon ? slice_between(colon + 1, slice_end(line->thread)) : line->thread;
+    struct slice thread = colon ? slice_from(line->thread, colon + 1) : line->thread;
     size_t known_count = reader->profile->tracks.count;
     int64_t tid = import_track_number(&reader->tracks, thread);
     track_id track = import_track(reader->profile, &reader->tracks, (int64_t)line->pid, tid);
@@ -107,11 +107,12 @@ static void add_sample(struct austin_reader *reader, const struct austin_line *l
     if (is_full || !is_memory) {
         bool is_idle = is_full && line->values[1] != 0;
         double time_ns = MAX(line->values[0], 0) * NS_PER_US;
-        profile_add_sum(profile, &(struct track_sum){track,
-                                                     import_leaf(profile, node),
-                                                     is_idle ? FULL_WAIT : FULL_CPU,
-                                                     is_idle ? STATE_OTHER_WAIT : STATE_RUNNING,
-                                                     {time_ns, time_ns * time_ns, 1}});
+        struct track_sum sum = {.track = track,
+                                .node = import_leaf(profile, node),
+                                .metric = is_idle ? FULL_WAIT : FULL_CPU,
+                                .state = is_idle ? STATE_OTHER_WAIT : STATE_RUNNING,
+                                .amount = {time_ns, time_ns * time_ns, 1}};
+        profile_add_sum(profile, &sum);
     }
     if (is_full || is_memory) {
         double bytes = line->values[line->value_count - 1];

@@ -1,6 +1,7 @@
 // Valgrind's callgrind format, which cachegrind, Xdebug and others write too. Lines such as `fn=`
 // say where we are; each line of numbers is a cost there, or that of the call named just before.
 #include "formats/callgrind_graph.h"
+#include "formats/input/cost_table.h"
 #include "formats/input/head.h"
 #include "formats/input/unwrap.h"
 #include "formats/output/writers.h"
@@ -89,22 +90,22 @@ static const char *read_costs(struct callgrind_reader *reader, const char *at) {
     return add_costs(reader, at, costs) ? NULL : "a cost is not a number";
 }
 
-static const char *read_name(struct callgrind_reader *reader, const char *at, enum name_kind kind,
+// `(N) name` defines a number, which `(N)` then stands for. Only a function must have a name.
+static const char *read_name(struct callgrind_reader *reader, const char *text, enum name_kind kind,
                              string_id *name) {
-    const char *start = skip_blanks(at);
+    const char *at = text;
     uint64_t number;
     if (!(scan_words(&at, "(") && scan_unsigned(&at, &number) && scan_words(&at, ")"))) {
-        *name = profile_intern(reader->profile, start);
+        *name = profile_intern(reader->profile, text);
         return NULL;
     }
-    if (*skip_blanks(at))
-        id_map_set(&reader->names, number << 2 | kind,
-                   profile_intern(reader->profile, skip_blanks(at)));
-    else if (kind != NAME_FUNCTION && !id_map_get(&reader->names, number << 2 | kind, name))
-        id_map_set(&reader->names, number << 2 | kind, 0);
-    return id_map_get(&reader->names, number << 2 | kind, name)
-               ? NULL
-               : "this number has not been given a name";
+    uint64_t key = number << 2 | kind;
+    *name = profile_intern(reader->profile, skip_blanks(at));
+    if (*name)
+        id_map_set(&reader->names, key, *name);
+    else if (!id_map_get(&reader->names, key, name) && kind == NAME_FUNCTION)
+        return "this number has not been given a name";
+    return NULL;
 }
 
 static const char *read_call(struct callgrind_reader *reader, const char *at) {
@@ -234,8 +235,9 @@ static const char *read_line(struct callgrind_reader *reader, const char *line) 
     if (!key.length)
         return NULL;
     reader->call_costs = NULL;
-    return (line[key.length] == '=' ? read_place : read_header)(reader, key,
-                                                                skip_blanks(line + key.length + 1));
+    const char *value = skip_blanks(line + key.length + 1);
+    return line[key.length] == '=' ? read_place(reader, key, value)
+                                   : read_header(reader, key, value);
 }
 
 static bool starts_line(struct slice line, void *context UNUSED) {
@@ -266,10 +268,10 @@ static struct error *read_callgrind(struct source *source, struct profile *profi
     source->is_cut |= reader.expects_totals;
     callgrind_graph_finish(&reader.graph, reader.scales, profile);
     // The summary may count more than the rows, but some writers' is too low.
-    for (metric_id metric = 0; metric < profile->metrics.count; metric++)
-        import_finish_costs(profile, metric,
-                            fmax(reader.summary[metric] * reader.scales[metric],
-                                 import_finish_costs(profile, metric, NAN)));
+    for (metric_id metric = 0; metric < profile->metrics.count; metric++) {
+        double summary = reader.summary[metric] * reader.scales[metric];
+        cost_table_finish(profile, metric, fmax(summary, cost_table_sum(profile, metric)));
+    }
     return NULL;
 }
 

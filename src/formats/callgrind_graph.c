@@ -14,15 +14,28 @@ void callgrind_graph_deinit(struct callgrind_graph *graph) {
     id_map_deinit(&graph->call_indexes);
 }
 
+// Returns whether the call was a recursive one.
+// Valgrind adds `'2` to a recursive call's name, and with --separate-callers then `'caller`. Other
+// quotes belong to the name: Rust's `<'a>`, Haskell's `foldl'`, `A::'lambda'()`, Python's `of
+// 'list'`.
+static bool take_context(struct slice *name) {
+    const char *quote = strchr(name->start, '\'');
+    if (!quote || quote == name->start || !quote[1] || strchr("<&: ", quote[-1]))
+        return slice_take_last_number(name, '\'', &(uint64_t){0});
+    *name = slice_between(name->start, quote);
+    const char *after_level = quote + 1 + strspn(quote + 1, "0123456789");
+    return after_level > quote + 1 && (!*after_level || *after_level == '\'');
+}
+
 uint32_t callgrind_graph_function(struct callgrind_graph *graph, struct profile *profile,
                                   string_id object, string_id file, string_id name) {
     const string_id ids[] = {object, file, name};
-    struct slice key = {(const char *)ids, sizeof ids};
+    struct slice key = slice_of_array(ids);
     uint32_t index;
     if (text_cache_get(&graph->function_indexes, key, &index))
         return index;
     struct slice plain = slice_of(profile_string(profile, name));
-    bool is_nested = slice_take_last_number(&plain, '\'', &(uint64_t){0});
+    bool is_nested = take_context(&plain);
     graph->separates_recursion |= is_nested;
     text_cache_set(&graph->function_indexes, key, graph->functions.count);
     vector_push(&graph->functions, (struct callgrind_function){
@@ -96,8 +109,7 @@ static void intern_functions(const struct callgrind_graph *graph, struct profile
         const struct callgrind_function *function = &graph->functions.items[i];
         const string_id outer_ids[] = {function->object, function->file, function->name};
         uint32_t outer = i;
-        text_cache_get(&graph->function_indexes,
-                       (struct slice){(const char *)outer_ids, sizeof outer_ids}, &outer);
+        text_cache_get(&graph->function_indexes, slice_of_array(outer_ids), &outer);
         struct function_text text = {.name = slice_of(profile_string(profile, function->name)),
                                      .file = unless_unknown(profile, function->file),
                                      .module = unless_unknown(profile, function->object),
@@ -132,12 +144,15 @@ static void add_metric(const struct callgrind_graph *graph, const function_id *i
     }
     for (size_t i = 0; i < graph->functions.count; i++) {
         double self = graph->self_costs.items[i * graph->metric_count + metric] * scale;
-        double total = fmax(flows[i].entering, self + flows[i].leaving);
+        double total =
+            functions[i].is_nested ? 0 : fmax(flows[i].entering, self + flows[i].leaving);
+        if (!graph->calls.count)
+            total = NAN; // as from cachegrind, which follows no calls
         bool has_calls = graph->has_real_calls && flows[i].calls > 0;
         profile_add_function_cost(
             profile, (struct function_cost){
                          ids[i], metric, has_calls ? clamp_to_int64(flows[i].calls) : UNKNOWN_COUNT,
-                         self, functions[i].is_nested ? 0 : total});
+                         self, total});
     }
 }
 

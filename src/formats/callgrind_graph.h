@@ -5,8 +5,8 @@
 
 struct callgrind_function {
     string_id object, file;
-    string_id name; // without the '2 of a deeper recursion
-    bool is_nested; // it had one
+    string_id name; // without the '2 of a deeper recursion, or its callers
+    bool is_nested; // it had that '2
     uint32_t line;
 };
 

@@ -65,12 +65,11 @@ static track_id track_of(struct trace_reader *reader, const struct json_value *e
     return track;
 }
 
-static const struct text *key_of(struct trace_reader *reader, const struct slice *parts,
-                                 size_t count) {
+static struct slice key_of(struct trace_reader *reader, const struct slice *parts, size_t count) {
     text_truncate(&reader->key, 0);
     for (size_t i = 0; i < count; i++)
         text_append_bytes(&reader->key, parts[i].start, parts[i].length + 1);
-    return &reader->key;
+    return slice_of_text(&reader->key);
 }
 
 static frame_id frame_of(struct trace_reader *reader, const struct json_value *event) {
@@ -80,19 +79,19 @@ static frame_id frame_of(struct trace_reader *reader, const struct json_value *e
     const struct slice parts[] = {json_get_text(event, "name"),
                                   json_get_text(line ? args : NULL, "filename"),
                                   json_get_text(line ? args : NULL, "module"), json_text(line)};
-    const struct text *key = key_of(reader, parts, ARRAY_COUNT(parts));
+    struct slice key = key_of(reader, parts, ARRAY_COUNT(parts));
     frame_id frame;
-    if (text_cache_get(&reader->frames, (struct slice){key->bytes, key->length}, &frame))
+    if (text_cache_get(&reader->frames, key, &frame))
         return frame;
     struct function_text text = {.name = parts[0], .file = parts[1], .module = parts[2]};
-    uint64_t number = text.file.length ? clamp_to_int64(fmax(json_as_number(line, 0), 0)) : 0;
+    uint64_t number = text.file.length ? json_as_unsigned(line) : 0;
     text.line = executing ? 0 : number;
     if (slice_equals(json_get_text(event, "cat"), "python_function"))
         split_torch_name(&text);
     if (!text.file.length)
         split_parenthesized_place(&text, &text.line); // as VizTracer names calls
     frame = import_frame(reader->profile, text, executing ? number : 0);
-    text_cache_set(&reader->frames, (struct slice){key->bytes, key->length}, frame);
+    text_cache_set(&reader->frames, key, frame);
     return frame;
 }
 
@@ -112,20 +111,19 @@ static void add_call(struct trace_reader *reader, const struct json_value *event
     enum gpu_event gpu = end_ns == NOT_ENDED ? GPU_NOT_INVOLVED : gpu_event_kind(event);
     if (gpu == GPU_TASK)
         vector_push(&reader->tasks, gpu_task_of(reader->profile, event, track, start_ns, end_ns));
-    if (gpu >= GPU_TASK)
+    if (gpu == GPU_TASK || gpu == GPU_NO_WORK)
         return;
-    vector_push(
-        &reader->calls,
-        (struct timed_call){.start_ns = start_ns,
-                            .correlation = gpu == GPU_LAUNCH ? gpu_correlation(event) : 0,
-                            .end_ns = end_ns,
-                            .track = track,
-                            .frame = frame_of(reader, event),
-                            .metric = import_metric(reader->profile, "wall", UNIT_SECONDS, false),
-                            .is_counted = !is_from_samples});
     // Whole calls get a negative order, which is turned round if they prove to be outer first.
-    vector_last(&reader->calls)->order =
-        (end_ns == NOT_ENDED ? 1 : -1) * (int32_t)(reader->calls.count & INT32_MAX);
+    int32_t order = (int32_t)((reader->calls.count + 1) & INT32_MAX);
+    struct timed_call call = {.start_ns = start_ns,
+                              .end_ns = end_ns,
+                              .correlation = gpu == GPU_LAUNCH ? gpu_correlation(event) : 0,
+                              .track = track,
+                              .frame = frame_of(reader, event),
+                              .metric = import_metric(reader->profile, "wall", UNIT_SECONDS, false),
+                              .order = end_ns == NOT_ENDED ? order : -order,
+                              .is_counted = !is_from_samples};
+    vector_push(&reader->calls, call);
 }
 
 static const char *read_call(struct trace_reader *reader, const struct json_value *event,
@@ -173,11 +171,10 @@ static void read_metadata(struct trace_reader *reader, const struct json_value *
 static void read_samples(struct trace_reader *reader, const struct json_value *event) {
     const struct json_value *data = json_get(json_get(event, "args"), "data");
     const struct slice parts[] = {json_get_text(event, "pid"), json_get_text(event, "id")};
-    const struct text *key = key_of(reader, parts, ARRAY_COUNT(parts));
+    struct slice key = key_of(reader, parts, ARRAY_COUNT(parts));
     uint32_t index;
-    if (!text_cache_get(&reader->sampled_ids, (struct slice){key->bytes, key->length}, &index)) {
-        text_cache_set(&reader->sampled_ids, (struct slice){key->bytes, key->length},
-                       index = reader->sampled.count);
+    if (!text_cache_get(&reader->sampled_ids, key, &index)) {
+        text_cache_set(&reader->sampled_ids, key, index = reader->sampled.count);
         vector_push(&reader->sampled, (struct sampled_thread){track_of(reader, event)});
     }
     struct v8_profile *v8 = &reader->sampled.items[index].v8;

@@ -36,9 +36,11 @@ struct row {
 
 // `CALLS[/PRIMITIVE]`, then `count` numbers, then the name.
 static bool parse_row(const char *at, size_t count, struct row *row) {
-    uint64_t primitive;
-    if (!scan_unsigned(&at, &row->calls) ||
-        (*at == '/' && (at++, !scan_unsigned(&at, &primitive))) || !is_blank(*at))
+    if (!scan_unsigned(&at, &row->calls))
+        return false;
+    if (*at == '/')
+        at += 1 + strspn(at + 1, "0123456789");
+    if (!is_blank(*at))
         return false;
     for (size_t i = 0; i < count; i++) {
         if (scan_decimal_token(&at, &row->numbers[i]))
@@ -196,7 +198,6 @@ static bool read_heading(struct report_reader *reader, const char *at) {
 static void finish(struct report_reader *reader, const struct source *source) {
     struct profile *profile = reader->profile;
     import_metric(profile, "wall", UNIT_SECONDS, false);
-    double listed_ns = import_finish_costs(profile, 0, NAN);
     python_finish_rows(profile, reader->stated_ns, reader->is_sampled);
     if (!reader->stated_ns && !reader->stated_calls) {
         profile_add_note(profile, NOTE_PARTIAL_LISTING,
@@ -205,11 +206,8 @@ static void finish(struct report_reader *reader, const struct source *source) {
                          source->name);
     } else if (reader->listed_calls < reader->stated_calls && !reader->is_sampled &&
                reader->stated_ns) {
-        profile_add_note(profile, NOTE_PARTIAL_LISTING,
-                         "the listing is partial: its rows hold %.1f %% of the %.3f s. For all of "
-                         "it, run `auger record -- python PROGRAM.py`",
-                         fmin(100 * listed_ns / reader->stated_ns, 100),
-                         reader->stated_ns / NS_PER_SECOND);
+        cost_table_note_partial(profile, reader->stated_ns,
+                                "For all of it, run `auger record -- python PROGRAM.py`");
     }
 }
 
@@ -225,7 +223,7 @@ static struct error *read_report(struct source *source, struct profile *profile)
         if (parse_summary(line->text, &calls, &seconds)) {
             if (profile->function_costs.count &&
                 (calls != reader.stated_calls || seconds * NS_PER_SECOND != reader.stated_ns)) {
-                import_note_second_report(profile, source->name, line->number);
+                cost_table_note_second_report(profile, source->name, line->number);
                 break;
             }
             reader.stated_calls = calls;

@@ -64,10 +64,6 @@ static struct slice string_at(const struct firefox_reader *reader,
                                                                 : NULL);
 }
 
-static uint64_t whole_number(const struct json_value *value) {
-    return clamp_to_int64(fmax(json_as_number(value, 0), 0));
-}
-
 static module_id read_library(struct firefox_reader *reader, const struct json_value *reference) {
     size_t index;
     if (!json_as_index(reference, json_count(reader->libraries), &index))
@@ -94,7 +90,7 @@ static frame_id read_processed_frame(struct firefox_reader *reader, const struct
         .file = string_at(reader, file),
         .module_id = read_library(reader, cell(column_of(frames, "lib"), row)
                                               ?: follow(resources, "lib", resource)),
-        .line = whole_number(follow(functions, "lineNumber", function))};
+        .line = json_as_unsigned(follow(functions, "lineNumber", function))};
     if (!text.file.length && !text.module_id)
         text.file = string_at(reader, follow(resources, "name", resource));
     if (reader->is_from_python)
@@ -102,8 +98,9 @@ static frame_id read_processed_frame(struct firefox_reader *reader, const struct
     size_t address;
     bool has_address = json_as_index(cell(column_of(frames, "address"), row), SIZE_MAX, &address);
     struct frame frame = {
-        .line = MIN(whole_number(cell(column_of(frames, "line"), row)), UINT32_MAX),
-        .inline_depth = MIN(whole_number(cell(column_of(frames, "inlineDepth"), row)), UINT16_MAX)};
+        .line = MIN(json_as_unsigned(cell(column_of(frames, "line"), row)), UINT32_MAX),
+        .inline_depth =
+            MIN(json_as_unsigned(cell(column_of(frames, "inlineDepth"), row)), UINT16_MAX)};
     if (has_address && text.module_id && slice_starts_with(text.name, "0x")) {
         profile_set_fact_text(reader->profile, FACT_ADDRESS_KIND, ADDRESS_IN_IMAGE);
         text.flags = FUNCTION_UNNAMED;
@@ -126,7 +123,14 @@ static frame_id read_gecko_frame(struct firefox_reader *reader, const struct jso
     } else {
         split_parenthesized_place(&text, &text.line);
     }
-    return import_frame(reader->profile, text, whole_number(cell(column_of(frames, "line"), row)));
+    return import_frame(reader->profile, text,
+                        json_as_unsigned(cell(column_of(frames, "line"), row)));
+}
+
+static bool is_root_label(const struct profile *profile, frame_id frame) {
+    function_id function = profile->frames.items[frame].function;
+    return string_equals(profile_string(profile, profile->functions.items[function].name),
+                         "(root)");
 }
 
 static const char *place_stacks(struct firefox_reader *reader) {
@@ -139,10 +143,10 @@ static const char *place_stacks(struct firefox_reader *reader) {
     reader->libraries = json_get(reader->thread, "libs") ?: json_get(reader->root, "libs");
     bool is_gecko = json_get(frames, "schema");
     SCOPED_VECTOR(frame_id) ids = {0};
-    for (size_t row = 0; row < column_length(column_of(frames, is_gecko ? "location" : "func"));
-         row++)
-        vector_push(&ids,
-                    (is_gecko ? read_gecko_frame : read_processed_frame)(reader, frames, row));
+    size_t frame_count = column_length(column_of(frames, is_gecko ? "location" : "func"));
+    for (size_t row = 0; row < frame_count; row++)
+        vector_push(&ids, is_gecko ? read_gecko_frame(reader, frames, row)
+                                   : read_processed_frame(reader, frames, row));
 
     struct column stack_frames = column_of(stacks, "frame"), prefixes = column_of(stacks, "prefix"),
                   offsets = column_of(stacks, "prefixOffset");
@@ -156,15 +160,10 @@ static const char *place_stacks(struct firefox_reader *reader) {
         if (!json_as_index(cell(stack_frames, row), ids.count, &frame) ||
             (has_prefix && prefix >= row))
             return "a stack refers to a frame or a caller that is not there";
-        node_id parent = has_prefix ? reader->nodes.items[prefix] : ROOT_NODE;
-        const struct function *function =
-            &reader->profile->functions
-                 .items[reader->profile->frames.items[ids.items[frame]].function];
-        bool is_root =
-            !has_prefix && string_equals(profile_string(reader->profile, function->name), "(root)");
-        vector_push(&reader->nodes,
-                    is_root ? ROOT_NODE
-                            : profile_intern_node(reader->profile, parent, ids.items[frame]));
+        node_id node = has_prefix ? reader->nodes.items[prefix] : ROOT_NODE;
+        if (has_prefix || !is_root_label(reader->profile, ids.items[frame]))
+            node = profile_intern_node(reader->profile, node, ids.items[frame]);
+        vector_push(&reader->nodes, node);
     }
     return NULL;
 }
@@ -202,8 +201,8 @@ static const char *add_samples(struct firefox_reader *reader, const struct json_
     struct column times = column_of(samples, "time"), steps = column_of(samples, "timeDeltas");
     struct column cpu_times = column_of(samples, "threadCPUDelta");
     const struct json_value *units = json_get(json_get(reader->root, "meta"), "sampleUnits");
-    double cpu_unit_ns = nanoseconds_in_unit(json_get_text(units, "threadCPUDelta").start), scale,
-           time_ms = 0;
+    double cpu_unit_ns = nanoseconds_in_unit(json_get_text(units, "threadCPUDelta").start);
+    double scale, time_ms = 0;
     metric_id metric = find_metric(reader, samples, &scale);
     track_id track = add_track(reader);
     for (size_t row = 0; row < column_length(stacks); row++) {
@@ -229,11 +228,11 @@ static const char *add_samples(struct firefox_reader *reader, const struct json_
 // samply counts time from the machine's start.
 static double first_time_ms(const struct json_value *threads) {
     double first = INFINITY;
-    json_for_each(thread, threads) {
+    json_for_each (thread, threads) {
         const struct json_value *samples = json_get(thread, "samples");
-        first = fmin(first, json_as_number(cell(column_of(samples, "time"), 0)
-                                               ?: cell(column_of(samples, "timeDeltas"), 0),
-                                           INFINITY));
+        const struct json_value *time =
+            cell(column_of(samples, "time"), 0) ?: cell(column_of(samples, "timeDeltas"), 0);
+        first = fmin(first, json_as_number(time, INFINITY));
     }
     return isinf(first) ? 0 : first;
 }
@@ -241,12 +240,12 @@ static double first_time_ms(const struct json_value *threads) {
 static const char *read_threads(struct firefox_reader *reader, const struct json_value *root) {
     reader->root = root;
     reader->shared = json_get(root, "shared");
-    json_for_each(thread, json_get(root, "threads")) {
+    json_for_each (thread, json_get(root, "threads")) {
         const struct json_value *samples = json_get(thread, "samples");
+        if (!column_length(column_of(samples, "stack")))
+            continue;
         reader->thread = thread;
-        const char *problem = column_length(column_of(samples, "stack"))
-                                  ? place_stacks(reader) ?: add_samples(reader, samples)
-                                  : NULL;
+        const char *problem = place_stacks(reader) ?: add_samples(reader, samples);
         if (problem)
             return problem;
     }
@@ -267,11 +266,10 @@ static struct error *read_firefox(struct source *source, struct profile *profile
     reader.is_from_python =
         slice_equals(json_get_text(json_get(&document.root, "meta"), "product"), "Python");
     const char *problem = read_threads(&reader, &document.root);
-    json_for_each(process, json_get(&document.root, "processes")) problem =
-        problem ?: read_threads(&reader, process);
-    return problem && !(source->is_cut && profile->metrics.count)
-               ? json_content_error(source, problem)
-               : NULL;
+    json_for_each (process, json_get(&document.root, "processes"))
+        problem = problem ?: read_threads(&reader, process);
+    bool is_only_cut = source->is_cut && profile->metrics.count;
+    return problem && !is_only_cut ? json_content_error(source, problem) : NULL;
 }
 
 static bool detect(const struct file_head *head) {

@@ -38,11 +38,9 @@ static void folded_reader_deinit(struct folded_reader *reader) {
 }
 
 static bool split_count(struct slice line, struct slice *stack, double *count) {
-    const char *start = slice_end(line);
-    while (start > line.start && !is_blank(start[-1]))
-        start--;
-    *stack = slice_trim(slice_between(line.start, start));
-    return scan_decimal_token(&start, count);
+    *stack = line;
+    const char *word = slice_take_last_word(stack).start;
+    return scan_decimal_token(&word, count);
 }
 
 // In prose, a blank follows a semicolon.
@@ -117,7 +115,7 @@ static track_id take_thread(struct folded_reader *reader, struct slice *stack) {
     }
     if (!track_plus_one)
         return import_track(reader->profile, &reader->tracks, 0, 0);
-    *stack = slice_between(slice_end(root) + (root.length < stack->length), slice_end(*stack));
+    *stack = slice_from(*stack, slice_end(root) + (root.length < stack->length));
     return track_plus_one - 1;
 }
 

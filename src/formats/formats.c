@@ -1,10 +1,8 @@
 #include "formats/formats.h"
 
+#include "formats/input/builder.h"
 #include "formats/input/head.h"
 #include "formats/input/limits.h"
-#include "formats/input/source.h"
-#include "profile/facts.h"
-#include "profile/samples.h"
 
 #include <errno.h>
 
@@ -72,14 +70,18 @@ struct error *format_find(const char *name, enum format_use use, const struct fo
 static const char *advice_for(const struct file_head *head) {
     static const char *const signatures[][2] = {
         {"\177ELF", "a program, not a profile: record it with `auger record -- PROGRAM`"},
-        {"gmon", "gprof's raw data: run `gprof PROGRAM gmon.out | auger top -`"},
-        {"MOJ", "Austin's binary format: turn it into text with mojo2austin"},
+        {"gmon\1", "gprof's raw data: run `gprof PROGRAM gmon.out | auger top -`"},
+        {"MOJ\3", "Austin's binary format: turn it into text with mojo2austin"},
         {"PK\3\4", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
-        {"BZh", "compressed with bzip2: pipe it through `bzip2 -dc`"},
+        {"<?xml", "a picture, perhaps a flame graph: give the stacks that it was drawn from, as "
+                  "`py-spy record -f raw` writes them"},
+        {"<!doctype html",
+         "a web page: have the profiler write speedscope, Gecko or collapsed stacks"},
+        {"BZh91AY&SY", "compressed with bzip2: pipe it through `bzip2 -dc`"},
         {"\3757zXZ", "compressed with xz: pipe it through `xz -dc`"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(signatures); i++)
-        if (string_starts_with(head->bytes, signatures[i][0]))
+        if (strncasecmp(head->bytes, signatures[i][0], strlen(signatures[i][0])) == 0)
             return signatures[i][1];
     return NULL;
 }
@@ -90,14 +92,14 @@ static struct error *detect(struct source *source, const struct format **format)
     TRY(source_take_error(source));
     if (!head.size)
         return error_create("%s is empty: check that the profiler ran to its end", source->name);
+    if (advice_for(&head))
+        return error_create("%s is %s", source->name, advice_for(&head));
     for (size_t i = 0; i < FORMAT_COUNT; i++) {
         if (FORMATS[i]->detect && FORMATS[i]->detect(&head)) {
             *format = FORMATS[i];
             return NULL;
         }
     }
-    if (advice_for(&head))
-        return error_create("%s is %s", source->name, advice_for(&head));
     SCOPED_TEXT names = {0};
     format_list_names(FORMAT_READING, &names);
     return error_create("%s is in no format that auger knows: give a result folder, or one of %s",
@@ -131,10 +133,7 @@ static struct error *read_source(struct source *source, const struct format *for
     if (!format->checks_depth && is_too_deep(profile))
         return error_create("%s: " STACK_TOO_DEEP ": check that the file is unchanged",
                             source->name);
-    if (source->is_cut)
-        profile_add_note(profile, NOTE_CUT_FILE,
-                         "%s is cut short, so only its first part was read: copy it again",
-                         source->name);
+    import_note_cut(profile, source);
     profile_finish(profile);
     *result = TAKE(profile);
     return NULL;

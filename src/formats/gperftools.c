@@ -132,17 +132,15 @@ static struct frame_run frames_at(struct gperftools_reader *reader, uint64_t add
     uint32_t index;
     if (id_map_get(&reader->run_indexes, address, &index))
         return reader->runs.items[index];
-    const struct mapping *mapping =
-        !reader->mappings.count ? NULL
-                                : bsearch(&address, reader->mappings.items, reader->mappings.count,
-                                          sizeof *mapping, compare_address);
+    const struct mapping *mapping = NULL;
+    if (reader->mappings.count)
+        mapping = bsearch(&address, reader->mappings.items, reader->mappings.count, sizeof *mapping,
+                          compare_address);
+    module_id module = mapping ? mapping->module : 0;
+    uint64_t offset = module ? address - mapping->start + mapping->file_offset : address;
     id_map_set(&reader->run_indexes, address, reader->runs.count);
     vector_push(&reader->runs, (struct frame_run){reader->frames.count, 1});
-    vector_push(&reader->frames,
-                mapping && mapping->module
-                    ? import_address(reader->profile, mapping->module,
-                                     address - mapping->start + mapping->file_offset)
-                    : import_address(reader->profile, 0, address));
+    vector_push(&reader->frames, import_address(reader->profile, module, offset));
     return *vector_last(&reader->runs);
 }
 
@@ -199,8 +197,7 @@ static struct error *read_gperftools(struct source *source, struct profile *prof
     source->is_cut |= rest.cursor.failed;
     read_memory_map(&reader, rest.cursor);
 
-    SCOPED(track_finder_deinit) struct track_finder tracks = {0};
-    track_id track = import_track(profile, &tracks, 0, 0);
+    track_id track = import_only_track(profile);
     metric_id metric = period_us ? import_metric(profile, "cpu", UNIT_SECONDS, true)
                                  : import_metric(profile, "samples", "samples", true);
     double sample_weight = period_us ? (double)period_us * NS_PER_US : 1;

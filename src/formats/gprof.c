@@ -1,20 +1,12 @@
 // gprof's flat profile and call graph, and VTune's `-report gprof-cc`, which is the same call graph
 // without call counts. An entry is the lines of its callers, its own, then those of its callees.
-#include "formats/input/builder.h"
+#include "formats/gprof_lines.h"
+#include "formats/input/cost_table.h"
 #include "formats/input/head.h"
 #include "formats/input/unwrap.h"
 #include "formats/output/writers.h"
 
 #include <math.h>
-
-struct graph_line {
-    bool is_primary; // `[N] PERCENT` stands before the rest
-    uint64_t index;
-    double percent;
-    double self, children; // NAN between the members of a cycle
-    int64_t calls;
-    struct slice name;
-};
 
 struct gprof_reader {
     struct profile *profile;
@@ -37,71 +29,6 @@ static void gprof_reader_deinit(struct gprof_reader *reader) {
     vector_deinit(&reader->rows);
     id_map_deinit(&reader->flat_rows);
     id_map_deinit(&reader->indexes);
-}
-
-// Takes ` [N]` and ` <cycle N>` off the end.
-static bool take_index(struct slice *name, uint64_t *index) {
-    struct slice rest = {name->start, name->length - 1};
-    if (!slice_ends_with(*name, "]") || !slice_take_last_number(&rest, '[', index))
-        return false;
-    *name = slice_trim(rest);
-    const char *open = slice_find_opening(*name, '<', '>');
-    if (open && open > name->start && string_starts_with(open, "<cycle "))
-        *name = slice_trim(slice_between(name->start, open));
-    return true;
-}
-
-// `N`, `N+RECURSIVE` or `N/ALL`.
-static int64_t scan_calls(const char **at) {
-    const char *text = *at;
-    uint64_t calls, more = 0;
-    if (!scan_unsigned(&text, &calls))
-        return UNKNOWN_COUNT;
-    char sign = *text;
-    if ((sign == '+' || sign == '/') && (text++, !scan_unsigned(&text, &more)))
-        return UNKNOWN_COUNT;
-    if (!is_blank(*text))
-        return UNKNOWN_COUNT;
-    *at = text;
-    return clamp_to_int64((double)calls + (sign == '+' ? (double)more : 0));
-}
-
-// Times always have a point, which tells them from counts.
-static bool scan_seconds(const char **at, double *seconds) {
-    const char *start = skip_blanks(*at), *point = start + strspn(start, "0123456789");
-    return (*point == '.' || *point == ',') && scan_decimal_token(at, seconds);
-}
-
-// Reads as far as the name.
-static bool scan_graph_numbers(const char **at, struct graph_line *line) {
-    *line = (struct graph_line){.self = NAN, .children = NAN};
-    line->is_primary = scan_words(at, "[");
-    if (line->is_primary && !(scan_unsigned(at, &line->index) && scan_words(at, "]") &&
-                              scan_decimal_token(at, &line->percent)))
-        return false;
-    bool has_times = scan_seconds(at, &line->self) && scan_seconds(at, &line->children);
-    return has_times || (!line->is_primary && isnan(line->self));
-}
-
-static bool parse_graph_line(const char *at, bool has_calls, struct graph_line *line) {
-    if (!scan_graph_numbers(&at, line))
-        return false;
-    line->calls = has_calls ? scan_calls(&at) : UNKNOWN_COUNT;
-    line->name = slice_of(skip_blanks(at));
-    return (line->calls >= 0 || !isnan(line->self)) && take_index(&line->name, &line->index);
-}
-
-// `PERCENT CUMULATIVE SELF [CALLS SELF/CALL TOTAL/CALL] NAME`
-static bool parse_flat_row(const char *at, double *cumulative, struct graph_line *line) {
-    if (!scan_seconds(&at, &line->percent) || !scan_seconds(&at, cumulative) ||
-        !scan_seconds(&at, &line->self))
-        return false;
-    line->calls = scan_calls(&at);
-    if (line->calls >= 0 && scan_seconds(&at, &line->children))
-        scan_seconds(&at, &line->children);
-    line->name = slice_of(skip_blanks(at));
-    take_index(&line->name, &line->index);
-    return true;
 }
 
 static bool is_function(struct slice name) {
@@ -156,8 +83,8 @@ static void read_graph_line(struct gprof_reader *reader, const struct graph_line
     uint32_t row;
     if (id_map_get(&reader->flat_rows, reader->caller, &row)) {
         cost.self = NAN;
-        reader->rows.items[row].calls =
-            UNKNOWN_COUNT; // the graph's count has the recursive ones too
+        // The graph's count has the recursive calls too.
+        reader->rows.items[row].calls = UNKNOWN_COUNT;
     }
     profile_add_function_cost(reader->profile, cost);
 }
@@ -176,11 +103,11 @@ static void read_line(struct gprof_reader *reader, const struct line *line) {
     const char *at = line->text;
     struct graph_line parsed;
     double number;
-    if (reader->has_calls && !reader->has_graph && parse_flat_row(at, &number, &parsed) &&
+    if (reader->has_calls && !reader->has_graph && gprof_parse_flat_row(at, &number, &parsed) &&
         parsed.name.length) {
         reader->cumulative_seconds = number;
         read_flat_row(reader, &parsed);
-    } else if (parse_graph_line(at, reader->has_calls, &parsed)) {
+    } else if (gprof_parse_graph_line(at, reader->has_calls, &parsed)) {
         read_graph_line(reader, &parsed);
     } else if (string_starts_with(at, "-----") || (!line->length && !reader->has_calls)) {
         reader->has_ending |= reader->has_calls;
@@ -194,22 +121,23 @@ static bool starts_line(struct slice line, void *context) {
     const struct gprof_reader *reader = context;
     struct graph_line parsed;
     const char *at = line.start;
-    return string_starts_with(at, "-----") || parse_graph_line(at, reader->has_calls, &parsed) ||
-           (scan_graph_numbers(&at, &parsed) && !isnan(parsed.self));
+    return string_starts_with(at, "-----") ||
+           gprof_parse_graph_line(at, reader->has_calls, &parsed) || gprof_starts_with_times(at);
 }
 
 static bool is_unfinished(struct slice line, void *context) {
     const struct gprof_reader *reader = context;
     struct graph_line parsed;
     const char *at = line.start;
-    if (reader->has_calls && !reader->has_graph && parse_flat_row(at, &(double){0}, &parsed)) {
+    if (reader->has_calls && !reader->has_graph &&
+        gprof_parse_flat_row(at, &(double){0}, &parsed)) {
         int depth = 0;
         for (size_t i = 0; i < parsed.name.length; i++)
             depth += (parsed.name.start[i] == '(') - (parsed.name.start[i] == ')');
         return !parsed.name.length || depth > 0 || slice_ends_with(line, ",");
     }
-    return !take_index(&line, &parsed.index) && scan_graph_numbers(&at, &parsed) &&
-           (!isnan(parsed.self) || (reader->has_graph && scan_calls(&at) >= 0));
+    return !gprof_ends_with_index(line) &&
+           (gprof_starts_with_times(at) || (reader->has_graph && gprof_starts_with_calls(at)));
 }
 
 static void finish(struct gprof_reader *reader, struct source *source) {
@@ -220,18 +148,15 @@ static void finish(struct gprof_reader *reader, struct source *source) {
         return;
     import_metric(profile, "cpu", UNIT_SECONDS, false);
     source->is_cut |= reader->has_graph && !reader->has_ending;
-    double listed_seconds = import_finish_costs(profile, 0, NAN) / NS_PER_SECOND;
+    double listed_seconds = cost_table_sum(profile, 0) / NS_PER_SECOND;
     double whole_seconds = reader->rows.count ? reader->cumulative_seconds : listed_seconds;
     const double rounding_share = 0.02;
     if (listed_seconds < (1 - rounding_share) * reader->least_whole_seconds) {
         whole_seconds = reader->whole_seconds;
-        profile_add_note(
-            profile, NOTE_PARTIAL_LISTING,
-            "the listing is partial: its rows hold %.1f %% of the %.3f s. Give auger the "
-            "whole report",
-            100 * listed_seconds / whole_seconds, whole_seconds);
+        cost_table_note_partial(profile, whole_seconds * NS_PER_SECOND,
+                                "Give auger the whole report");
     }
-    import_finish_costs(profile, 0, whole_seconds * NS_PER_SECOND);
+    cost_table_finish(profile, 0, whole_seconds * NS_PER_SECOND);
     if (reader->has_calls && reader->has_graph)
         profile_add_note(profile, "totals-by-call-count",
                          "gprof shares a function's time among its callers by the number of calls, "
@@ -244,7 +169,7 @@ static struct error *read_report(struct source *source, struct profile *profile,
     SCOPED_UNWRAPPER lines = unwrapper_over(source, &wrapping, &reader);
     for (struct line *line; (line = unwrapper_next(&lines));) {
         if (reader.rows.count && !is_digit(line->text[0]) && is_flat_heading(line->text)) {
-            import_note_second_report(profile, source->name, line->number);
+            cost_table_note_second_report(profile, source->name, line->number);
             break;
         }
         read_line(&reader, line);

@@ -5,8 +5,8 @@
 
 #include "formats/formats.h"
 #include "formats/input/head.h"
-#include "formats/input/sqlite_source.h"
 #include "profile/database.h"
+#include "profile/sqlite_file.h"
 
 #include <sys/stat.h>
 
@@ -288,7 +288,8 @@ struct error *msprof_read_database(struct source *source, struct msprof_run *run
 }
 
 static bool detect(const struct file_head *head) {
-    return is_sqlite_head(head) && !database_is_ours(head->bytes, head->size);
+    return head->size >= sizeof SQLITE_MAGIC && string_equals(head->bytes, SQLITE_MAGIC) &&
+           !database_is_ours(head->bytes, head->size);
 }
 
 static struct error *read_alone(struct source *source, struct profile *profile) {

@@ -143,9 +143,7 @@ static struct error *read_export(enum export kind, const char *path, struct mspr
                                              : msprof_read_table;
     SCOPED_ERROR struct error *error = read(&source, run);
     TRY(source_take_error(&source));
-    if (!error && source.is_cut)
-        profile_add_note(run->profile, NOTE_CUT_FILE,
-                         "%s is cut short, so only its first part was read: copy it again", path);
+    import_note_cut(run->profile, &source);
     msprof_guess_rank(run, path);
     return TAKE(error);
 }

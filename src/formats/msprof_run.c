@@ -4,7 +4,6 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <math.h>
 
 void msprof_run_deinit(struct msprof_run *run) {
     vector_deinit(&run->calls);
@@ -119,8 +118,7 @@ void msprof_add_task(struct msprof_run *run, struct msprof_task task) {
 
 static node_id add_counted_node(struct profile *profile, node_id parent, frame_id frame,
                                 metric_id metric, int64_t calls) {
-    function_id function = profile->frames.items[frame].function;
-    profile_add_function_cost(profile, (struct function_cost){function, metric, calls, NAN, NAN});
+    import_calls(profile, frame, metric, calls);
     return profile_intern_node(profile, parent, frame);
 }
 

@@ -8,31 +8,11 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 static bool detect(const struct file_head *head) {
     return string_starts_with(head->bytes, "PERFILE2") ||
            string_starts_with(head->bytes, "2ELIFREP");
-}
-
-// perf seeks in its input, so a pipe or a compressed file is first copied to a file without a name.
-static struct error *open_plain_file(struct source *source, int *fd) {
-    struct stat status;
-    if (source->path && !source->is_encoded && stat(source->path, &status) == 0 &&
-        S_ISREG(status.st_mode)) {
-        *fd = open(source->path, O_RDONLY | O_CLOEXEC);
-    } else {
-        *fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-        *fd = *fd < 0 ? memfd_create("perf.data", MFD_CLOEXEC) : *fd;
-        for (size_t size; *fd >= 0 && (size = source_fill(source, 1)); source_consume(source, size))
-            if (!write_fully(*fd, source_window(source), size))
-                close(take_fd(fd));
-    }
-    if (*fd < 0)
-        return error_create("cannot hand %s to perf (%s): run `perf script -i FILE | auger top -`",
-                            source->name, strerror(errno));
-    return NULL;
 }
 
 static int spawn_perf(int data_fd, int text_fd, int messages_fd, pid_t *pid) {
@@ -68,7 +48,7 @@ static struct error *perf_failure(const struct source *source, int messages_fd) 
 
 static struct error *read_perf_data(struct source *source, struct profile *profile) {
     SCOPED_FD int data_fd = -1;
-    TRY(open_plain_file(source, &data_fd));
+    TRY(source_as_descriptor(source, &data_fd)); // perf seeks in its input
     SCOPED_FD int messages_fd = memfd_create("perf messages", MFD_CLOEXEC);
     int ends[2], status = 0;
     pid_t pid;

@@ -17,17 +17,6 @@ static bool scan_time(const char **at, int64_t *time_ns) {
     return true;
 }
 
-static struct slice last_token(struct slice text) {
-    const char *start = slice_end(text);
-    while (start > text.start && !is_blank(start[-1]))
-        start--;
-    return slice_between(start, slice_end(text));
-}
-
-static struct slice before(struct slice text, struct slice token) {
-    return slice_trim(slice_between(text.start, token.start));
-}
-
 static bool scan_id(const char **at, int64_t *id) {
     uint64_t value = 0;
     if (!scan_words(at, "-1") && !scan_unsigned(at, &value))
@@ -38,7 +27,7 @@ static bool scan_id(const char **at, int64_t *id) {
 
 // Takes `[PID/]TID` off the end.
 static bool take_thread(struct slice *text, struct perf_header *header) {
-    struct slice token = last_token(*text);
+    struct slice rest = *text, token = slice_take_last_word(&rest);
     const char *at = token.start;
     int64_t pid = 0, tid;
     if (!token.length || !scan_id(&at, &tid))
@@ -53,16 +42,16 @@ static bool take_thread(struct slice *text, struct perf_header *header) {
         return false;
     header->pid = pid;
     header->tid = tid;
-    *text = before(*text, token);
+    *text = rest;
     return true;
 }
 
 static void parse_thread(struct slice text, struct perf_header *header) {
     text = slice_trim(text);
-    struct slice cpu = last_token(text);
+    struct slice rest = text, cpu = slice_take_last_word(&rest);
     if (slice_starts_with(cpu, "[") && slice_ends_with(cpu, "]") &&
         (is_digit(cpu.start[1]) || cpu.start[1] == '-'))
-        text = before(text, cpu);
+        text = rest;
     take_thread(&text, header);
     header->command = text;
 }
@@ -71,9 +60,22 @@ static bool is_event(struct slice token) {
     return token.length > 1 && slice_end(token)[-1] == ':' && slice_end(token)[-2] != ':';
 }
 
-// "cycles:ppp:" is "cycles"; "sched:sched_switch:" keeps both parts.
-static struct slice without_modifiers(struct slice event) {
-    event.length--;
+// "cycles:ppp:", "cycles/period=9/u:" and "cpu_core/cycles/P:" are all "cycles", but
+// "sched:sched_switch:" and "cpu/event=0x3c/:" need both their parts.
+static struct slice event_name(struct slice token) {
+    struct slice event = {token.start, token.length - 1};
+    const char *slash = memchr(event.start, '/', event.length);
+    if (slash) {
+        struct slice unit = slice_between(event.start, slash);
+        struct slice term = {slash + 1, strcspn(slash + 1, ",/: \t")};
+        bool is_core = slice_equals(unit, "cpu") || slice_starts_with(unit, "cpu_") ||
+                       slice_starts_with(unit, "armv");
+        if (is_core && term.length && !slice_find_last(term, '='))
+            return term;
+        if (slice_starts_with(term, "period=") || slice_starts_with(term, "freq=") ||
+            slice_starts_with(term, "call-graph="))
+            return is_core ? event : unit;
+    }
     const char *colon = slice_find_last(event, ':');
     if (colon && colon + 1 + strspn(colon + 1, "ukhpPGHIDSWeb") == slice_end(event))
         return slice_between(event.start, colon);
@@ -98,7 +100,7 @@ static void parse_after_time(const char *at, struct perf_header *header) {
     header->rest = skip_blanks(at);
     struct slice event = scan_token(&at);
     if (is_event(event)) {
-        header->event = without_modifiers(event);
+        header->event = event_name(event);
         header->rest = skip_blanks(at);
     }
 }
@@ -106,14 +108,15 @@ static void parse_after_time(const char *at, struct perf_header *header) {
 // `COMMAND TID [PERIOD] EVENT:`
 static bool parse_without_time(struct slice line, struct perf_header *header) {
     for (const char *at = line.start; *at;) {
-        struct slice event = scan_token(&at), text = before(line, event);
+        struct slice event = scan_token(&at);
+        struct slice text = slice_trim(slice_between(line.start, event.start));
         if (!is_event(event) || !take_thread(&text, header))
             continue;
         int64_t last_number = header->tid;
         if (take_thread(&text, header))
             header->period = last_number;
         header->command = text;
-        header->event = without_modifiers(event);
+        header->event = event_name(event);
         header->rest = skip_blanks(at);
         return true;
     }
@@ -148,7 +151,7 @@ bool perf_parse_frame(struct slice line, struct perf_frame *frame) {
     *frame = (struct perf_frame){0};
     if (!scan_hex(&at, &frame->address) || (*at && !is_blank(*at)))
         return false;
-    struct slice rest = slice_trim(slice_between(at, slice_end(line)));
+    struct slice rest = slice_trim(slice_from(line, at));
     const char *open = slice_find_opening(rest, '(', ')');
     if (open && is_blank(open[-1])) {
         frame->module = slice_between(open + 1, slice_end(rest) - 1);

@@ -36,8 +36,8 @@ struct perf_reader {
     VECTOR(struct known_frame) known;
     VECTOR(struct known_frame) stack;
     struct pending_sample sample;
-    struct text
-        unsure_header; // the last line of prose, which is a header without a time if frames follow
+    // The last line of prose, which is a header without a time if frames follow.
+    struct text unsure_header;
     int64_t first_time_ns;
     bool has_headers;
     bool has_modules;
@@ -110,41 +110,56 @@ static frame_id inlined_into(struct profile *profile, frame_id inner, frame_id o
     return profile_intern_frame(profile, frame);
 }
 
+// A sample weighs its period. Without one it counts once, and a clock's is then no longer time.
+static struct error *find_metric(struct perf_reader *reader, const struct perf_header *header,
+                                 const struct line *line, metric_id *metric) {
+    struct profile *profile = reader->profile;
+    struct slice event = header->event.length ? header->event : slice_of("events");
+    bool is_clock = slice_equals(event, "cpu-clock") || slice_equals(event, "task-clock");
+    if (!header->period && (is_clock || !header->event.length))
+        event = slice_of("samples");
+    if (text_cache_get(&reader->events, event, metric))
+        return NULL;
+    if (profile->metrics.count == MAX_METRICS)
+        return line_error(reader->source, line->number, "there are over 64 kinds of event");
+    const char *name = profile_string(profile, import_string(profile, event));
+    if (!header->period)
+        *metric = import_metric(profile, name, "samples", true);
+    else if (is_clock && !profile_find_metric(profile, "cpu", &(metric_id){0}))
+        *metric = import_metric(profile, "cpu", UNIT_SECONDS, true);
+    else // two clocks count the same time, so they must not be added
+        *metric = import_metric(profile, name, is_clock ? UNIT_SECONDS : name, true);
+    text_cache_set(&reader->events, event, *metric);
+    return NULL;
+}
+
+static track_id find_track(struct perf_reader *reader, const struct perf_header *header) {
+    struct profile *profile = reader->profile;
+    track_id id = import_track(profile, &reader->tracks, header->pid, header->tid);
+    struct track *track = &profile->tracks.items[id];
+    if (!slice_equals(header->command, profile_string(profile, track->name)))
+        import_track_name(profile, id, header->command);
+    if (header->pid == header->tid)
+        profile->processes.items[track->process].name = track->name;
+    return id;
+}
+
 static struct error *begin_sample(struct perf_reader *reader, const struct perf_header *header,
                                   const struct line *line) {
-    struct profile *profile = reader->profile;
     struct pending_sample *sample = &reader->sample;
     *sample = (struct pending_sample){.has_header = true, .time_ns = -1};
     sample->is_foreign = string_starts_with(header->rest, "PERF_RECORD_") ||
                          slice_starts_with(header->event, "PERF_RECORD_");
     if (sample->is_foreign)
         return NULL;
-    struct slice event =
-        header->event.length && header->period ? header->event : slice_of("samples");
-    if (header->event.length && !header->period && !slice_ends_with(header->event, "-clock"))
-        event = header->event;
-    if (!text_cache_get(&reader->events, event, &sample->metric)) {
-        if (profile->metrics.count == MAX_METRICS)
-            return line_error(reader->source, line->number, "there are over 64 kinds of event");
-        const char *name = profile_string(profile, import_string(profile, event));
-        bool is_time = string_equals(name, "cpu-clock") || string_equals(name, "task-clock");
-        sample->metric =
-            is_time ? import_metric(profile, "cpu", UNIT_SECONDS, true)
-                    : import_metric(profile, name, header->period ? name : "samples", true);
-        text_cache_set(&reader->events, event, sample->metric);
-    }
-    sample->weight =
-        header->period && header->event.length ? (int64_t)MIN(header->period, INT64_MAX) : 1;
+    TRY(find_metric(reader, header, line, &sample->metric));
+    sample->weight = header->period ? (int64_t)MIN(header->period, INT64_MAX) : 1;
     if (header->time_ns >= 0) {
-        reader->first_time_ns = reader->first_time_ns ?: header->time_ns;
+        if (reader->first_time_ns < 0)
+            reader->first_time_ns = header->time_ns;
         sample->time_ns = MAX(header->time_ns - reader->first_time_ns, 0);
     }
-    sample->track = import_track(profile, &reader->tracks, header->pid, header->tid);
-    struct track *track = &profile->tracks.items[sample->track];
-    if (!slice_equals(header->command, profile_string(profile, track->name)))
-        import_track_name(profile, sample->track, header->command);
-    if (header->pid == header->tid)
-        profile->processes.items[track->process].name = track->name;
+    sample->track = find_track(reader, header);
     sample->has_own_frame =
         *header->rest && find_frame(reader, slice_of(header->rest), &sample->own_frame);
     return NULL;
@@ -276,7 +291,8 @@ static bool lacks_groups(struct source *source) {
 
 struct error *perf_script_read(struct source *source, struct profile *profile) {
     static const struct wrap_rule wrapping = {is_unfinished, starts_line};
-    SCOPED(perf_reader_deinit) struct perf_reader reader = {.source = source, .profile = profile};
+    SCOPED(perf_reader_deinit)
+    struct perf_reader reader = {.source = source, .profile = profile, .first_time_ns = -1};
     reader.is_one_line_a_sample = lacks_groups(source);
     SCOPED_UNWRAPPER lines = unwrapper_over(source, &wrapping, &reader);
     for (struct line *line; (line = unwrapper_next(&lines));) {

@@ -102,11 +102,10 @@ static const char *read_sample_type(struct pprof_reader *reader, const void *mes
         unit = "samples";
     }
     reader->scales[profile->metrics.count] = unit_ns ?: 1;
-    profile->default_metric =
-        profile_add_metric(profile, (struct metric){profile_intern(profile, *name ? name : "value"),
-                                                    profile_intern(profile, unit_ns ? UNIT_SECONDS
-                                                                            : *unit ? unit
-                                                                                    : "count")});
+    unit = unit_ns ? UNIT_SECONDS : unit;
+    struct metric metric = {.name = profile_intern(profile, *name ? name : "value"),
+                            .unit = profile_intern(profile, *unit ? unit : "count")};
+    profile->default_metric = profile_add_metric(profile, metric);
     return NULL;
 }
 
@@ -295,6 +294,14 @@ static struct error *read_plain_fields(struct pprof_reader *reader, uint64_t *de
     return NULL;
 }
 
+// A count of samples stands behind the times beside it.
+static void mark_counted_metrics(struct profile *profile, metric_id count_column) {
+    vector_for_each (metric, &profile->metrics)
+        metric->sample_counts_known =
+            string_equals(profile_string(profile, metric->unit), UNIT_SECONDS);
+    profile->metrics.items[count_column].sample_counts_known = true;
+}
+
 static struct error *read_pprof(struct source *source, struct profile *profile) {
     TRY(source_fill_all(source));
     SCOPED(pprof_reader_deinit)
@@ -304,28 +311,26 @@ static struct error *read_pprof(struct source *source, struct profile *profile) 
     TRY(read_messages(&reader, PPROF_SAMPLE_TYPE, &pprof__value_type__descriptor,
                       read_sample_type));
     profile_find_metric(profile, string_at(&reader, default_type), &profile->default_metric);
-    // A count of samples stands behind the times beside it.
-    for (metric_id metric = 0; reader.count_column < MAX_METRICS && metric < profile->metrics.count;
-         metric++)
-        profile->metrics.items[metric].sample_counts_known =
-            metric == reader.count_column ||
-            string_equals(profile_string(profile, profile->metrics.items[metric].unit),
-                          UNIT_SECONDS);
+    if (reader.count_column < MAX_METRICS)
+        mark_counted_metrics(profile, reader.count_column);
     TRY(read_messages(&reader, PPROF_MAPPING, &pprof__mapping__descriptor, read_mapping));
     TRY(read_messages(&reader, PPROF_FUNCTION, &pprof__function__descriptor, read_function));
     TRY(read_messages(&reader, PPROF_LOCATION, &pprof__location__descriptor, read_location));
     return read_messages(&reader, PPROF_SAMPLE, &pprof__sample__descriptor, read_sample);
 }
 
+static bool has_known_type(const struct field *field) {
+    bool wants_bytes = field->number <= PPROF_STRING || field->number == PPROF_PERIOD_TYPE;
+    return field->number <= PPROF_LAST_KNOWN_FIELD &&
+           (field->has_bytes == wants_bytes || field->number == PPROF_COMMENTS);
+}
+
 // There is no signature, but chance rarely gives a run of known fields of the right types.
 static bool detect(const struct file_head *head) {
-    const unsigned with_bytes = 0x7e | 1 << PPROF_PERIOD_TYPE, either_way = 1 << 13;
     struct cursor file = cursor_over(head->bytes, head->size);
     size_t message_count = 0;
     for (struct field field; next_field(&file, &field);) {
-        if (field.number > PPROF_LAST_KNOWN_FIELD ||
-            (field.has_bytes != (with_bytes >> field.number & 1) &&
-             !(either_way >> field.number & 1)))
+        if (!has_known_type(&field))
             return false;
         if (field.has_bytes && field.number < PPROF_STRING) {
             while (next_field(&field.bytes, &(struct field){0}))

@@ -14,7 +14,7 @@ enum pprof_field {
     PPROF_TIME_NS = 9,
     PPROF_DURATION_NS = 10,
     PPROF_PERIOD_TYPE = 11,
-    PPROF_PERIOD = 12,
+    PPROF_COMMENTS = 13, // packed or not
     PPROF_DEFAULT_SAMPLE_TYPE = 14,
     PPROF_LAST_KNOWN_FIELD = 15,
 };

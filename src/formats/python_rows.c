@@ -54,9 +54,8 @@ static void forget_recursive_totals(struct profile *profile) {
 
 void python_finish_rows(struct profile *profile, double stated_ns, bool is_sampled) {
     if (is_sampled) {
-        double listed_ns = import_finish_costs(profile, 0, NAN);
-        stated_ns = stated_ns > 0 ? stated_ns : listed_ns;
+        stated_ns = stated_ns > 0 ? stated_ns : cost_table_sum(profile, 0);
         forget_recursive_totals(profile);
     }
-    import_finish_costs(profile, 0, stated_ns);
+    cost_table_finish(profile, 0, stated_ns);
 }

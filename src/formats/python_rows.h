@@ -1,7 +1,7 @@
 // What pstats files and their printed reports share: how functions are named and counted.
 #pragma once
 
-#include "formats/input/builder.h"
+#include "formats/input/cost_table.h"
 
 struct python_place {
     struct slice file; // "~" or empty for a built-in

@@ -75,7 +75,7 @@ static const char *take_sample(const struct json_value *frames, size_t position,
     size_t number;
     reader->numbers.count = 0;
     vector_reserve(&reader->numbers, json_count(frames) + 1);
-    json_for_each(frame, frames) {
+    json_for_each (frame, frames) {
         if (!json_as_index(frame, UINT32_MAX, &number))
             return "a frame of a sample is not a number";
         reader->numbers.items[reader->numbers.count++] = number;
@@ -122,7 +122,7 @@ static frame_id read_frame(struct profile *profile, const struct json_value *fra
                            bool has_executing_lines) {
     struct function_text text = {.name = json_get_text(frame, "name"),
                                  .file = json_get_text(frame, "file")};
-    uint64_t line = clamp_to_int64(fmax(json_get_number(frame, "line", 0), 0));
+    uint64_t line = json_as_unsigned(json_get(frame, "line"));
     if (!text.file.length && !line)
         return import_frame_label(profile, text.name, LANGUAGE_UNKNOWN);
     text.line = has_executing_lines ? 0 : line;
@@ -135,7 +135,7 @@ static bool place_stacks(struct speedscope_reader *reader, const struct json_val
     reader->has_single_samples =
         slice_starts_with(exporter, "py-spy") || slice_starts_with(exporter, "rbspy");
     SCOPED_VECTOR(frame_id) ids = {0};
-    json_for_each(frame, frames) {
+    json_for_each (frame, frames) {
         bool is_python = is_python_file(json_get_text(frame, "file")) &&
                          !slice_starts_with(exporter, "pyinstrument") &&
                          !slice_starts_with(exporter, "auger");

@@ -1,7 +1,5 @@
 #include "formats/v8.h"
 
-#include "formats/formats.h"
-
 #include <math.h>
 
 #define NO_FRAME UINT32_MAX
@@ -36,7 +34,7 @@ static frame_id read_call_frame(struct profile *profile, const struct json_value
     if (!text.name.length)
         text.name = slice_of("(anonymous)");
     if (slice_starts_with(text.file, "file:///"))
-        text.file = slice_between(text.file.start + strlen("file://"), slice_end(text.file));
+        text.file = slice_from(text.file, text.file.start + strlen("file://"));
     return import_frame(profile, text, 0);
 }
 
@@ -51,27 +49,29 @@ static void add_node(struct v8_profile *v8, struct profile *profile,
         uint32_t parent_index = index_of(v8, parent);
         v8->nodes.items[index].parent = parent_index + 1;
     }
-    json_for_each(child, json_get(node, "children")) {
+    json_for_each (child, json_get(node, "children")) {
         uint32_t child_index = index_of(v8, json_get(child, "id") ?: child);
         v8->nodes.items[child_index].parent = index + 1;
     }
 }
 
-void v8_add_nodes(struct v8_profile *v8, struct profile *profile, const struct json_value *nodes) {
-    json_for_each(node, nodes) add_node(v8, profile, node);
-}
-
-static void add_nested_nodes(struct v8_profile *v8, struct profile *profile,
-                             const struct json_value *head) {
+void v8_add_nested_nodes(struct v8_profile *v8, struct profile *profile,
+                         const struct json_value *head) {
     SCOPED_VECTOR(const struct json_value *) waiting = {0};
     vector_push(&waiting, head);
     for (size_t i = 0; i < waiting.count; i++) {
         add_node(v8, profile, waiting.items[i]);
-        json_for_each(child, json_get(waiting.items[i], "children")) vector_push(&waiting, child);
+        json_for_each (child, json_get(waiting.items[i], "children"))
+            vector_push(&waiting, child);
     }
 }
 
-static void add_sample(struct v8_profile *v8, const struct json_value *id, int64_t time_ns) {
+void v8_add_nodes(struct v8_profile *v8, struct profile *profile, const struct json_value *nodes) {
+    json_for_each (node, nodes)
+        add_node(v8, profile, node);
+}
+
+void v8_add_sample(struct v8_profile *v8, const struct json_value *id, int64_t time_ns) {
     v8->time_ns = MAX(MIN(time_ns, INT64_C(1) << 61), 0);
     vector_push(&v8->samples, (struct v8_sample){index_of(v8, id), v8->time_ns});
 }
@@ -81,7 +81,7 @@ void v8_add_samples(struct v8_profile *v8, const struct json_value *ids,
     int64_t delta_ns;
     for (size_t i = 0; i < json_count(ids) && json_as_nanoseconds(json_at(deltas_us, i), &delta_ns);
          i++)
-        add_sample(v8, json_at(ids, i), v8->time_ns + delta_ns);
+        v8_add_sample(v8, json_at(ids, i), v8->time_ns + delta_ns);
 }
 
 // False for a node that was never described, or that is its own caller.
@@ -125,8 +125,7 @@ bool v8_finish(struct v8_profile *v8, struct profile *profile, track_id track, m
     return true;
 }
 
-// For a file without samples, or one cut before their times.
-static bool add_hit_counts(struct v8_profile *v8, struct profile *profile, track_id track) {
+bool v8_finish_by_hit_counts(struct v8_profile *v8, struct profile *profile, track_id track) {
     for (uint32_t i = 0; i < v8->nodes.count; i++) {
         const struct v8_node *node = &v8->nodes.items[i];
         if (node->hit_count < 1)
@@ -139,41 +138,3 @@ static bool add_hit_counts(struct v8_profile *v8, struct profile *profile, track
     }
     return true;
 }
-
-static struct error *read_cpuprofile(struct source *source, struct profile *profile) {
-    SCOPED_JSON document = {0};
-    TRY(json_read(source, NULL, NULL, &document));
-    const struct json_value *root = json_get(&document.root, "profile") ?: &document.root;
-    const struct json_value *ids = json_get(root, "samples"), *times = json_get(root, "timestamps");
-    SCOPED(v8_profile_deinit) struct v8_profile v8 = {0};
-    if (json_get(root, "head"))
-        add_nested_nodes(&v8, profile, json_get(root, "head"));
-    v8_add_nodes(&v8, profile, json_get(root, "nodes"));
-    v8_add_samples(&v8, ids, json_get(root, "timeDeltas"));
-    int64_t time_ns;
-    for (size_t i = v8.samples.count;
-         i < json_count(ids) && json_as_nanoseconds(json_at(times, i), &time_ns); i++)
-        add_sample(&v8, json_at(ids, i), time_ns);
-
-    SCOPED(track_finder_deinit) struct track_finder tracks = {0};
-    track_id track = import_track(profile, &tracks, 0, 0);
-    bool is_sound = v8.samples.count ? v8_finish(&v8, profile, track,
-                                                 import_metric(profile, "wall", UNIT_SECONDS, true),
-                                                 times ? v8.samples.items[0].time_ns : 0)
-                                     : add_hit_counts(&v8, profile, track);
-    return is_sound
-               ? NULL
-               : json_content_error(source, "a sample's node is missing, or is its own caller");
-}
-
-static bool detect(const struct file_head *head) {
-    return json_head_has_key(head, "callFrame") || json_head_has_key(head, "timeDeltas") ||
-           (json_head_has_key(head, "head") && json_head_has_key(head, "functionName"));
-}
-
-const struct format cpuprofile_format = {
-    .name = "cpuprofile",
-    .description = "V8's CPU profile, from Node.js or Chrome",
-    .detect = detect,
-    .read = read_cpuprofile,
-};

@@ -28,8 +28,14 @@ struct v8_profile {
 
 void v8_profile_deinit(struct v8_profile *v8);
 void v8_add_nodes(struct v8_profile *v8, struct profile *profile, const struct json_value *nodes);
+// The older layout, in which a node holds its children.
+void v8_add_nested_nodes(struct v8_profile *v8, struct profile *profile,
+                         const struct json_value *head);
+void v8_add_sample(struct v8_profile *v8, const struct json_value *id, int64_t time_ns);
 void v8_add_samples(struct v8_profile *v8, const struct json_value *ids,
                     const struct json_value *deltas_us);
 // Each sample weighs the time until the next. False if one names a node that is not there.
 bool v8_finish(struct v8_profile *v8, struct profile *profile, track_id track, metric_id metric,
                int64_t origin_ns);
+// The same for a file without samples, or one cut before their times.
+bool v8_finish_by_hit_counts(struct v8_profile *v8, struct profile *profile, track_id track);

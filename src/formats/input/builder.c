@@ -20,15 +20,27 @@ process_id import_process(struct profile *profile, struct track_finder *finder, 
 
 track_id import_track(struct profile *profile, struct track_finder *finder, int64_t pid,
                       int64_t tid) {
-    const int64_t numbers[] = {pid, tid};
-    struct slice key = {(const char *)numbers, sizeof numbers};
+    if (finder->last_track_plus_one && finder->last_pid == pid && finder->last_tid == tid)
+        return finder->last_track_plus_one - 1;
+    const int64_t key[] = {pid, tid};
     track_id track;
-    if (!text_cache_get(&finder->tracks, key, &track)) {
+    if (!text_cache_get(&finder->tracks, slice_of_array(key), &track)) {
         process_id process = import_process(profile, finder, pid);
         track = profile_add_track(profile, (struct track){.process = process, .tid = tid});
-        text_cache_set(&finder->tracks, key, track);
+        text_cache_set(&finder->tracks, slice_of_array(key), track);
     }
+    finder->last_pid = pid;
+    finder->last_tid = tid;
+    finder->last_track_plus_one = track + 1;
     return track;
+}
+
+track_id import_only_track(struct profile *profile) {
+    if (!profile->tracks.count) {
+        process_id process = profile_add_process(profile, (struct process){.rank = NO_RANK});
+        profile_add_track(profile, (struct track){.process = process});
+    }
+    return 0;
 }
 
 int64_t import_track_number(struct track_finder *finder, struct slice text) {
@@ -103,28 +115,20 @@ void import_sample(struct profile *profile, track_id track, node_id node, metric
                                                  .metric = metric});
 }
 
-double import_finish_costs(struct profile *profile, metric_id metric, double stated_total) {
-    profile->has_stacks = false;
-    double listed = 0;
-    vector_for_each (cost, &profile->function_costs)
-        if (cost->metric == metric && !isnan(cost->self))
-            listed += cost->self;
-    double whole = stated_total > 0 ? stated_total : listed;
-    vector_for_each (cost, &profile->function_costs)
-        if (cost->metric == metric && stated_total > 0 && cost->total > whole)
-            cost->total = fmax(whole, cost->self);
-    if (stated_total > 0)
-        profile_add_function_cost(
-            profile, (struct function_cost){
-                         .metric = metric, .calls = UNKNOWN_COUNT, .self = NAN, .total = whole});
-    return listed;
+void import_calls(struct profile *profile, frame_id frame, metric_id metric, int64_t calls) {
+    struct function_cost cost = {.function = profile->frames.items[frame].function,
+                                 .metric = metric,
+                                 .calls = calls,
+                                 .self = NAN,
+                                 .total = NAN};
+    profile_add_function_cost(profile, cost);
 }
 
-void import_note_second_report(struct profile *profile, const char *name, uint64_t line) {
-    profile_add_note(profile, "second-report",
-                     "%s holds another report from line %llu on, which was left out: save each in "
-                     "a file of its own",
-                     name, (unsigned long long)line);
+void import_note_cut(struct profile *profile, const struct source *source) {
+    if (source->is_cut)
+        profile_add_note(profile, "cut-file",
+                         "%s is cut short, so only its first part was read: copy it again",
+                         source->name);
 }
 
 int64_t clamp_to_int64(double value) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/input/names.h"
+#include "formats/input/source.h"
 #include "formats/input/text_cache.h"
 #include "profile/facts.h"
 #include "profile/samples.h"
@@ -11,12 +12,16 @@ struct track_finder {
     struct id_map processes;
     struct text_cache tracks;
     struct string_pool words;
+    int64_t last_pid, last_tid; // most samples follow one of the same thread
+    track_id last_track_plus_one;
 };
 
 void track_finder_deinit(struct track_finder *finder);
 process_id import_process(struct profile *profile, struct track_finder *finder, int64_t pid);
 track_id import_track(struct profile *profile, struct track_finder *finder, int64_t pid,
                       int64_t tid);
+// For a file that knows no threads.
+track_id import_only_track(struct profile *profile);
 // A pid or tid that may be a word: each word gets a negative number of its own.
 int64_t import_track_number(struct track_finder *finder, struct slice text);
 void import_track_name(struct profile *profile, track_id track, struct slice name);
@@ -36,13 +41,11 @@ void import_sample(struct profile *profile, track_id track, node_id node, metric
 // The node itself, or [no stack] for the root.
 node_id import_leaf(struct profile *profile, node_id node);
 
-// For formats without stacks, after the last function's cost. The whole is `stated_total` if the
-// file has one (else NAN), even where its rows hold less; no function's total may pass the whole.
-// Returns the sum of the rows.
-double import_finish_costs(struct profile *profile, metric_id metric, double stated_total);
+// Counts `calls` more calls of the frame's function, in a profile with stacks.
+void import_calls(struct profile *profile, frame_id frame, metric_id metric, int64_t calls);
 
-// Says that the file holds a further report from that line on, which is not read.
-void import_note_second_report(struct profile *profile, const char *name, uint64_t line);
+// Says so, if the source ended too early.
+void import_note_cut(struct profile *profile, const struct source *source);
 
 // Rounds, and clamps so that sums and differences of a few results cannot overflow.
 int64_t clamp_to_int64(double value);

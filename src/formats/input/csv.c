@@ -99,10 +99,9 @@ bool csv_head_has_columns(const struct file_head *head, const char *const *colum
 
 // With the tabs before it, which stand for empty cells.
 static struct slice with_leading_tabs(const struct line *line) {
-    const char *start = line->text - line->indent;
-    return slice_between(line->has_tab && line->length ? memchr(start, '\t', line->indent)
-                                                       : line->text,
-                         line->text + line->length);
+    if (!line->has_tab || !line->length)
+        return line_slice(line);
+    return slice_from(line_slice(line), memchr(line->text - line->indent, '\t', line->indent));
 }
 
 static bool is_data(const struct csv_reader *reader) {
@@ -130,10 +129,10 @@ const struct csv_row *csv_next(struct csv_reader *reader) {
             feed(reader, text);
             feed(reader, slice_of("\n"));
             reader->is_inside_quotes = !reader->row_has_ended;
-            line = reader->row_has_ended || count == MOST_LINES_IN_A_ROW
-                       ? NULL
-                       : unwrapper_next(&reader->lines);
-            text = line ? line_slice(line) : text;
+            if (reader->row_has_ended || count == MOST_LINES_IN_A_ROW)
+                break;
+            if ((line = unwrapper_next(&reader->lines)))
+                text = line_slice(line);
         }
         reader->is_inside_quotes = false;
         end_row(reader);
@@ -240,9 +239,8 @@ struct error *csv_open(struct csv_reader *reader, struct source *source,
 
 bool csv_number(const struct csv_reader *reader, struct slice cell, double *value) {
     // Where nothing shows the mark, a comma is one only if it does not part the cells.
-    char mark = reader->decimal_mark
-                    ?: reader->delimiter != ',' && !slice_find_last(cell, '.') ? ','
-                                                                               : '.';
+    bool may_be_comma = reader->delimiter != ',' && !slice_find_last(cell, '.');
+    char mark = reader->decimal_mark ?: (may_be_comma ? ',' : '.');
     char plain[64];
     size_t length = 0;
     cell.length -= slice_ends_with(cell, "s") || slice_ends_with(cell, "%");

@@ -2,8 +2,6 @@
 
 #include "formats/input/builder.h"
 
-#include <math.h>
-
 metric_id import_device_metric(struct profile *profile) {
     profile->default_metric = import_metric(profile, "device", UNIT_SECONDS, false);
     return profile->default_metric;
@@ -21,8 +19,7 @@ static void find_launchers(struct profile *profile, struct id_map *node_of_corre
 
 static node_id add_launch(struct profile *profile, node_id parent, frame_id frame,
                           metric_id metric) {
-    function_id function = profile->frames.items[frame].function;
-    profile_add_function_cost(profile, (struct function_cost){function, metric, 1, NAN, NAN});
+    import_calls(profile, frame, metric, 1);
     return profile_intern_node(profile, parent, frame);
 }
 

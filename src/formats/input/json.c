@@ -34,6 +34,10 @@ double json_as_number(const struct json_value *value, double otherwise) {
     return scan_decimal(&at, &number) && !*at ? number : otherwise;
 }
 
+uint64_t json_as_unsigned(const struct json_value *value) {
+    return clamp_to_int64(fmax(json_as_number(value, 0), 0));
+}
+
 bool json_as_index(const struct json_value *value, size_t limit, size_t *index) {
     enum { SAFE_DIGITS = 19 };
     const char *start = json_text(value).start, *at = start;

@@ -73,13 +73,12 @@ __attribute__((always_inline)) static inline const struct json_value *json_get(
     if (!object || object->type != JSON_OBJECT)
         return NULL;
     size_t length = strlen(key);
-    for (const struct json_value *name = object->items,
-                                 *end = object->count ? name + 2 * (size_t)object->count : name;
-         name != end; name += 2)
-        if (name->count == length &&
-            !memcmp(length < sizeof name->short_text ? name->short_text : name->long_text, key,
-                    length))
+    const struct json_value *name = object->items;
+    for (size_t left = object->count; left; left--, name += 2) {
+        const char *text = length < sizeof name->short_text ? name->short_text : name->long_text;
+        if (name->count == length && memcmp(text, key, length) == 0)
             return name + 1;
+    }
     return NULL;
 }
 
@@ -88,8 +87,10 @@ __attribute__((always_inline)) static inline struct slice json_get_text(
     return json_text(json_get(object, key));
 }
 
-// These three also read a number that is written as a string.
+// These also read a number that is written as a string.
 double json_as_number(const struct json_value *value, double otherwise);
+// 0 if it is not there, or negative.
+uint64_t json_as_unsigned(const struct json_value *value);
 // A whole number from 0 to below `limit`.
 bool json_as_index(const struct json_value *value, size_t limit, size_t *index);
 // Microseconds as nanoseconds, exactly: a double cannot hold those since 1970.

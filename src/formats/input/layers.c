@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "formats/input/limits.h"
+#include "formats/input/scan.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -193,11 +194,8 @@ static size_t read_utf16(struct layer *layer, struct source *source, uint8_t *ou
     while (utf16->decoded.length + 4 <= size && refill(layer, source, 2)) {
         uint32_t code_point = utf16_unit(utf16);
         layer->pending_start += 2;
-        bool is_high_half = code_point >> 10 == 0xd800 >> 10;
-        if (is_high_half && refill(layer, source, 2) && utf16_unit(utf16) >> 10 == 0xdc00 >> 10) {
-            code_point = 0x10000 + ((code_point & 0x3ff) << 10 | (utf16_unit(utf16) & 0x3ff));
+        if (refill(layer, source, 2) && utf16_join_halves(&code_point, utf16_unit(utf16)))
             layer->pending_start += 2;
-        }
         text_append_utf8(&utf16->decoded, code_point);
     }
     memcpy(out, text_string(&utf16->decoded), utf16->decoded.length);

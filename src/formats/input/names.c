@@ -33,7 +33,7 @@ bool is_python_file(struct slice file) {
 static struct slice without_parameters(struct slice whole) {
     static const char *const qualifiers[] = {" &&", " &", " volatile", " const"};
     struct slice name = whole;
-    const char *clone = memmem(name.start, name.length, " [clone ", strlen(" [clone "));
+    const char *clone = slice_find_text(name, " [clone ");
     if (clone)
         name = slice_between(name.start, clone);
     for (size_t i = 0; i < ARRAY_COUNT(qualifiers); i++)
@@ -45,7 +45,7 @@ static struct slice without_parameters(struct slice whole) {
     name = slice_between(name.start, open);
     if (slice_ends_with(name, "operator"))
         return whole;
-    if (!slice_ends_with(name, ">") || memmem(name.start, name.length, "operator", 8))
+    if (!slice_ends_with(name, ">") || slice_find_text(name, "operator"))
         return name;
     int depth = 0;
     for (size_t i = name.length; i--;) {
@@ -148,7 +148,7 @@ static bool split_colon_place(struct function_text *text, uint64_t *line) {
     if (!colon || !(text->language || is_python_file(slice_between(rest.start, colon))))
         return false;
     text->file = slice_between(rest.start, colon);
-    text->name = slice_between(colon + 1, slice_end(rest));
+    text->name = slice_from(rest, colon + 1);
     *line = number;
     return true;
 }
@@ -170,26 +170,25 @@ frame_id import_frame_label(struct profile *profile, struct slice label, enum la
     if (split_parenthesized_place(&text, &line) || split_colon_place(&text, &line))
         return import_frame(profile, text, line);
     // FlameGraph's marks: kernel, JIT, inlined, waker.
-    if (text.name.length > 4 && slice_ends_with(text.name, "]") &&
-        memcmp(slice_end(text.name) - 4, "_[", 2) == 0 &&
-        strchr("kjiw", slice_end(text.name)[-2])) {
-        if (slice_end(text.name)[-2] == 'k')
-            text.module = slice_of("[kernel.kallsyms]");
-        text.name.length -= 4;
-    }
+    static const char *const marks[] = {"_[k]", "_[j]", "_[i]", "_[w]"};
+    if (slice_ends_with(text.name, "_[k]"))
+        text.module = slice_of("[kernel.kallsyms]");
+    for (size_t i = 0; i < ARRAY_COUNT(marks); i++)
+        if (slice_ends_with(text.name, marks[i]))
+            text.name.length -= strlen(marks[i]);
     const char *tick = memchr(text.name.start, '`', text.name.length);
     if (tick && tick > text.name.start && tick + 1 < slice_end(text.name) &&
         !memchr(text.name.start, ' ', tick - text.name.start)) {
         text.module = slice_between(text.name.start, tick);
-        text.name = slice_between(tick + 1, slice_end(text.name));
+        text.name = slice_from(text.name, tick + 1);
     }
     return import_frame(profile, text, 0);
 }
 
 void split_torch_name(struct function_text *text) {
     struct slice name = text->name;
-    const char *separator = memmem(name.start, name.length, "): ", strlen("): "));
-    const char *address = memmem(name.start, name.length, " at 0x", strlen(" at 0x"));
+    const char *separator = slice_find_text(name, "): ");
+    const char *address = slice_find_text(name, " at 0x");
     struct slice file = separator ? slice_between(name.start, separator) : slice_of("");
     if (slice_take_last_number(&file, '(', &text->line)) {
         text->name = slice_between(separator + strlen("): "), slice_end(name));

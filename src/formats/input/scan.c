@@ -10,6 +10,15 @@ struct slice slice_trim(struct slice slice) {
     return slice;
 }
 
+struct slice slice_take_last_word(struct slice *slice) {
+    const char *start = slice_end(*slice);
+    while (start > slice->start && !is_blank(start[-1]))
+        start--;
+    struct slice word = slice_from(*slice, start);
+    *slice = slice_trim(slice_between(slice->start, start));
+    return word;
+}
+
 bool slice_take_last_number(struct slice *slice, char separator, uint64_t *number) {
     size_t first = slice->length;
     while (first && is_digit(slice->start[first - 1]))

@@ -39,8 +39,20 @@ static inline struct slice slice_of(const char *string) {
     return (struct slice){string, strlen(string)};
 }
 
+static inline struct slice slice_of_text(const struct text *text) {
+    return (struct slice){text_string(text), text->length};
+}
+
+// The bytes of an array, as the key of a text_cache.
+#define slice_of_array(array) ((struct slice){(const char *)(array), sizeof(array)})
+
 static inline const char *slice_end(struct slice slice) {
     return slice.start + slice.length;
+}
+
+// What is left of the slice from `start` on.
+static inline struct slice slice_from(struct slice slice, const char *start) {
+    return slice_between(start, slice_end(slice));
 }
 
 static inline bool slice_starts_with(struct slice slice, const char *prefix) {
@@ -60,7 +72,13 @@ static inline const char *slice_find_last(struct slice slice, char c) {
     return slice.length ? memrchr(slice.start, c, slice.length) : NULL;
 }
 
+static inline const char *slice_find_text(struct slice slice, const char *text) {
+    return slice.length ? memmem(slice.start, slice.length, text, strlen(text)) : NULL;
+}
+
 struct slice slice_trim(struct slice slice);
+// Returns what follows the last blank, and leaves the rest, trimmed.
+struct slice slice_take_last_word(struct slice *slice);
 // Takes SEPARATOR and digits off the end: "a.py:12" becomes "a.py".
 bool slice_take_last_number(struct slice *slice, char separator, uint64_t *number);
 // The bracket that opens the one at the end of the slice, or NULL.
@@ -78,3 +96,11 @@ bool scan_hex(const char **at, uint64_t *value);
 bool scan_decimal(const char **at, double *value);
 // The same, if a blank or the end follows.
 bool scan_decimal_token(const char **at, double *value);
+
+// If the two are a surrogate pair of UTF-16, `*first` becomes their character.
+static inline bool utf16_join_halves(uint32_t *first, uint32_t second) {
+    if (*first >> 10 != 0xd800 >> 10 || second >> 10 != 0xdc00 >> 10)
+        return false;
+    *first = 0x10000 + ((*first & 0x3ff) << 10 | (second & 0x3ff));
+    return true;
+}

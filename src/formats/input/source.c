@@ -1,10 +1,13 @@
 #include "formats/input/source.h"
 
+#include "base/file.h"
 #include "formats/input/layers.h"
 #include "formats/input/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 enum { READ_STEP_BYTES = 128 * 1024, SIGNATURE_BYTES = 16, MAX_DECODERS = 3 };
 
@@ -87,6 +90,27 @@ struct error *source_fill_all(struct source *source) {
         return error_create("%s holds over %d MB, the limit for its format: profile a shorter run",
                             source->name, MAX_WHOLE_FILE_BYTES >> 20);
     return source_take_error(source);
+}
+
+static int copy_to_nameless_file(struct source *source) {
+    SCOPED_FD int fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        fd = memfd_create("profile", MFD_CLOEXEC);
+    for (size_t size; fd >= 0 && (size = source_fill(source, 1)); source_consume(source, size))
+        if (!write_fully(fd, source_window(source), size))
+            return -1;
+    return take_fd(&fd);
+}
+
+struct error *source_as_descriptor(struct source *source, int *fd) {
+    struct stat status;
+    bool is_plain_file = source->path && !source->is_encoded && stat(source->path, &status) == 0 &&
+                         S_ISREG(status.st_mode);
+    *fd = is_plain_file ? open(source->path, O_RDONLY | O_CLOEXEC) : copy_to_nameless_file(source);
+    if (*fd < 0)
+        return error_create("cannot read %s (%s): save it as a plain file, and name that",
+                            source->name, strerror(errno));
+    return NULL;
 }
 
 struct error *source_error_at(const struct source *source, uint64_t offset, const char *problem) {

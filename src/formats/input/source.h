@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#define NOTE_CUT_FILE "cut-file"
-
 enum { SOURCE_HEAD_BYTES = 128 * 1024 };
 
 struct source {
@@ -37,6 +35,10 @@ size_t source_fill(struct source *source, size_t wanted);
 struct source source_copy_head(struct source *source);
 // Grows the window to the end of the file, within MAX_WHOLE_FILE_BYTES.
 MUST_CHECK struct error *source_fill_all(struct source *source);
+
+// For what is read by position: the file itself, or for a pipe or a compressed file, a copy without
+// a name. Nothing may have been consumed.
+MUST_CHECK struct error *source_as_descriptor(struct source *source, int *fd);
 
 // The bytes that are read but not consumed, with a NUL after them. A reader may change them.
 static inline char *source_window(const struct source *source) {

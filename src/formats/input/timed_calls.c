@@ -1,7 +1,5 @@
 #include "formats/input/timed_calls.h"
 
-#include <math.h>
-
 static int compare_outer_first(const void *left, const void *right) {
     const struct timed_call *a = left, *b = right;
     if (a->track != b->track)
@@ -65,8 +63,6 @@ void import_timed_calls(struct profile *profile, timed_call_list *calls, int64_t
                             .metric = call->metric};
         first_span = profile_add_span(profile, &span, places[i].self_ns) - i;
         if (call->is_counted)
-            profile_add_function_cost(
-                profile, (struct function_cost){profile->frames.items[call->frame].function,
-                                                call->metric, 1, NAN, NAN});
+            import_calls(profile, call->frame, call->metric, 1);
     }
 }

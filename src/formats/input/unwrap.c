@@ -72,11 +72,11 @@ void unwrapper_deinit(struct unwrapper *unwrapper) {
 
 struct line_end unwrapper_end_of(const struct unwrapper *unwrapper, const struct line *line) {
     const char *blank = slice_find_last(line_slice(line), ' ');
+    bool is_between_template_arguments = blank && slice_ends_with(line_slice(line), ",") &&
+                                         strchr(line->text, '<') &&
+                                         !is_digit(line->text[line->length - 2]);
     return (struct line_end){.is_full = fills_width(unwrapper, line),
-                             .wants_blank = line->trailing_blanks ||
-                                            (blank && slice_ends_with(line_slice(line), ",") &&
-                                             strchr(line->text, '<') &&
-                                             !is_digit(line->text[line->length - 2])),
+                             .wants_blank = line->trailing_blanks || is_between_template_arguments,
                              .raw_length = raw_length(line),
                              .last_word_length = blank ? strlen(blank + 1) : line->length};
 }

@@ -92,8 +92,8 @@ struct error *callgrind_write(struct profile *profile, metric_id metric, FILE *o
         if (arc == graph.arcs.items || arc[-1].caller != arc->caller) {
             fputc('\n', out);
             const struct function *function = print_function(&writer, arc->caller, false);
-            fprintf(out, "%u 0\n",
-                    function->line); // readers take the first line for the definition
+            // Readers take the first line for the definition.
+            fprintf(out, "%u 0\n", function->line);
         }
         print_arc(&writer, arc);
     }

@@ -60,11 +60,11 @@ static void print_name(struct trace_writer *writer, track_id track, const char *
 static void change_stack(struct trace_writer *writer, track_id track, const node_vector *stack,
                          int64_t time_ns) {
     size_t shared = 0;
-    while (
-        shared < MIN(stack->count, writer->open.count) &&
-        writer->open.items[shared] ==
-            profile_node_frame(writer->profile, stack->items[stack->count - 1 - shared])->function)
-        shared++;
+    for (; shared < MIN(stack->count, writer->open.count); shared++) {
+        node_id node = stack->items[stack->count - 1 - shared];
+        if (writer->open.items[shared] != profile_node_frame(writer->profile, node)->function)
+            break;
+    }
     for (; writer->open.count > shared; writer->open.count--) {
         begin_event(writer, 'E', track);
         print_time(writer, "ts", time_ns);

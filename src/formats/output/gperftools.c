@@ -136,8 +136,8 @@ struct error *gperftools_write(struct profile *profile, metric_id metric, FILE *
     for (node_id node = 0; node < profile->nodes.count; node++) {
         if (!(writer.amounts[node].weight > 0))
             continue;
-        owed += writer.amounts[node].weight * us_per_weight /
-                (double)period_us; // rounding loses nothing in all
+        // What rounding leaves over goes to the next stack, so the total is right.
+        owed += writer.amounts[node].weight * us_per_weight / (double)period_us;
         double count = fmin(round(owed), 0x1p62);
         owed -= count;
         if (count > 0)

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum { WIDEST_NAME = 80 };
-#define HEADING_FORMAT "%-*s  %-16s  %-13s  %-17s  %-*s  %s\n"
+#define ROW_FORMAT "%-*s  %-16s  %-13s  %-17s  %-*s  %s\n"
 
 struct entry {
     vertex_id vertex;
@@ -50,7 +50,7 @@ static void print_row(const struct report *report, vertex_id vertex, double self
     SCOPED_TEXT name = {0};
     text_append(&name, is_primary ? "" : "  ");
     text_append_printable(&name, name_of(report, vertex));
-    fprintf(report->out, HEADING_FORMAT, report->index_width, is_primary ? index : "",
+    fprintf(report->out, ROW_FORMAT, report->index_width, is_primary ? index : "",
             is_primary ? percent : "", self_text, children_text, report->name_width,
             text_string(&name), index);
 }
@@ -73,8 +73,8 @@ static void print_entry(const struct report *report, const struct graph_arc *by_
     const struct graph_arc *by_caller = report->graph->arcs.items;
     size_t count = report->graph->arcs.count, i = first_arc(by_callee, count, id, true);
     if (i == count || by_callee[i].callee != id)
-        fprintf(report->out, HEADING_FORMAT, report->index_width, "", "", "", "", 0,
-                "  <spontaneous>", "");
+        fprintf(report->out, ROW_FORMAT, report->index_width, "", "", "", "", 0, "  <spontaneous>",
+                "");
     for (; i < count && by_callee[i].callee == id; i++)
         print_row(report, by_callee[i].caller, by_callee[i].self, by_callee[i].total, false);
     const struct graph_vertex *vertex = &report->graph->vertices.items[id];
@@ -114,7 +114,7 @@ struct error *gprof_cc_write(struct profile *profile, metric_id metric, FILE *ou
     number_entries(&report);
     char dashes[WIDEST_NAME];
     memset(dashes, '-', sizeof dashes);
-    fprintf(out, HEADING_FORMAT, report.index_width, "Index", "% CPU Time:Total", "CPU Time:Self",
+    fprintf(out, ROW_FORMAT, report.index_width, "Index", "% CPU Time:Total", "CPU Time:Self",
             "CPU Time:Children", report.name_width, "Name", "Index");
     fprintf(out, "%.*s  %.16s  %.13s  %.17s  %.*s  %.5s\n", report.index_width, dashes, dashes,
             dashes, dashes, report.name_width, dashes, dashes);

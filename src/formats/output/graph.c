@@ -40,7 +40,7 @@ static struct graph_arc *arc_from(struct walk *walk, node_id from, vertex_id cal
     const struct frame *frame = profile_node_frame(walk->profile, from);
     const uint32_t key[] = {walk->nodes[from].vertex, callee, walk->by_place ? frame->file : 0,
                             walk->by_place ? frame->line : 0};
-    struct slice key_bytes = {(const char *)key, sizeof key};
+    struct slice key_bytes = slice_of_array(key);
     uint32_t index;
     if (!text_cache_get(&walk->arc_indexes, key_bytes, &index)) {
         text_cache_set(&walk->arc_indexes, key_bytes, index = walk->graph->arcs.count);
@@ -157,7 +157,7 @@ static void name_vertices(const struct profile *profile, bool by_place,
             continue;
         const uint32_t key[] = {function->signature, function->file,
                                 by_place ? function->module : function->line};
-        struct slice key_bytes = {(const char *)key, sizeof key};
+        struct slice key_bytes = slice_of_array(key);
         uint32_t count = 0;
         text_cache_get(&counts, key_bytes, &count);
         text_cache_set(&counts, key_bytes, ++count);
@@ -172,7 +172,8 @@ static void name_vertices(const struct profile *profile, bool by_place,
 
 static int compare_by_caller(const void *left, const void *right) {
     const struct graph_arc *a = left, *b = right;
-    return COMPARE(a->caller, b->caller) ?: COMPARE(a->file, b->file) ?: COMPARE(a->line, b->line) ?: COMPARE(a->callee, b->callee);
+    int order = COMPARE(a->caller, b->caller) ?: COMPARE(a->file, b->file);
+    return order ?: COMPARE(a->line, b->line) ?: COMPARE(a->callee, b->callee);
 }
 
 static int compare_by_callee(const void *left, const void *right) {

@@ -1,29 +1,11 @@
-// The reports of Racket's `profile` library, as text and as JSON. Both give functions with their
-// callers and callees, in milliseconds.
+// The report that Racket's profiler prints: between rules, a function's callers, its own line, and
+// its callees.
 #include "formats/formats.h"
-#include "formats/input/builder.h"
 #include "formats/input/head.h"
-#include "formats/input/json.h"
 #include "formats/input/unwrap.h"
+#include "formats/racket_rows.h"
 
 #include <math.h>
-
-#define NO_SOURCE "(unknown source)"
-
-// `path:LINE:COLUMN`, `path:#POSITION` or nothing.
-static function_id racket_function(struct profile *profile, struct slice name,
-                                   struct slice source) {
-    struct function_text text = {.name = name.length ? name : slice_of("???"),
-                                 .language = LANGUAGE_JIT};
-    const char *position = source.length ? memmem(source.start, source.length, ":#", 2) : NULL;
-    if (position)
-        source = slice_between(source.start, position);
-    else if (slice_take_last_number(&source, ':', &text.line))
-        slice_take_last_number(&source, ':', &text.line);
-    if (!slice_equals(source, NO_SOURCE) && !slice_equals(source, "..."))
-        text.file = source;
-    return import_function(profile, text);
-}
 
 // `[N] TOTAL(PCT%) SELF(PCT%) NAME SOURCE`
 struct main_line {
@@ -39,8 +21,8 @@ static bool scan_time(const char **at, double *ms) {
 
 // Both may hold blanks. A source is cut from the left, or is a whole path, or is one word.
 static const char *find_source(struct slice text) {
-    if (slice_ends_with(text, NO_SOURCE))
-        return slice_end(text) - strlen(NO_SOURCE);
+    if (slice_ends_with(text, RACKET_NO_SOURCE))
+        return slice_end(text) - strlen(RACKET_NO_SOURCE);
     const char *last_word = slice_find_last(text, ' ');
     const char *colon = slice_find_last(text, ':');
     bool has_place =
@@ -60,7 +42,7 @@ static bool parse_main_line(const char *at, struct main_line *line) {
     struct slice rest = slice_of(skip_blanks(at));
     const char *source = find_source(rest) ?: slice_end(rest);
     line->name = slice_trim(slice_between(rest.start, source));
-    line->source = slice_between(source, slice_end(rest));
+    line->source = slice_from(rest, source);
     return true;
 }
 
@@ -85,7 +67,7 @@ static bool is_unfinished(struct slice text, void *context UNUSED) {
     return parse_main_line(text.start, &line) && !line.source.length;
 }
 
-static bool detect_text(const struct file_head *head) {
+static bool detect(const struct file_head *head) {
     vector_for_each (line, &head->lines)
         if (parse_main_line(*line, &(struct main_line){0}))
             return true;
@@ -148,19 +130,6 @@ static void read_line(struct text_reader *reader, const struct line *line) {
     }
 }
 
-static void finish(struct profile *profile, double stated_ns) {
-    const double rounding_share = 0.02;
-    if (!profile->function_costs.count)
-        return;
-    import_metric(profile, "cpu", UNIT_SECONDS, true);
-    double listed_ns = import_finish_costs(profile, 0, stated_ns);
-    if (listed_ns < (1 - rounding_share) * stated_ns)
-        profile_add_note(profile, NOTE_PARTIAL_LISTING,
-                         "the listing is partial: its rows hold %.1f %% of the %.3f s. For all of "
-                         "it, run `auger record -- racket PROGRAM`",
-                         100 * listed_ns / stated_ns, stated_ns / NS_PER_SECOND);
-}
-
 static struct error *read_text(struct source *source, struct profile *profile) {
     static const struct wrap_rule wrapping = {is_unfinished, starts_line};
     SCOPED(text_reader_deinit) struct text_reader reader = {profile};
@@ -168,7 +137,7 @@ static struct error *read_text(struct source *source, struct profile *profile) {
     for (struct line *line; (line = unwrapper_next(&lines));) {
         if (profile->function_costs.count &&
             contains_words(line->text, "Total cpu time observed:")) {
-            import_note_second_report(profile, source->name, line->number);
+            cost_table_note_second_report(profile, source->name, line->number);
             break;
         }
         read_line(&reader, line);
@@ -184,55 +153,13 @@ static struct error *read_text(struct source *source, struct profile *profile) {
     vector_for_each (cost, &profile->function_costs)
         if (isnan(profile_fact_number(profile, FACT_SAMPLE_COUNT)))
             reader.stated_ns = fmax(reader.stated_ns, cost->total);
-    finish(profile, reader.stated_ns);
+    racket_finish_rows(profile, reader.stated_ns);
     return NULL;
 }
 
 const struct format racket_text_format = {
     .name = "racket-text",
     .description = "the report that Racket's profiler prints",
-    .detect = detect_text,
+    .detect = detect,
     .read = read_text,
-};
-
-static bool detect_json(const struct file_head *head) {
-    return json_head_has_key(head, "caller_time") || json_head_has_key(head, "sample_number");
-}
-
-// The first node stands for the outside: it calls the roots, and the leaves call it.
-static struct error *read_json(struct source *source, struct profile *profile) {
-    SCOPED_JSON document = {0};
-    TRY(json_read(source, NULL, NULL, &document));
-    const struct json_value *nodes = json_get(&document.root, "nodes");
-    SCOPED_FREE function_id *functions = NEW_ARRAY(function_id, json_count(nodes));
-    for (size_t i = 1; i < json_count(nodes); i++) {
-        const struct json_value *node = json_at(nodes, i);
-        functions[i] =
-            racket_function(profile, json_get_text(node, "id"), json_get_text(node, "src"));
-        profile_add_function_cost(
-            profile, (struct function_cost){functions[i], 0, UNKNOWN_COUNT,
-                                            json_get_number(node, "self", NAN) * NS_PER_MS,
-                                            json_get_number(node, "total", NAN) * NS_PER_MS});
-    }
-    for (size_t i = 1; i < json_count(nodes); i++) {
-        json_for_each(edge, json_get(json_at(nodes, i), "callees")) {
-            size_t callee;
-            if (json_as_index(json_get(edge, "callee"), json_count(nodes), &callee) && callee)
-                profile_add_edge(profile,
-                                 (struct edge){functions[i], functions[callee], 0, UNKNOWN_COUNT,
-                                               json_get_number(edge, "total", NAN) * NS_PER_MS});
-        }
-    }
-    double samples = json_get_number(&document.root, "sample_number", 0);
-    if (samples > 0)
-        profile_set_fact_number(profile, FACT_SAMPLE_COUNT, samples);
-    finish(profile, json_get_number(&document.root, "total_time", NAN) * NS_PER_MS);
-    return NULL;
-}
-
-const struct format racket_json_format = {
-    .name = "racket-json",
-    .description = "Racket's profile->json",
-    .detect = detect_json,
-    .read = read_json,
 };
