@@ -1,6 +1,8 @@
 #include "analysis/activities.h"
 
 #include "base/text.h"
+#include "analysis/names.h"
+#include "analysis/system_code.h"
 
 #include <fnmatch.h>
 
@@ -36,30 +38,10 @@ static const char *const io_calls[] = {
 static const char *const openmp_modules[] = {"libgomp*", "libomp.*", "libomp-*", "libiomp*", NULL};
 // clang-format on
 
-static bool is_libc(const char *module) {
-    return string_starts_with(module, "libc.") || string_starts_with(module, "libc-") ||
-           string_starts_with(module, "libpthread");
-}
-
-static const char *without_libc_prefixes(const char *name) {
-    static const char *const prefixes[] = {"GI_", "libc_", "IO_", "new_"};
-    name += strspn(name, "_");
-    for (size_t i = 0; i < ARRAY_COUNT(prefixes); i++) {
-        if (string_starts_with(name, prefixes[i]))
-            name += strlen(prefixes[i]);
-        name += strspn(name, "_");
-    }
-    return name;
-}
-
-static const char *module_of(const struct profile *profile, const struct function *function) {
-    return path_base_name(profile_string(profile, profile->modules.items[function->module].path));
-}
-
 static enum activity activity_of_function(const struct profile *profile,
                                           const struct function *function) {
     const char *name = profile_string(profile, function->name);
-    const char *module = module_of(profile, function);
+    const char *module = function_module_name(profile, function);
     if (function->flags & FUNCTION_COMMUNICATION)
         return ACTIVITY_COMMUNICATION;
     if (function->language == LANGUAGE_DEVICE && matches_any(name, communication_kernels))
@@ -69,7 +51,7 @@ static enum activity activity_of_function(const struct profile *profile,
     if (function->language == LANGUAGE_PYTHON)
         return ACTIVITY_COMPUTING;
     if (matches_any(name, io_functions) || matches_any(module, io_modules) ||
-        (is_libc(module) && matches_any(without_libc_prefixes(name), io_calls)))
+        (function_is_of_libc(profile, function) && matches_any(without_libc_prefixes(name), io_calls)))
         return ACTIVITY_IO;
     if (matches_any(name, communication_functions) || matches_any(module, communication_modules))
         return ACTIVITY_COMMUNICATION;
@@ -77,7 +59,7 @@ static enum activity activity_of_function(const struct profile *profile,
 }
 
 static bool is_mpi_call(const struct profile *profile, function_id function) {
-    const char *name = profile_string(profile, profile->functions.items[function].name);
+    const char *name = name_of_function(profile, function);
     return string_starts_with(name + (name[0] == 'P'), "MPI_");
 }
 
@@ -94,7 +76,7 @@ static struct node_activity step_down(const struct profile *profile, struct node
         return own;
     // OpenMP's runtime waits by itself and through libc, and otherwise calls the user's loops.
     if (above.activity == ACTIVITY_WAITING)
-        return is_libc(module_of(profile, function)) ? above : own;
+        return function_is_of_libc(profile, function) ? above : own;
     // A language's binding stands between the user and the call that has a name.
     bool names_it = above.activity == ACTIVITY_COMMUNICATION &&
                     !is_mpi_call(profile, above.function) && is_mpi_call(profile, own.function);

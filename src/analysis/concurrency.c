@@ -62,14 +62,8 @@ static void lay_out(const struct track_stretches *stretches, bool takes_waiting,
 
 // Threads that take turns on what other programs leave of the machine are not serial code.
 static bool hides_turns(const struct profile *profile) {
-    metric_id wait;
-    double cpu = profile_fact_number(profile, FACT_USER_SECONDS) +
-                 profile_fact_number(profile, FACT_SYSTEM_SECONDS);
-    double other_cores = (profile_fact_number(profile, FACT_MACHINE_BUSY_SECONDS) - cpu) /
-                         profile_fact_number(profile, FACT_ELAPSED_SECONDS);
-    return !profile_find_metric(profile, "wait", &wait) &&
-           profile_fact_number(profile, FACT_QUEUED_SECONDS) > 0.1 * cpu &&
-           (other_cores > 0.25 || profile_fact_number(profile, FACT_CPU_COUNT) == 1);
+    return !run_has_waits(profile) && run_stretch(profile) > 1.1 &&
+           (run_other_cores(profile) > 0.25 || profile_fact_number(profile, FACT_CPU_COUNT) == 1);
 }
 
 static void share_out_time(struct concurrency *concurrency) {
@@ -136,8 +130,7 @@ int64_t concurrency_elapsed_ns(const struct concurrency *concurrency, const stru
 // The time before the first sample and after the last counts; pauses, and the gaps between merged
 // runs, do not.
 static double length_of_run_ns(const struct profile *profile, struct range range) {
-    double paused = fmax(profile_fact_number(profile, FACT_PAUSED_SECONDS), 0);
-    double elapsed_ns = (profile_fact_number(profile, FACT_ELAPSED_SECONDS) - paused) * 1e9;
+    double elapsed_ns = run_sampled_seconds(profile) * NS_PER_SECOND;
     double end_ns = (double)profile_end_ns(profile);
     if (!range.is_set)
         return elapsed_ns > 0 ? elapsed_ns : end_ns;

@@ -51,11 +51,11 @@ static struct bounds share_bounds(const struct diff *diff, const struct diff_mea
 }
 
 // Newcombe's interval for a difference: the two margins that face each other, in quadrature.
-static double facing_margin(struct bounds old, struct bounds new, double old_scale,
+static double facing_margin(struct bounds before, struct bounds after, double old_scale,
                             double new_scale) {
-    if (new.value * new_scale >= old.value *old_scale)
-        return hypot(old.above * old_scale, new.below *new_scale);
-    return hypot(old.below * old_scale, new.above *new_scale);
+    if (after.value * new_scale >= before.value *old_scale)
+        return hypot(before.above * old_scale, after.below *new_scale);
+    return hypot(before.below * old_scale, after.above *new_scale);
 }
 
 // A slow machine moves every time but no share; one faster function moves every share but no other
@@ -75,10 +75,10 @@ static bool judge_single_runs(const struct diff *diff, struct diff_measure *meas
     if (!(fabs(change) > measure->margin))
         return false;
     double z = student_t_limit(allowed_error(diff, measure), INFINITY);
-    struct bounds old = share_bounds(diff, measure, SIDE_OLD, z);
-    struct bounds new = share_bounds(diff, measure, SIDE_NEW, z);
-    return fabs(change) > facing_margin(old, new, old_whole.weight, new_whole.weight) &&
-           copysign(1, change) * (new.value - old.value) > facing_margin(old, new, 1, 1) &&
+    struct bounds before = share_bounds(diff, measure, SIDE_OLD, z);
+    struct bounds after = share_bounds(diff, measure, SIDE_NEW, z);
+    return fabs(change) > facing_margin(before, after, old_whole.weight, new_whole.weight) &&
+           copysign(1, change) * (after.value - before.value) > facing_margin(before, after, 1, 1) &&
            fabs(change) >= SMALLEST_CHANGE_OF_ONE_RUN * fabs(measure->mean[SIDE_OLD]);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/samples.h"
+#include "analysis/whole_run.h"
 
 enum spin { SPIN_NONE, SPIN_OPENMP, SPIN_BLAS, SPIN_LOCK, SPIN_YIELD };
 
@@ -37,8 +38,3 @@ struct idle_threads {
 MUST_CHECK struct error *idle_threads_find(struct profile *profile, const uint8_t *layers,
                                            const bool *keeps_track, struct idle_threads *idle);
 void idle_threads_deinit(struct idle_threads *idle);
-
-static inline bool track_is_main(const struct profile *profile, track_id id) {
-    const struct track *track = &profile->tracks.items[id];
-    return track->tid && track->tid == profile->processes.items[track->process].pid;
-}

@@ -4,12 +4,6 @@ void label_rows_deinit(struct label_rows *rows) {
     vector_deinit(&rows->list);
 }
 
-struct error *visit_all_samples(struct selection *selection, sample_visitor *visit, void *context) {
-    for (track_id track = 0; track < selection->profile->tracks.count; track++)
-        TRY(selection_visit_samples(selection, track, visit, context));
-    return NULL;
-}
-
 function_id function_of_sample(const struct selection *selection, const struct sample *sample) {
     view_id leaf = selection->view_of_node[sample->node], node = leaf;
     if (leaf == NOT_IN_VIEW)
@@ -137,7 +131,7 @@ struct error *label_rows_of_regions(struct selection *selection, struct label_ro
     SCOPED(tally_deinit) struct tally tally = {.selection = selection, .rows = rows};
     for (region_id id = 0; id < selection->profile->regions.count; id++)
         vector_push(&rows->list, (struct label_row){.label = id});
-    TRY(visit_all_samples(selection, add_to_region, &tally));
+    TRY(selection_visit_all_samples(selection, add_to_region, &tally));
     pass_to_outer_regions(&tally);
     choose_hottest(&tally);
     rows->unlabelled = rows->list.items[0].self;
@@ -173,14 +167,14 @@ static void add_to_named_event(const struct sample *sample, void *context) {
 struct error *label_rows_of_events(struct selection *selection, size_t named_count,
                                    struct label_rows *rows) {
     SCOPED(tally_deinit) struct tally all = {.selection = selection, .rows = rows};
-    TRY(visit_all_samples(selection, add_to_event, &all));
+    TRY(selection_visit_all_samples(selection, add_to_event, &all));
     vector_sort(&rows->list, compare_largest_first);
     if (!named_count)
         return NULL;
     SCOPED(tally_deinit) struct tally named = {.selection = selection, .rows = rows};
     for (size_t i = 0; i < MIN(named_count, rows->list.count); i++)
         id_map_set(&named.row_of_event, rows->list.items[i].label, i);
-    TRY(visit_all_samples(selection, add_to_named_event, &named));
+    TRY(selection_visit_all_samples(selection, add_to_named_event, &named));
     choose_hottest(&named);
     return NULL;
 }

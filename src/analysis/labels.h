@@ -29,8 +29,6 @@ MUST_CHECK struct error *label_rows_of_regions(struct selection *selection,
 MUST_CHECK struct error *label_rows_of_events(struct selection *selection, size_t named_count,
                                               struct label_rows *rows);
 
-MUST_CHECK struct error *visit_all_samples(struct selection *selection, sample_visitor *visit,
-                                           void *context);
 // The function that a sample's time is shown under: its innermost that is not a marker.
 function_id function_of_sample(const struct selection *selection, const struct sample *sample);
 // "outer/inner"

@@ -3,6 +3,7 @@
 #include "analysis/selection.h"
 #include "base/text.h"
 #include "profile/ownership.h"
+#include "analysis/names.h"
 
 static const struct {
     const char *key, *title;
@@ -28,7 +29,7 @@ const char *layer_key(enum layer layer) {
 static enum layer layer_of(const struct profile *profile, const struct function *function,
                            enum owner owner) {
     const char *name = profile_string(profile, function->name);
-    const char *module = profile_string(profile, profile->modules.items[function->module].path);
+    const char *module = function_module_path(profile, function);
     if (string_equals(name, MARKER_KERNEL) || string_starts_with(module, "[kernel"))
         return LAYER_KERNEL;
     if (string_equals(name, MARKER_COLLECTION))

@@ -249,8 +249,7 @@ struct error *locks_measure(struct selection *selection, lock_list *locks) {
         id_map_set(&survey.track_of_tid, key_of_pair(about->process, (uint32_t)about->tid), track);
         TRY(selection_visit_samples(selection, track, note_waiter, &survey));
     }
-    for (track_id track = 0; track < profile->tracks.count; track++)
-        TRY(selection_visit_samples(selection, track, add_wait, &survey));
+    TRY(selection_visit_all_samples(selection, add_wait, &survey));
     TRY(answer_queries(&survey));
     vector_for_each (lock, locks) {
         vector_sort(&lock->waiters, compare_sites);

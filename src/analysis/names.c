@@ -1,7 +1,6 @@
 #include "analysis/names.h"
 
 #include "base/suggest.h"
-#include "base/text.h"
 #include "profile/ownership.h"
 
 #include <regex.h>
@@ -89,10 +88,6 @@ static bool is_in(const struct matcher *matcher, const char *text) {
     return *text && regexec(&matcher->regex, text, 0, NULL, 0) == 0;
 }
 
-static const char *module_path(const struct profile *profile, const struct function *function) {
-    return profile_string(profile, profile->modules.items[function->module].path);
-}
-
 static bool is_of_package(const char *path, const char *package) {
     size_t length;
     const char *name = path_python_package(path, &length);
@@ -102,7 +97,7 @@ static bool is_of_package(const char *path, const char *package) {
 static bool function_matches(const struct profile *profile, const struct function *function,
                              const struct matcher *matcher, bool is_second_try) {
     const char *file = profile_string(profile, function->file);
-    const char *module = module_path(profile, function);
+    const char *module = function_module_path(profile, function);
     if (is_second_try)
         return is_in(matcher, profile_string(profile, function->signature)) ||
                is_in(matcher, path_base_name(file)) || is_in(matcher, path_base_name(module));
@@ -153,7 +148,7 @@ static bool keep_closest(const struct profile *profile, const char *name, const 
     enum closeness best = NO_MATCH;
     for (function_id id = 1; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
-        if (is_eligible[id] && (!place || path_ends_with(module_path(profile, function), place) ||
+        if (is_eligible[id] && (!place || path_ends_with(function_module_path(profile, function), place) ||
                                 path_ends_with(profile_string(profile, function->file), place)))
             closeness[id] = closeness_of(profile, function, name);
         best = MAX(best, closeness[id]);

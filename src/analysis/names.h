@@ -1,7 +1,20 @@
-// Finding functions by what a user types.
+// The names of functions, and finding functions by what a user types.
 #pragma once
 
+#include "base/text.h"
 #include "profile/profile.h"
+
+static inline const char *name_of_function(const struct profile *profile, function_id id) {
+    return profile_string(profile, profile->functions.items[id].name);
+}
+
+static inline const char *function_module_path(const struct profile *profile, const struct function *function) {
+    return profile_string(profile, profile->modules.items[function->module].path);
+}
+
+static inline const char *function_module_name(const struct profile *profile, const struct function *function) {
+    return path_base_name(function_module_path(profile, function));
+}
 
 // Refuses, as wrong usage, what match_functions() could not take as a regular expression.
 MUST_CHECK struct error *check_pattern(const char *pattern);

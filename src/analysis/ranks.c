@@ -1,6 +1,7 @@
 #include "analysis/ranks.h"
 
 #include "base/progress.h"
+#include "analysis/names.h"
 
 #include <math.h>
 
@@ -43,7 +44,7 @@ static void meter_init(struct meter *meter, struct selection *selection) {
         if (selection->view_of_node[node] == NOT_IN_VIEW)
             continue;
         struct node_activity found = activities[selection->view_of_node[node]];
-        const char *name = profile_string(profile, profile->functions.items[found.function].name);
+        const char *name = name_of_function(profile, found.function);
         meter->charges[node] =
             (struct charge){found.function, found.activity,
                             found.activity == ACTIVITY_COMMUNICATION && is_mpi_setup(name)};
@@ -116,8 +117,8 @@ static track_id leading_track(const struct profile *profile, const struct ranked
     for (size_t i = 1; i < count; i++) {
         const struct track *track = &profile->tracks.items[tracks[i].track];
         const struct track *best = &profile->tracks.items[leader];
-        bool is_main = track->tid == profile->processes.items[track->process].pid;
-        bool best_is_main = best->tid == profile->processes.items[best->process].pid;
+        bool is_main = track_is_main(profile, tracks[i].track);
+        bool best_is_main = track_is_main(profile, leader);
         if (is_main != best_is_main ? is_main : track->cpu_ns > best->cpu_ns)
             leader = tracks[i].track;
     }

@@ -159,6 +159,12 @@ bool selection_is_time(const struct selection *selection) {
     return string_equals(selection_unit(selection), UNIT_SECONDS);
 }
 
+bool selection_has_waits(const struct selection *selection) {
+    metric_id wait;
+    return profile_find_metric(selection->profile, "wait", &wait) &&
+           selection->profile->metrics.items[selection->metric].parts >> wait & 1;
+}
+
 double selection_value(const struct selection *selection, double weight) {
     return selection_is_time(selection) ? weight / NS_PER_SECOND : weight;
 }

@@ -81,7 +81,7 @@ static bool word_names(const char *word, const char *name, int64_t id) {
 }
 
 static bool is_thread(const struct profile *profile, const struct track *track, const char *word) {
-    bool is_main = track->tid && track->tid == profile->processes.items[track->process].pid;
+    bool is_main = track_is_main(profile, track - profile->tracks.items);
     return word_names(word, profile_string(profile, track->name), track->tid) ||
            (is_main && string_equals(word, "main"));
 }
@@ -184,7 +184,7 @@ static struct error *match_stacks(struct selection *selection) {
     vector_for_each (pattern, &filters->ignore) {
         TRY(match_functions(profile, *pattern, is_ignored, &match_count));
         if (match_count == 0)
-            selection->idle_ignore = *pattern;
+            selection->unmatched_ignore = *pattern;
     }
     bool *keeps = selection->keeps_stack = NEW_ARRAY(bool, profile->nodes.count);
     SCOPED_FREE bool *is_dropped = NEW_ARRAY(bool, profile->nodes.count);
@@ -211,9 +211,8 @@ struct error *selection_match_filters(struct selection *selection) {
     TRY(match_ranks(selection));
     if (filters->regions.count)
         TRY(match_regions(selection));
-    metric_id wait;
     if (filters->omits_idle_threads && !filters->threads.count && !filters->focus.count &&
-        profile_find_metric(profile, "wait", &wait) && selection_counts_metric(selection, wait))
+        selection_has_waits(selection))
         TRY(idle_threads_find(selection->profile, selection->layers, selection->keeps_track,
                               &selection->idle));
     return filters->focus.count || filters->ignore.count ? match_stacks(selection) : NULL;

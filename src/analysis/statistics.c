@@ -74,7 +74,10 @@ double student_t_limit(double probability, double degrees_of_freedom) {
     double df = fmin(fmax(degrees_of_freedom, 1), 1000), low = 1e-3, high = 1e9;
     for (int i = 0; i < 32; i++) {
         double middle = sqrt(low * high);
-        *(student_tail(middle, df) > probability ? &low : &high) = middle;
+        if (student_tail(middle, df) > probability)
+ low = middle;
+ else
+ high = middle;
     }
     return high;
 }

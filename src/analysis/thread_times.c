@@ -1,11 +1,5 @@
 #include "analysis/thread_times.h"
 
-bool selection_has_waits(const struct selection *selection) {
-    metric_id wait;
-    return profile_find_metric(selection->profile, "wait", &wait) &&
-           selection->profile->metrics.items[selection->metric].parts >> wait & 1;
-}
-
 static void add_sum(const struct track_sum *sum, void *context) {
     struct state_times *times = context;
     times->ns[sum->state] += sum->amount.weight;
@@ -13,9 +7,7 @@ static void add_sum(const struct track_sum *sum, void *context) {
 }
 
 struct error *state_times_measure(struct selection *selection, struct state_times *times) {
-    for (track_id track = 0; track < selection->profile->tracks.count; track++)
-        TRY(selection_visit_sums(selection, track, add_sum, times));
-    return NULL;
+    return selection_visit_all_sums(selection, add_sum, times);
 }
 
 struct gil_reading {

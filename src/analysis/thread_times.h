@@ -39,4 +39,3 @@ void thread_times_deinit(struct thread_times *times);
 // Only the sum of what the selection keeps, which needs no samples.
 MUST_CHECK struct error *state_times_measure(struct selection *selection,
                                              struct state_times *times);
-bool selection_has_waits(const struct selection *selection);

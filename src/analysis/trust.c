@@ -3,6 +3,7 @@
 #include "analysis/statistics.h"
 #include "base/text.h"
 #include "profile/facts.h"
+#include "analysis/whole_run.h"
 
 #include <math.h>
 
@@ -11,11 +12,6 @@
 const char *verdict_key(enum verdict verdict) {
     static const char *const keys[] = {"yes", "mostly", "unknown", "no"};
     return keys[verdict];
-}
-
-double run_cpu_seconds(const struct profile *profile) {
-    return profile_fact_number(profile, FACT_USER_SECONDS) +
-           profile_fact_number(profile, FACT_SYSTEM_SECONDS);
 }
 
 void trust_deinit(struct trust *trust) {
@@ -62,9 +58,7 @@ static void measure_stacks(const struct selection *selection, struct trust *trus
 
 // While sampling is paused the run's count goes on, but the threads' own counts do not.
 static double sampled_period_cpu_seconds(const struct profile *profile) {
-    bool is_partial = profile_fact_number(profile, FACT_PAUSED_SECONDS) > 0 ||
-                      profile_fact_text(profile, FACT_RECORDED_FILTER);
-    if (!is_partial && run_cpu_seconds(profile) > 0)
+    if (!run_is_partly_sampled(profile) && run_cpu_seconds(profile) > 0)
         return run_cpu_seconds(profile);
     double seconds = 0;
     vector_for_each (track, &profile->tracks)
@@ -86,10 +80,7 @@ static struct error *measure_run(const struct selection *selection, struct trust
     trust->accounted_pct = 100 * sampled_ns / NS_PER_SECOND / counted;
     trust->overhead_pct = 100 * profile_fact_number(profile, FACT_HANDLER_SECONDS) / counted;
     trust->queued_seconds = profile_fact_number(profile, FACT_QUEUED_SECONDS);
-    double others =
-        profile_fact_number(profile, FACT_MACHINE_BUSY_SECONDS) - run_cpu_seconds(profile);
-    trust->other_cores =
-        (others < 0 ? 0 : others) / profile_fact_number(profile, FACT_ELAPSED_SECONDS);
+    trust->other_cores = run_other_cores(profile);
     return NULL;
 }
 

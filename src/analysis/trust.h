@@ -38,5 +38,3 @@ void trust_deinit(struct trust *trust);
 
 // "yes", "mostly", "unknown", "no"
 const char *verdict_key(enum verdict verdict);
-// User and system time as the kernel counted them; NAN if unknown.
-double run_cpu_seconds(const struct profile *profile);

@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "cli/runs.h"
-#include "profile/facts.h"
+#include "analysis/whole_run.h"
 
 struct error *reading_open_like(const struct invocation *call, const char *path,
                                 const struct reading *like, struct reading *reading) {
@@ -16,8 +16,7 @@ struct error *reading_open_like(const struct invocation *call, const char *path,
     progress_end();
     TRY(error);
     print_profile_notes(reading->profile);
-    if (profile_fact_number(reading->profile, FACT_EXIT_STATUS) > 0 ||
-        profile_fact_number(reading->profile, FACT_EXIT_SIGNAL) > 0)
+    if (run_failed(reading->profile))
         print_warning("the program failed in %s: it may only look faster for having stopped early",
                       path);
     if (like == reading)

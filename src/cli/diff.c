@@ -31,11 +31,11 @@ static void comparison_deinit(struct comparison *comparison) {
 }
 
 static struct error *choose_paths(struct comparison *comparison) {
-    const char *old = operand_at(comparison->call, 0), *new = operand_at(comparison->call, 1);
+    const char *old_name = operand_at(comparison->call, 0), *new_name = operand_at(comparison->call, 1);
     char **paths = comparison->paths;
-    paths[SIDE_OLD] = old ? string_copy(old) : find_recent_result(1);
-    paths[SIDE_NEW] = new ? string_copy(new) : find_recent_result(0);
-    if (!paths[SIDE_OLD] || !paths[SIDE_NEW] || (!new &&is_same_file(paths[0], paths[1])))
+    paths[SIDE_OLD] = old_name ? string_copy(old_name) : find_recent_result(1);
+    paths[SIDE_NEW] = new_name ? string_copy(new_name) : find_recent_result(0);
+    if (!paths[SIDE_OLD] || !paths[SIDE_NEW] || (!new_name && is_same_file(paths[0], paths[1])))
         return error_create("there are not two results in this folder to compare: record the "
                             "program again, or name both, as in `auger diff OLD NEW`");
     if (string_equals(paths[SIDE_OLD], "-") && string_equals(paths[SIDE_NEW], "-"))
@@ -117,9 +117,7 @@ const struct command diff_command = {
     .description =
         "Compares the self time of each function, the largest change first, and says which changes "
         "are more than chance. Without NEW it takes the newest result in this folder, and without "
-        "OLD the one before.\nResults of `auger record --repeat N` are judged by the spread "
-        "between "
-        "their runs, which also catches everything slowing down together.",
+        "OLD the one before.\nResults of `auger record --repeat N` are judged by the spread between their runs, which also catches everything slowing down together.",
     .max_operands = 2,
     .examples = {{"auger diff", "before and after your change"},
                  {"auger diff baseline candidate --fail-above 10", "a check for CI"}},

@@ -88,9 +88,9 @@ struct error *reading_open(const struct invocation *call, const char *path,
     progress_end();
     TRY(error);
     print_profile_notes(reading->profile);
-    if (reading->selection->idle_ignore && !reading->filters.allows_no_match)
+    if (reading->selection->unmatched_ignore && !reading->filters.allows_no_match)
         print_warning("no function matches --ignore '%s', so it drops nothing",
-                      reading->selection->idle_ignore);
+                      reading->selection->unmatched_ignore);
     return NULL;
 }
 

@@ -138,7 +138,7 @@ static void print_footer(struct output *out, const struct diff *diff, size_t sho
 // Returns how many it showed.
 static size_t print_rows(struct output *out, const struct selection *selection, const char *key,
                          const struct diff *diff, size_t limit) {
-    size_t shown = limit ? MIN(limit, diff->rows.count) : diff->rows.count;
+    size_t shown = shown_count(diff->rows.count, limit);
     struct table table = table_begin(out, selection, key, columns);
     for (size_t i = 0; i < shown; i++)
         add_row(&table, diff, &diff->rows.items[i]);

@@ -3,6 +3,7 @@
 #include "report/table.h"
 #include "report/top.h"
 #include "report/wording.h"
+#include "analysis/names.h"
 
 #include <math.h>
 
@@ -14,17 +15,13 @@ enum { BODY_INDENT = 5, LEAST_GAP = 2 };
 #define LEAST_SPEEDUP_SHOWN 1.05
 #define MOST_SPEEDUP_SHOWN 20
 
-static size_t shown_count(const struct findings *findings, size_t limit) {
-    return limit ? MIN(limit, findings->list.count) : findings->list.count;
-}
-
 void text_append_findings_headline(struct text *text, const struct findings *findings,
                                    size_t limit) {
     static const char *const numbers[] = {"",    "One",   "Two",   "Three", "Four", "Five",
                                           "Six", "Seven", "Eight", "Nine",  "Ten"};
     size_t count = 0;
     double pct = 0;
-    for (size_t i = 0; i < shown_count(findings, limit); i++)
+    for (size_t i = 0; i < shown_count(findings->list.count, limit); i++)
         if (!findings->list.items[i].overlaps) {
             count++;
             pct += findings->list.items[i].share.pct;
@@ -37,7 +34,7 @@ void text_append_findings_headline(struct text *text, const struct findings *fin
 
 void text_append_close_findings(struct text *text, const struct selection *selection,
                                 const struct findings *findings, size_t limit) {
-    size_t count = shown_count(findings, limit);
+    size_t count = shown_count(findings->list.count, limit);
     SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, count);
     for (size_t i = 0; i < count; i++) // one without samples is never too close
         if (!findings->list.items[i].overlaps)
@@ -47,21 +44,10 @@ void text_append_close_findings(struct text *text, const struct selection *selec
         text_append_close_ranks(text, "Items", close);
 }
 
-static const char *function_name(const struct selection *selection, const struct finding *finding) {
-    return selection_string(selection, selection->profile->functions.items[finding->function].name);
-}
-
-static void append_name(struct text *text, const struct output *out, const char *name) {
-    if (out->full_names)
-        text_append(text, name);
-    else
-        text_append_short_name(text, name);
-}
-
 // "pay_wages, model.py:59" or "set off by model.py:74"
 static void append_place(struct text *text, const struct output *out,
                          const struct selection *selection, const struct finding *finding) {
-    const char *name = finding->function ? function_name(selection, finding) : "";
+    const char *name = finding->function ? name_of_function(selection->profile, finding->function) : "";
     SCOPED_TEXT place = {0};
     SCOPED_TEXT words = {0};
     text_append_place(&place, selection->profile, finding->file, finding->line,
@@ -72,7 +58,7 @@ static void append_place(struct text *text, const struct output *out,
     if (*finding->relation && (is_named || place.length))
         text_printf(&words, "%s ", finding->relation);
     if (is_named)
-        append_name(&words, out, name);
+        text_append_name(&words, out, name);
     text_printf(&words, "%s%s", is_named && place.length ? ", " : "", text_string(&place));
     text_append_printable(text, text_string(&words));
 }
@@ -115,7 +101,7 @@ static void print_heading(struct output *out, const struct selection *selection,
     SCOPED_TEXT shortened = {0};
     SCOPED_TEXT title = {0};
     SCOPED_TEXT place = {0};
-    append_name(&shortened, out, finding->title);
+    text_append_name(&shortened, out, finding->title);
     text_append_printable(&title, text_string(&shortened));
     append_place(&place, out, selection, finding);
     size_t width = out->terminal.width;
@@ -169,7 +155,7 @@ void text_append_gain(struct text *text, const struct finding *finding) {
 
 static void print_list(struct output *out, const struct selection *selection,
                        const struct findings *findings, struct findings_options options) {
-    size_t count = shown_count(findings, options.limit);
+    size_t count = shown_count(findings->list.count, options.limit);
     size_t advice_count = 0;
     struct column_widths widths = {.number = count < 10 ? 1 : 2};
     for (size_t i = 0; i < count; i++) {
@@ -186,7 +172,7 @@ static void print_list(struct output *out, const struct selection *selection,
         if (*finding->source)
             print_source(out, finding);
         SCOPED_TEXT words = {0};
-        append_name(&words, out, finding->evidence);
+        text_append_name(&words, out, finding->evidence);
         if (options.with_evidence && words.length)
             output_line(out, STYLE_DIM, "%*s%s", BODY_INDENT, "", words.bytes);
         text_truncate(&words, 0);
@@ -218,7 +204,7 @@ static void print_table(struct output *out, const struct selection *selection,
         table_share(&table, finding->share);
         table_number(&table, finding->amount.weight);
         table_boolean(&table, finding->overlaps);
-        table_text(&table, finding->function ? function_name(selection, finding) : NULL);
+        table_text(&table, finding->function ? name_of_function(selection->profile, finding->function) : NULL);
         table_text(&table, selection_string(selection, finding->file));
         table_number(&table, finding->line ? (double)finding->line : NAN);
         table_text(&table, finding->source);

@@ -19,10 +19,6 @@ static void add_hottest(struct table *table, const struct label_row *row) {
     table_number(table, row->hottest ? 100 * row->hottest_weight / row->total.weight : NAN);
 }
 
-static size_t shown_count(const struct label_rows *rows, size_t limit) {
-    return limit ? MIN(limit, rows->list.count) : rows->list.count;
-}
-
 static void begin(struct output *out, const struct selection *selection,
                   const struct label_rows *rows) {
     output_begin(out, selection);
@@ -41,7 +37,7 @@ static void end(struct output *out, const struct selection *selection,
         text_printf(&words, "%s (%s) is in no %s. ",
                     words_for_weight(selection, rows->unlabelled.weight).text,
                     words_for_pct(share_of(selection, rows->unlabelled).pct).text, noun);
-    if (shown_count(rows, limit) < rows->list.count)
+    if (shown_count(rows->list.count, limit) < rows->list.count)
         text_printf(&words, "--limit 0 shows all %s. ",
                     words_for_count_of((double)rows->list.count, noun).text);
     output_blank_line(out);
@@ -95,7 +91,7 @@ void print_regions(struct output *out, const struct selection *selection,
         has_nesting |= row->depth > 1;
     begin(out, selection, rows);
     struct table table = table_begin(out, selection, "rows", columns);
-    for (size_t i = 0; i < shown_count(rows, limit); i++)
+    for (size_t i = 0; i < shown_count(rows->list.count, limit); i++)
         add_region(&table, &rows->list.items[i], has_nesting);
     table_end(&table);
     end(out, selection, rows, limit, "region");
@@ -110,7 +106,7 @@ void print_events(struct output *out, const struct selection *selection,
                                             {0}};
     begin(out, selection, rows);
     struct table table = table_begin(out, selection, "rows", columns);
-    for (size_t i = 0; i < shown_count(rows, limit); i++) {
+    for (size_t i = 0; i < shown_count(rows->list.count, limit); i++) {
         const struct label_row *row = &rows->list.items[i];
         table_number(&table, (double)row->label);
         table_number(&table, row->total.weight);

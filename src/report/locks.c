@@ -1,11 +1,11 @@
 #include "report/locks.h"
 
-#include "analysis/findings/rule.h"
 #include "analysis/locks.h"
 #include "analysis/states.h"
 #include "report/table.h"
 #include "report/thread_wording.h"
 #include "report/wording.h"
+#include "analysis/system_code.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,8 +52,7 @@ static void append_frame(struct text *text, const struct output *out,
                          const struct selection *selection, node_id node) {
     const struct frame *frame = profile_node_frame(selection->profile, node);
     const struct function *function = profile_node_function(selection->profile, node);
-    (out->full_names ? text_append
-                     : text_append_short_name)(text, selection_string(selection, function->name));
+    text_append_name(text, out, selection_string(selection, function->name));
     text_append(text, ", ");
     text_append_place(text, selection->profile, frame->file, frame->line, function->module);
 }
@@ -189,7 +188,7 @@ struct error *print_locks(struct output *out, struct selection *selection, size_
                           bool was_asked_for) {
     SCOPED(locks_deinit) lock_list locks = {0};
     TRY(locks_measure(selection, &locks));
-    size_t count = limit ? MIN(limit, locks.count) : locks.count;
+    size_t count = shown_count(locks.count, limit);
     if (out->format != OUTPUT_TEXT) {
         (out->format == OUTPUT_JSON ? print_as_json : print_as_csv)(out, selection, locks.items,
                                                                     count);

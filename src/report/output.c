@@ -57,6 +57,13 @@ void output_line(struct output *out, enum style style, const char *format, ...) 
     fprintf(out->terminal.file, "%s\n", text_string(&styled));
 }
 
+void text_append_name(struct text *text, const struct output *out, const char *name) {
+    if (out->full_names)
+        text_append(text, name);
+    else
+        text_append_short_name(text, name);
+}
+
 void output_blank_line(struct output *out) {
     if (out->format == OUTPUT_TEXT)
         fputc('\n', out->terminal.file);

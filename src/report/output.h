@@ -21,6 +21,11 @@ struct output {
 
 struct output output_to(FILE *file, enum output_format format);
 
+// Of `count` rows, under a --limit for which 0 stands for all.
+static inline size_t shown_count(size_t count, size_t limit) {
+    return limit ? MIN(limit, count) : count;
+}
+
 // In JSON, opens the outermost object, with the selection's metric, unit and totals if one is
 // given.
 void output_begin(struct output *out, const struct selection *selection);
@@ -29,6 +34,8 @@ void output_end(struct output *out);
 // In text, one wrapped paragraph, made printable. Leading blanks also indent its later lines.
 void output_line(struct output *out, enum style style, const char *format, ...) PRINTF_LIKE(3);
 void output_blank_line(struct output *out);
+// Shortened, unless full names were asked for.
+void text_append_name(struct text *text, const struct output *out, const char *name);
 // In text, what the total leaves out: idle threads, or with --metric elapsed the time in which
 // nothing ran.
 void output_remarks(struct output *out, const struct selection *selection);

@@ -1,7 +1,7 @@
 #include "report/run.h"
 
 #include "analysis/thread_times.h"
-#include "analysis/trust.h"
+#include "analysis/whole_run.h"
 #include "profile/facts.h"
 #include "report/wording.h"
 
@@ -25,33 +25,6 @@ static struct head_count count_heads(const struct profile *profile) {
             id_map_set(&ranks, process->rank, 0);
     }
     return (struct head_count){threads.count, processes.count, ranks.count};
-}
-
-bool run_mostly_waited(const struct profile *profile) {
-    double elapsed = profile_fact_number(profile, FACT_ELAPSED_SECONDS);
-    double queued = fmax(profile_fact_number(profile, FACT_QUEUED_SECONDS), 0);
-    return elapsed > 0.1 && run_cpu_seconds(profile) + queued < 0.5 * elapsed;
-}
-
-bool busy_threads_mostly_waited(const struct profile *profile) {
-    const double least_cpu_fraction = 0.05, least_life_ns = 5e8;
-    double cpu_ns = 0, life_ns = 0, longest_ns = 0;
-    double least_ns = least_cpu_fraction * run_cpu_seconds(profile) * NS_PER_SECOND;
-    // A main thread that starts the workers and joins them is meant to wait.
-    for (track_id id = 0; id < profile->tracks.count; id++) {
-        const struct track *track = &profile->tracks.items[id];
-        if (!((double)track->cpu_ns >= least_ns) || track_is_main(profile, id))
-            continue;
-        cpu_ns += (double)track->cpu_ns;
-        life_ns += (double)(track->end_ns - track->start_ns);
-        longest_ns = fmax(longest_ns, (double)(track->end_ns - track->start_ns));
-    }
-    double queued_per_cpu =
-        fmax(profile_fact_number(profile, FACT_QUEUED_SECONDS), 0) / run_cpu_seconds(profile);
-    return longest_ns > least_life_ns && life_ns > 1.5 * longest_ns &&
-           !(profile_fact_number(profile, FACT_PAUSED_SECONDS) > 0) &&
-           !profile_fact_text(profile, FACT_RECORDED_FILTER) &&
-           cpu_ns * (1 + queued_per_cpu) < 0.5 * life_ns;
 }
 
 // Time spent waiting for a CPU is the machine's doing, and not the program's.

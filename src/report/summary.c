@@ -12,6 +12,7 @@
 #include "report/top.h"
 #include "report/trust.h"
 #include "report/wording.h"
+#include "analysis/whole_run.h"
 
 #include <math.h>
 
@@ -111,14 +112,13 @@ static struct error *print_counts(const struct summary *summary) {
 // Samples of CPU time cannot show a wait, however long.
 static void suggest_wall(const struct summary *summary) {
     const struct profile *profile = summary->selection->profile;
-    metric_id wait;
-    if (!profile_fact_text(profile, FACT_CLOCK) || profile_find_metric(profile, "wait", &wait))
+    if (!profile_fact_text(profile, FACT_CLOCK) || run_has_waits(profile))
         return;
     if (run_mostly_waited(profile))
         output_line(summary->out, STYLE_WARN,
                     "The program mostly waited, and what follows is only its computing. To see "
                     "what it waited for, use `auger record --wall`.");
-    else if (busy_threads_mostly_waited(profile))
+    else if (run_workers_mostly_waited(profile))
         output_line(summary->out, STYLE_WARN,
                     "The threads that worked spent most of their time waiting. To see for what, "
                     "use `auger record --wall`.");
@@ -282,7 +282,7 @@ static const char *source_to_open(const struct summary *summary) {
         return NULL;
     function_id function = is_placed ? finding->function : line->function;
     const char *name =
-        selection_string(selection, selection->profile->functions.items[function].name);
+        name_of_function(selection->profile, function);
     if (strlen(name) <= LONGEST_NAME_TO_TYPE && !strchr(name, '<'))
         return name;
     return path_base_name(selection_string(selection, is_placed ? finding->file : line->file));

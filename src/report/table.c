@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include "report/wording.h"
+#include "analysis/names.h"
 
 #include <math.h>
 
@@ -199,7 +200,7 @@ void table_function(struct table *table, const struct selection *selection, func
                     string_id file, uint32_t line) {
     const struct profile *profile = selection->profile;
     const struct function *function = &profile->functions.items[id];
-    const char *module = profile_string(profile, profile->modules.items[function->module].path);
+    const char *module = function_module_path(profile, function);
     bool is_text = table->out->format == OUTPUT_TEXT;
     if (selection->layers[id] == LAYER_OWN && table->next.style == STYLE_PLAIN)
         table_style(table, STYLE_OWN_CODE);

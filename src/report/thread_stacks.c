@@ -61,11 +61,9 @@ static void append_threads(struct text *text, const struct profile *profile,
     for (size_t i = 0; i < MIN(count, MAX_THREADS_NAMED); i++) {
         const struct track *track = &profile->tracks.items[group->tracks.items[i]];
         int32_t pid = process_of(profile, group->tracks.items[i])->pid;
-        text_printf(text, "%s %" PRId64 " (%s",
-                    i           ? ","
-                    : count > 1 ? ":"
-                                : "",
-                    track->tid, profile_string(profile, track->name));
+        if (count > 1)
+            text_append(text, i ? "," : ":");
+        text_printf(text, " %" PRId64 " (%s", track->tid, profile_string(profile, track->name));
         if (track->tid == pid)
             text_append(text, ", main");
         else if (profile->processes.count > 1)
@@ -172,8 +170,7 @@ static void print_csv(struct output *out, const struct groups *groups) {
 struct error *print_thread_stacks(struct output *out, struct selection *selection) {
     const struct profile *profile = selection->profile;
     SCOPED(groups_deinit) struct groups groups = {selection};
-    for (track_id track = 0; track < profile->tracks.count; track++)
-        TRY(selection_visit_samples(selection, track, add_thread, &groups));
+    TRY(selection_visit_all_samples(selection, add_thread, &groups));
     if (out->format == OUTPUT_CSV) {
         print_csv(out, &groups);
         return NULL;

@@ -33,10 +33,6 @@ static void note_hidden_rows(const struct threads_report *report, size_t shown, 
                     words_for_count_of(count, "row").text);
 }
 
-static size_t shown_count(const struct threads_report *report, size_t count) {
-    return report->options.limit ? MIN(report->options.limit, count) : count;
-}
-
 // Text leaves out a column without values.
 static void add_state_cells(struct table *table, const struct threads_report *report,
                             const struct state_times *times) {
@@ -102,7 +98,7 @@ static void print_times(const struct threads_report *report, bool of_threads) {
     for (size_t i = 0; is_text(report) && report->options.limit && i < count; i++)
         least_ns = fmax(least_ns, LEAST_SHOWN_FRACTION * rows->items[i].times.total_ns);
     size_t shown = 0;
-    for (size_t i = 0; i < count && shown < shown_count(report, count); i++) {
+    for (size_t i = 0; i < count && shown < shown_count(count, report->options.limit); i++) {
         if (rows->items[i].times.total_ns < least_ns)
             continue;
         add_time_row(&table, report, &rows->items[i], of_threads);
@@ -199,7 +195,7 @@ static void print_gil_lines(const struct threads_report *report) {
     SCOPED_SOURCE_TEXT sources = {.profile = selection->profile};
     begin_section(report, "Python's GIL, by line:");
     struct table table = table_begin(report->out, selection, "gil_lines", columns);
-    for (size_t i = 0; i < shown_count(report, count); i++) {
+    for (size_t i = 0; i < shown_count(count, report->options.limit); i++) {
         const struct gil_line *line = &times->gil_lines.items[i];
         const struct frame *frame = &selection->profile->frames.items[line->frame];
         table_number(&table, times->has_waits ? line->waited.weight / NS_PER_SECOND : NAN);
@@ -208,7 +204,7 @@ static void print_gil_lines(const struct threads_report *report) {
         table_text(&table, source_line(&sources, frame->file, frame->line));
     }
     table_end(&table);
-    note_hidden_rows(report, shown_count(report, count), count);
+    note_hidden_rows(report, shown_count(count, report->options.limit), count);
 }
 
 static bool wants(const struct threads_report *report, enum threads_table table) {
@@ -247,8 +243,7 @@ static struct error *print_tables(struct threads_report *report) {
         TRY(print_locks(out, report->selection, report->options.limit, report->options.table));
     if (wants(report, THREADS_BY_GIL))
         print_gil_lines(report);
-    metric_id wait;
-    if (!profile_find_metric(report->selection->profile, "wait", &wait)) {
+    if (!run_has_waits(report->selection->profile)) {
         output_blank_line(out);
         output_line(out, STYLE_DIM, "To see what threads wait for, use `auger record --wall`.");
     }

@@ -3,6 +3,7 @@
 #include "profile/facts.h"
 #include "report/table.h"
 #include "report/wording.h"
+#include "analysis/whole_run.h"
 
 #include <math.h>
 
@@ -140,10 +141,7 @@ void print_why_empty(struct output *out, const struct selection *selection) {
     const struct profile *profile = selection->profile;
     double elapsed = profile_fact_number(profile, FACT_ELAPSED_SECONDS);
     double paused = profile_fact_number(profile, FACT_PAUSED_SECONDS);
-    double cpu = profile_fact_number(profile, FACT_USER_SECONDS) +
-                 profile_fact_number(profile, FACT_SYSTEM_SECONDS);
-    bool has_failed = profile_fact_number(profile, FACT_EXIT_STATUS) > 0 ||
-                      profile_fact_number(profile, FACT_EXIT_SIGNAL) > 0;
+    double cpu = run_cpu_seconds(profile);
     const double few_ticks = 0.05;
     if (selection->unfiltered_total != 0 && filters_narrow(selection->filters))
         output_line(out, STYLE_PLAIN,
@@ -161,7 +159,7 @@ void print_why_empty(struct output *out, const struct selection *selection) {
                     "No samples: the program only waited, and used %s of CPU time in %s. To see "
                     "what it waited for, use `auger record --wall`.",
                     words_for_seconds(cpu).text, words_for_seconds(elapsed).text);
-    else if (cpu < few_ticks && has_failed)
+    else if (cpu < few_ticks && run_failed(profile))
         output_line(
             out, STYLE_PLAIN,
             "No samples: the run was too short. See that the program works, and record it again.");
@@ -183,7 +181,7 @@ void print_why_empty(struct output *out, const struct selection *selection) {
 static void print_footer(struct output *out, const struct selection *selection,
                          const struct rows *rows, struct top_options options) {
     enum { PLACES_WORTH_RANKING = 10 };
-    size_t shown = options.limit ? MIN(options.limit, rows->list.count) : rows->list.count;
+    size_t shown = shown_count(rows->list.count, options.limit);
     struct amount amounts[PLACES_WORTH_RANKING];
     size_t ranked = options.order == ORDER_SELF ? MIN(shown, PLACES_WORTH_RANKING) : 0;
     for (size_t i = 0; i < ranked; i++)

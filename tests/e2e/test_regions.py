@@ -172,7 +172,7 @@ def test_wrong_requests_get_one_line(result, tmp_path):
 
 
 def test_a_framework_s_algorithms_and_its_slow_events(tmp_path, result):
-    loop = build("labels/event_loop.cc", tmp_path / "event_loop", "-ldl")
+    loop = build("event_loop.cc", tmp_path / "event_loop", "-ldl")
     truth = dict(re.findall(r"(\w+) +cpu ([\d.]+) s  wall",
                             record(result, loop, "60", "3", "--truth").stderr))
     rows = regions(result)

@@ -38,8 +38,8 @@ def check_recording(folder, check, *command, options=("--wall",)):
 
 
 def test_event_loop_names_the_lock_and_its_holder(tmp_path):
-    source = PROGRAMS / "threads/event_loop.cc"
-    program = build(source, tmp_path / "event_loop")
+    source = PROGRAMS / "event_loop.cc"
+    program = build(source, tmp_path / "event_loop", "-ldl")
     lock_line, sleep_line = line_with(source, "lock(mutex_)"), line_with(source, "sleep_for")
 
     def attempt(number):

@@ -1,7 +1,6 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/patterns.h"
-#include "profile/facts.h"
 
 #include <math.h>
 
@@ -55,21 +54,13 @@ static bool measures_computing(const struct selection *selection) {
                         NAMES("seconds", "samples", "*cycles*", "instructions", "ticks"));
 }
 
-// On a busy machine, each second of computing also brings its wait for a core.
-static double stretch_by_queueing(const struct profile *profile) {
-    double stretch = 1 + profile_fact_number(profile, FACT_QUEUED_SECONDS) /
-                             (profile_fact_number(profile, FACT_USER_SECONDS) +
-                              profile_fact_number(profile, FACT_SYSTEM_SECONDS));
-    return isfinite(stretch) ? stretch : 1;
-}
-
 // Time saved is elapsed time saved only where one thing ran at a time.
 static void estimate_gain(const struct inquiry *inquiry, struct finding *finding) {
     const struct selection *selection = inquiry->selection;
-    double elapsed = selection_is_time(selection) ? inquiry_elapsed_seconds(inquiry) : NAN;
+    double elapsed = selection_is_time(selection) ? run_sampled_seconds(inquiry->profile) : NAN;
     double whole = selection_value(selection, selection->unfiltered_total);
     double part = selection_value(selection, finding->amount.weight);
-    double stretch = stretch_by_queueing(inquiry->profile);
+    double stretch = run_stretch(inquiry->profile);
     part *= stretch;
     whole *= string_equals(selection_metric_name(selection), "cpu") ? stretch : 1;
     bool is_serial =

@@ -62,7 +62,7 @@ static struct finding *report(struct inquiry *inquiry, struct table_evidence evi
     SCOPED_FREE char *calls = string_format(", over %" PRId64 " calls", evidence.calls);
     finding->evidence = inquiry_format(
         inquiry, "The file's table gives this time to %s%s%s. It has no stacks to show the line.",
-        profile_string(profile, profile->functions.items[evidence.largest].name),
+        name_of_function(profile, evidence.largest),
         evidence.weight > evidence.largest_weight ? " and its like" : "",
         evidence.calls > 1 ? calls : "");
     return finding;

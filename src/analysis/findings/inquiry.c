@@ -1,22 +1,13 @@
 #include "analysis/findings/rule.h"
 
-#include "analysis/findings/patterns.h"
 #include "analysis/findings/python_source.h"
 #include "analysis/ranks.h"
-#include "profile/facts.h"
 #include "profile/ownership.h"
+#include "analysis/system_code.h"
 
 #include <math.h>
 
 enum { MIN_SAMPLES = 10 };
-
-bool function_is_support(const struct profile *profile, const struct function *function) {
-    const char *name = profile_string(profile, function->name);
-    return name_matches(path_base_name(function_module_path(profile, function)),
-                        NAMES("libc.so*", "libc-2*", "libpthread*", "libstdc++*", "libc++*",
-                              "libgcc_s*", "ld-linux*", "ld-2*", "[vdso]", "linux-vdso*")) ||
-           name_matches(name, NAMES("std::*", "__gnu_cxx::*", "*@plt"));
-}
 
 static void describe_functions(struct inquiry *inquiry) {
     const struct profile *profile = inquiry->profile;
@@ -51,10 +42,10 @@ static struct error *gather_running_time(struct inquiry *inquiry) {
     bool has_waiting = false;
     vector_for_each (node, &selection->nodes)
         has_waiting |= node->self_waiting > 0;
-    if (!has_waiting)
+    if (has_waiting)
+        TRY(selection_visit_all_sums(selection, add_running, inquiry->unclaimed));
+    else
         memcpy(inquiry->unclaimed, selection->profile_node_self, count * sizeof(struct amount));
-    for (track_id track = 0; has_waiting && track < inquiry->profile->tracks.count; track++)
-        TRY(selection_visit_sums(selection, track, add_running, inquiry->unclaimed));
     for (node_id node = 1; node < count; node++)
         if (inquiry->unclaimed[node].weight > 0)
             vector_push(&inquiry->leaves, node);
@@ -190,9 +181,4 @@ struct amount inquiry_claim(struct inquiry *inquiry, node_id node, struct amount
     left->weight_squares -= taken.weight_squares;
     left->samples -= taken.samples;
     return taken;
-}
-
-double inquiry_elapsed_seconds(const struct inquiry *inquiry) {
-    double paused = profile_fact_number(inquiry->profile, FACT_PAUSED_SECONDS);
-    return profile_fact_number(inquiry->profile, FACT_ELAPSED_SECONDS) - (paused > 0 ? paused : 0);
 }

@@ -56,7 +56,7 @@ struct finding *add_job_finding(struct inquiry *inquiry, const struct ranks *ran
     finding->share = (struct share){100 * fraction, NAN, NAN};
     finding->best_speedup = 1 / fmax(1 - fraction, 0);
     if (!filters_narrow(inquiry->selection->filters))
-        finding->saved_seconds = fraction * inquiry_elapsed_seconds(inquiry);
+        finding->saved_seconds = fraction * run_sampled_seconds(inquiry->profile);
     return finding;
 }
 

@@ -1,24 +1,5 @@
 #include "analysis/findings/patterns.h"
 
-static bool matches_one(const char *name, const char *pattern) {
-    if (*pattern != '*') {
-        while (*pattern && *pattern == *name)
-            pattern++, name++;
-        return *pattern == *name || (pattern[0] == '*' && !pattern[1]);
-    }
-    size_t length = strlen(++pattern);
-    if (length && pattern[length - 1] == '*')
-        return memmem(name, strlen(name), pattern, length - 1) != NULL;
-    return string_ends_with(name, pattern);
-}
-
-bool name_matches(const char *name, const char *const *names) {
-    for (; *names; names++)
-        if ((**names == *name || **names == '*') && matches_one(name, *names))
-            return true;
-    return false;
-}
-
 // A table made with strip_dirs() gives a library's files no folder, as if they were the user's.
 static bool is_surely_own(const struct inquiry *inquiry, function_id id) {
     const char *file = profile_string(inquiry->profile, inquiry->profile->functions.items[id].file);
@@ -85,6 +66,18 @@ double *weigh_lines(const struct inquiry *inquiry) {
     vector_for_each (leaf, &inquiry->leaves)
         weights[node_own_line(inquiry, *leaf)] += node_unclaimed(inquiry, *leaf);
     return weights;
+}
+
+uint32_t heaviest_index(const double *weights, size_t count) {
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < count; i++)
+        if (weights[i] > (best ? weights[best] : 0))
+            best = i;
+    return best;
+}
+
+node_id heaviest_line(const struct inquiry *inquiry, const double *weights) {
+    return inquiry->lines.items[heaviest_index(weights, inquiry->lines.count)].node;
 }
 
 bool ends_in_bytecode(const struct inquiry *inquiry, node_id leaf) {

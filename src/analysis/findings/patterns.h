@@ -2,11 +2,7 @@
 #pragma once
 
 #include "analysis/findings/rule.h"
-
-// A list of names, each of which may begin or end with * for any text.
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-bool name_matches(const char *name, const char *const *names);
+#include "analysis/wildcards.h"
 
 // A list of these ends with {0}.
 struct code_pattern {
@@ -41,6 +37,11 @@ static inline node_id mark_of(struct marks marks, node_id node) {
 double *weigh_marked_lines(const struct inquiry *inquiry, struct marks marks);
 // The same of all stacks, each charged to the user's innermost line.
 double *weigh_lines(const struct inquiry *inquiry);
+
+// Index 0 stands for none, and is returned only if no other has any weight.
+uint32_t heaviest_index(const double *weights, size_t count);
+// A stack that ends on the heaviest of `weights`, which are by index in `lines`; or 0.
+node_id heaviest_line(const struct inquiry *inquiry, const double *weights);
 
 // Whether the stack ends in the interpreter, and not in a library's native code or the kernel.
 static inline bool ends_in_interpreter(const struct inquiry *inquiry, node_id leaf) {

@@ -4,13 +4,14 @@
 
 enum { MOST_CALLERS_SEARCHED = 64, MOST_STATEMENT_LINES = 200 };
 
+struct python_code {
+    const char *code;
+    bool continues; // the statement of the line before
+};
+
 struct python_source {
     string_id file;
-    VECTOR(struct python_code {
-        const char *code;
-        bool continues; // the statement of the line before
-    })
-    lines;
+    VECTOR(struct python_code) lines;
 };
 
 void forget_python_sources(struct inquiry *inquiry) {
@@ -46,8 +47,10 @@ static void blank_line(struct lexer *lexer, char *line) {
             lexer->quote = *at;
             lexer->is_triple = is_triple;
             at += is_triple ? 2 : 0;
-        } else {
-            lexer->depth += !!strchr("([{", *at) - (lexer->depth > 0 && strchr(")]}", *at));
+        } else if (strchr("([{", *at)) {
+            lexer->depth++;
+        } else if (strchr(")]}", *at) && lexer->depth > 0) {
+            lexer->depth--;
         }
     }
     if (!lexer->is_triple && !ends_escaped)

@@ -17,6 +17,8 @@
 #include "analysis/findings/findings.h"
 #include "analysis/source_text.h"
 #include "base/text.h"
+#include "analysis/names.h"
+#include "analysis/whole_run.h"
 
 #define MIN_FINDING_PCT 3.0
 
@@ -46,9 +48,6 @@ enum trait {
     TRAIT_SUPPORT = 1 << 2,
     TRAIT_UNNAMED = 1 << 3,
 };
-
-// Whether it is of libc, the C++ library or the loader.
-bool function_is_support(const struct profile *profile, const struct function *function);
 
 // A line of the user's code; in code without line numbers, a function.
 struct own_line {
@@ -94,8 +93,6 @@ void finding_point_at(struct finding *finding, const struct inquiry *inquiry, no
 const char *inquiry_format(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2);
 // Takes up to `amount` from a node's unclaimed time, and returns what it got.
 struct amount inquiry_claim(struct inquiry *inquiry, node_id node, struct amount amount);
-// The time that the run took, less pauses; NAN if unknown.
-double inquiry_elapsed_seconds(const struct inquiry *inquiry);
 
 static inline function_id node_function_id(const struct inquiry *inquiry, node_id node) {
     return inquiry->function_of_node[node];
@@ -129,9 +126,4 @@ static inline uint32_t node_own_line(const struct inquiry *inquiry, node_id node
 
 static inline double node_unclaimed(const struct inquiry *inquiry, node_id node) {
     return inquiry->unclaimed[node].weight;
-}
-
-static inline const char *function_module_path(const struct profile *profile,
-                                               const struct function *function) {
-    return profile_string(profile, profile->modules.items[function->module].path);
 }

@@ -30,15 +30,6 @@ struct amount suspects_amount(const struct inquiry *inquiry, const struct suspec
     return sum;
 }
 
-// 0 only if nothing else has any weight.
-static uint32_t heaviest_index(const double *weights, size_t count) {
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < count; i++)
-        if (weights[i] > (best ? weights[best] : 0))
-            best = i;
-    return best;
-}
-
 static int compare_tallies(const void *left, const void *right) {
     const struct tally *a = left, *b = right;
     return COMPARE(b->weight, a->weight) ?: strcmp(a->detail, b->detail);
@@ -94,7 +85,7 @@ static struct finding *convict_from(struct inquiry *inquiry, struct suspects *su
     for (size_t i = 0; i < count; i++)
         inquiry->unclaimed[chosen[i].leaf] = (struct amount){0};
     suspects->list.count = first;
-    suspects->place = inquiry->lines.items[heaviest_index(weights, inquiry->lines.count)].node;
+    suspects->place = heaviest_line(inquiry, weights);
     struct finding *finding = inquiry_add_finding(inquiry, amount);
     finding_point_at(finding, inquiry, suspects->place);
     return finding;
@@ -140,11 +131,9 @@ const char *describe_details(struct inquiry *inquiry, const struct suspects *sus
         count++;
     SCOPED_TEXT words = {0};
     for (size_t i = 0; i < count; i++) {
-        text_printf(&words, "%s%s",
-                    i == 0          ? ""
-                    : i + 1 < count ? ", "
-                                    : " and ",
-                    details[i].detail);
+        if (i > 0)
+            text_append(&words, i + 1 < count ? ", " : " and ");
+        text_append(&words, details[i].detail);
         if (suspects->details.count > 1 && 100 * details[i].weight < (100 - MIN_DETAIL_PCT) * sum)
             text_printf(&words, " (%.0f %%)", 100 * details[i].weight / sum);
     }

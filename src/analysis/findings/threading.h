@@ -31,21 +31,5 @@ struct finding *add_elapsed_finding(struct inquiry *inquiry, const struct concur
 
 // The most of these threads that were alive at one time.
 size_t most_alive_at_once(const struct profile *profile, const track_id *tracks, size_t count);
-// A stack that ends on the heaviest of `weights`, which are by index in `lines`; or 0.
-node_id heaviest_line(const struct inquiry *inquiry, const double *weights);
 // "model.py:59", or the function's name, for the user's innermost frame; else for the busiest one.
 const char *describe_place(struct inquiry *inquiry, node_id node);
-
-// Tasks are what threads are started to do: the user's first function in a thread, a worker process
-// or an OpenMP region.
-struct tasks {
-    node_id *of_node;       // 0 for none
-    bool *is_launched;      // by node: below the start of a worker or region, even on a main thread
-    uint32_t *thread_count; // by function: the threads that spent time in it as their task
-};
-
-MUST_CHECK struct error *tasks_find(struct inquiry *inquiry, struct tasks *tasks);
-void tasks_deinit(struct tasks *tasks);
-// 0 for none.
-function_id task_of(const struct inquiry *inquiry, const struct tasks *tasks, track_id track,
-                    node_id node);

@@ -5,16 +5,12 @@
 
 #define MIN_COMMUNICATION_PCT 25.0
 
-static const char *name_of(const struct inquiry *inquiry, function_id function) {
-    return profile_string(inquiry->profile, inquiry->profile->functions.items[function].name);
-}
-
 // The call that costs most on the rank where it costs least: waiting for others is not in that.
 static function_id costliest_call(const struct inquiry *inquiry, const struct ranks *ranks) {
     const struct function_spread *best = NULL;
     vector_for_each (spread, &ranks->functions)
         if (spread->activity == ACTIVITY_COMMUNICATION &&
-            !is_mpi_setup(name_of(inquiry, spread->function)) && (!best || spread->min > best->min))
+            !is_mpi_setup(name_of_function(inquiry->profile, spread->function)) && (!best || spread->min > best->min))
             best = spread;
     return best ? best->function : 0;
 }
@@ -36,7 +32,7 @@ static struct error *judge(struct inquiry *inquiry) {
     struct finding *finding = add_job_finding(inquiry, ranks, lost);
     finding_point_at_charge(finding, inquiry, call);
     finding->overlaps = claimed.weight < lost / 2;
-    finding->title = inquiry_format(inquiry, "Communication, chiefly %s", name_of(inquiry, call));
+    finding->title = inquiry_format(inquiry, "Communication, chiefly %s", name_of_function(inquiry->profile, call));
     finding->evidence = inquiry_format(
         inquiry,
         "Every rank spends at least %.0f %% of the run communicating, so no one slow rank explains "

@@ -10,7 +10,7 @@ static struct error *judge(struct inquiry *inquiry) {
         const struct function *function = profile_node_function(profile, *leaf);
         if (function->flags & FUNCTION_UNOPTIMIZED)
             suspect(inquiry, &suspects, *leaf, *leaf,
-                    path_base_name(function_module_path(profile, function)));
+                    function_module_name(profile, function));
     }
     struct finding *finding = convict(inquiry, &suspects, MIN_UNOPTIMIZED_PCT);
     if (!finding)

@@ -63,10 +63,6 @@ static function_id descend(struct descent *descent, double min_weight, double *w
     return best;
 }
 
-static const char *name_of(const struct inquiry *inquiry, function_id function) {
-    return profile_string(inquiry->profile, inquiry->profile->functions.items[function].name);
-}
-
 // A name that a user could look up: not a stub, a helper of the C++ library, or nameless.
 static bool is_telling(const struct inquiry *inquiry, function_id function, bool is_first) {
     const struct function *about = &inquiry->profile->functions.items[function];
@@ -90,26 +86,24 @@ static void describe(struct inquiry *inquiry, struct descent *descent, struct fi
             deepest = callee;
             deepest_weight = weight;
             // What MPI does inside a call means nothing to its user.
-            if (name_matches(name_of(inquiry, callee), NAMES("MPI_*", "PMPI_*")))
+            if (name_matches(name_of_function(inquiry->profile, callee), NAMES("MPI_*", "PMPI_*")))
                 break;
         }
     if (!deepest) {
-        finding->title = inquiry_format(inquiry, "Work in %s", name_of(inquiry, finding->function));
-
+        finding->title = inquiry_format(inquiry, "Work in %s", name_of_function(inquiry->profile, finding->function));
         return;
     }
-    finding->title = inquiry_format(inquiry, "Library code, chiefly %s", name_of(inquiry, deepest));
+    finding->title = inquiry_format(inquiry, "Library code, chiefly %s", name_of_function(inquiry->profile, deepest));
     finding->evidence = inquiry_format(inquiry, "That function takes %.0f %% of this time%s%s.",
                                        100 * deepest_weight / finding->amount.weight,
                                        entry == deepest ? "" : ", reached through ",
-                                       entry == deepest ? "" : name_of(inquiry, entry));
+                                       entry == deepest ? "" : name_of_function(inquiry->profile, entry));
 }
 
 static struct finding *add_function(struct inquiry *inquiry, function_id id, struct amount amount) {
     const struct function *function = &inquiry->profile->functions.items[id];
     struct finding *finding = inquiry_add_finding(inquiry, amount);
-    finding->title = inquiry_format(inquiry, "Work in %s", name_of(inquiry, id));
-
+    finding->title = inquiry_format(inquiry, "Work in %s", name_of_function(inquiry->profile, id));
     finding->function = id;
     finding->file = function->file;
     finding->line = function->line;

@@ -1,5 +1,6 @@
 // CPU time in the kernel. The frame above it tells why: a system call, or else a page fault.
 #include "analysis/findings/suspects.h"
+#include "analysis/system_code.h"
 
 #define MIN_KERNEL_PCT 15.0
 
@@ -34,7 +35,7 @@ enum { FRESH_MEMORY = 4 };
 // Whether the function enters the kernel on purpose. Any other did so by touching a new page.
 static bool makes_system_calls(const struct inquiry *inquiry, node_id node, const char *name) {
     const struct function *function = profile_node_function(inquiry->profile, node);
-    const char *module = path_base_name(function_module_path(inquiry->profile, function));
+    const char *module = function_module_name(inquiry->profile, function);
     return name_matches(module, NAMES("", "libc.so*", "libc-2*", "libpthread*", "*vdso*")) &&
            !name_matches(name, NAMES("mem*", "str*", "wmem*", "bzero", "int_*", "sysmalloc"));
 }
@@ -43,10 +44,7 @@ static const struct cause *cause_of(const struct inquiry *inquiry, node_id calle
     // glibc 2.41 passes the calls that may block through these.
     while (name_matches(node_name(inquiry, caller), NAMES("*syscall_cancel*")))
         caller = node_parent(inquiry, caller);
-    const char *name = node_name(inquiry, caller);
-    name += strspn(name, "_");
-    name += string_starts_with(name, "GI_") ? 2 + strspn(name + 2, "_") : 0;
-    name += string_starts_with(name, "libc_") ? strlen("libc_") : 0;
+    const char *name = without_libc_prefixes(node_name(inquiry, caller));
     if (!makes_system_calls(inquiry, caller, name))
         return &causes[FRESH_MEMORY];
     const struct cause *cause = causes;

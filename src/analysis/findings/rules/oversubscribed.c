@@ -29,8 +29,7 @@ static struct error *judge(struct inquiry *inquiry) {
     const struct profile *profile = inquiry->profile;
     double cores = profile_fact_number(profile, FACT_CPU_COUNT);
     double queued = profile_fact_number(profile, FACT_QUEUED_SECONDS);
-    double cpu = profile_fact_number(profile, FACT_USER_SECONDS) +
-                 profile_fact_number(profile, FACT_SYSTEM_SECONDS);
+    double cpu = run_cpu_seconds(profile);
     double core_seconds = cores * profile_fact_number(profile, FACT_ELAPSED_SECONDS);
     double least = cpu >= MIN_CORE_USE * core_seconds ? MIN_CROWDING : MIN_CROWDING_WHEN_SHARED;
     // The facts are of one whole run.

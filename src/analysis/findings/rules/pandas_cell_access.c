@@ -131,7 +131,7 @@ static void hint_from_scalar_calls(struct inquiry *inquiry) {
     const struct function_cost *most_called = NULL;
     double self = 0;
     vector_for_each (cost, &profile->function_costs) {
-        const char *name = profile_string(profile, profile->functions.items[cost->function].name);
+        const char *name = name_of_function(profile, cost->function);
         if (!string_starts_with(name, "pandas.") ||
             !name_matches(name, NAMES("*.isscalar", "*.is_scalar", "*.is_integer", "*.is_float",
                                       "*.get_value_at", "*.values_from_object")))
@@ -148,11 +148,8 @@ static void hint_from_scalar_calls(struct inquiry *inquiry) {
     finding->title = "A hint of pandas tables being read cell by cell";
     finding->evidence = inquiry_format(
         inquiry,
-        "pandas' helpers for scalars ran hundreds of thousands of times (%s: %lld calls), which "
-        "hints at "
-        "cell-by-cell access. This share is theirs alone: the accesses that call them cost far "
-        "more.",
-        profile_string(profile, profile->functions.items[most_called->function].name),
+        "pandas' helpers for scalars ran hundreds of thousands of times (%s: %lld calls), which hints at cell-by-cell access. This share is theirs alone: the accesses that call them cost far more.",
+        name_of_function(profile, most_called->function),
         (long long)most_called->calls);
 }
 

@@ -118,15 +118,12 @@ static void point_at_call(struct inquiry *inquiry, struct finding *finding) {
     SCOPED_MARKS calls = mark_stacks(inquiry, handing_out, BELOW_OWN_CODE);
     const struct selection *selection = inquiry->selection;
     SCOPED_FREE double *weights = NEW_ARRAY(double, inquiry->lines.count);
-    uint32_t best = 0;
-    for (node_id node = 1; node < selection->profile_node_count; node++) {
-        uint32_t line = node_own_line(inquiry, node);
-        if (line && mark_of(calls, node) &&
-            (weights[line] += selection->profile_node_self[node].weight) > weights[best])
-            best = line;
-    }
-    if (best)
-        finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
+    for (node_id node = 1; node < selection->profile_node_count; node++)
+        if (mark_of(calls, node))
+            weights[node_own_line(inquiry, node)] += selection->profile_node_self[node].weight;
+    node_id call = heaviest_line(inquiry, weights);
+    if (call)
+        finding_point_at(finding, inquiry, call);
     else
         point_at_likeliest_call(inquiry, finding);
 }

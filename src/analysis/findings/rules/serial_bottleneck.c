@@ -1,5 +1,6 @@
 // A program that can use several cores spends much of its elapsed time on one.
 #include "analysis/findings/threading.h"
+#include "analysis/findings/tasks.h"
 
 #include <math.h>
 
@@ -85,8 +86,7 @@ static struct error *judge(struct inquiry *inquiry) {
     double stretch = stretch_where(concurrency, &work.is_alone);
     occupancy_accumulate(&work.is_alone);
     TRY(tasks_find(inquiry, &work.tasks));
-    for (track_id track = 0; track < inquiry->profile->tracks.count; track++)
-        TRY(selection_visit_samples(inquiry->selection, track, add_if_serial, &work));
+    TRY(selection_visit_all_samples(inquiry->selection, add_if_serial, &work));
     work.total_ns *= stretch;
     if (work.total_ns >= fmax(MIN_SERIAL_FRACTION * ready.total_ns, MIN_LOST_NS))
         report(inquiry, &work, width);

@@ -1,5 +1,5 @@
 // A few events cost far more than the usual one. What do they do that the others do not?
-#include "analysis/findings/rule.h"
+#include "analysis/findings/patterns.h"
 #include "analysis/labels.h"
 
 #include <inttypes.h>
@@ -40,13 +40,6 @@ static void add_sample(const struct sample *sample, void *context) {
     contrast->by_function[function] += weight;
     contrast->by_region[sample->region] += weight;
     contrast->by_node[own] += weight;
-}
-
-static size_t index_of_largest(const double *values, size_t count) {
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        best = values[i] > values[best] ? i : best;
-    return best;
 }
 
 static size_t count_slow(const struct label_rows *events, struct amount usual) {
@@ -96,8 +89,8 @@ static void name_culprit(const struct contrast *contrast, double extra, struct f
                          struct text *evidence) {
     const struct inquiry *inquiry = contrast->inquiry;
     const struct profile *profile = inquiry->profile;
-    region_id region = index_of_largest(contrast->by_region, profile->regions.count);
-    function_id function = index_of_largest(contrast->by_function, profile->functions.count);
+    region_id region = heaviest_index(contrast->by_region, profile->regions.count);
+    function_id function = heaviest_index(contrast->by_function, profile->functions.count);
     bool has_region = region && contrast->by_region[region] >= MIN_CULPRIT_FRACTION * extra;
     bool has_function = function && contrast->by_function[function] >= MIN_CULPRIT_FRACTION * extra;
     if (has_region) {
@@ -109,7 +102,7 @@ static void name_culprit(const struct contrast *contrast, double extra, struct f
         text_printf(evidence, "%s %.0f %% %sin %s", has_region ? ", and" : " Of the extra time,",
                     fmin(100, 100 * contrast->by_function[function] / extra),
                     has_region ? "" : "is ",
-                    profile_string(profile, profile->functions.items[function].name));
+                    name_of_function(profile, function));
     text_append(evidence, has_region || has_function
                               ? "."
                               : " No one function or region holds most of the extra time.");
@@ -139,7 +132,7 @@ static struct error *report(struct inquiry *inquiry, const struct label_rows *ev
         return NULL;
     for (size_t i = 0; i < count; i++)
         id_map_set(&contrast.slow, events->list.items[i].label, 0);
-    TRY(visit_all_samples(inquiry->selection, add_sample, &contrast));
+    TRY(selection_visit_all_samples(inquiry->selection, add_sample, &contrast));
 
     SCOPED_TEXT names = {0}, evidence = {0};
     struct range slowest = name_events(events, count, &names);

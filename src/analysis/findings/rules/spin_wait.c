@@ -14,7 +14,7 @@ static const char OPENMP[] = "OpenMP", BLAS[] = "BLAS", LOCK[] = "a spin lock";
 static bool is_parallel_region(const struct inquiry *inquiry, node_id node) {
     const struct function *caller =
         profile_node_function(inquiry->profile, node_parent(inquiry, node));
-    return name_matches(path_base_name(function_module_path(inquiry->profile, caller)),
+    return name_matches(function_module_name(inquiry->profile, caller),
                         NAMES("libgomp*", "libomp*", "libiomp*"));
 }
 
@@ -23,17 +23,15 @@ static void point_at_parallel_work(struct inquiry *inquiry, struct finding *find
     enum { MOST_CALLERS = 64 };
     SCOPED_MARKS starts = mark_stacks(inquiry, parallel_starts, THROUGH_OWN_CODE);
     SCOPED_FREE double *weights = NEW_ARRAY(double, inquiry->lines.count);
-    uint32_t best = 0;
     vector_for_each (leaf, &inquiry->leaves) {
         node_id own = inquiry->stacks[*leaf].own;
         for (int i = 0; own && !is_parallel_region(inquiry, own); i++)
             own = i < MOST_CALLERS ? node_own_caller(inquiry, own) : 0;
-        uint32_t line = node_own_line(inquiry, own ?: mark_of(starts, *leaf));
-        if (line && (weights[line] += node_unclaimed(inquiry, *leaf)) > weights[best])
-            best = line;
+        weights[node_own_line(inquiry, own ?: mark_of(starts, *leaf))] += node_unclaimed(inquiry, *leaf);
     }
-    if (best)
-        finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
+    node_id work = heaviest_line(inquiry, weights);
+    if (work)
+        finding_point_at(finding, inquiry, work);
 }
 
 static struct error *judge(struct inquiry *inquiry) {

@@ -120,23 +120,14 @@ static size_t find_cut(const struct timeline *timeline) {
     return 0;
 }
 
-static struct error *visit_samples(struct timeline *timeline, sample_visitor *visit) {
-    for (track_id track = 0; track < timeline->inquiry->profile->tracks.count; track++)
-        TRY(selection_visit_samples(timeline->inquiry->selection, track, visit, timeline));
-    return NULL;
-}
-
 static void report(struct inquiry *inquiry, const struct timeline *timeline) {
     struct amount amount = {0};
     SCOPED_FREE double *weights = NEW_ARRAY(double, inquiry->lines.count);
-    uint32_t best = 0;
     vector_for_each (leaf, &inquiry->leaves) {
-        uint32_t line = node_own_line(inquiry, *leaf);
         if (node_unclaimed(inquiry, *leaf) <= 0)
             continue;
         amount_add(&amount, timeline->early[*leaf]);
-        if (line && (weights[line] += timeline->early[*leaf].weight) > weights[best])
-            best = line;
+        weights[node_own_line(inquiry, *leaf)] += timeline->early[*leaf].weight;
     }
     double seconds = (double)timeline->cut_ns / NS_PER_SECOND;
     if (!inquiry_is_notable(inquiry, amount, MIN_START_UP_PCT) ||
@@ -149,7 +140,7 @@ static void report(struct inquiry *inquiry, const struct timeline *timeline) {
         inquiry_claim(inquiry, *leaf, timeline->early[*leaf]);
     }
     struct finding *finding = inquiry_add_finding(inquiry, amount);
-    finding_point_at(finding, inquiry, inquiry->lines.items[best].node);
+    finding_point_at(finding, inquiry, heaviest_line(inquiry, weights));
     finding->saved_seconds = seconds * amount.weight / early_weight;
     int decimals = seconds < 10 ? 2 : seconds < 100;
     finding->title = inquiry_format(inquiry, "Starting up, in the first %.*f s", decimals, seconds);
@@ -175,7 +166,7 @@ static struct error *judge(struct inquiry *inquiry) {
     choose_rows(&timeline);
     if (timeline.row_count < 3)
         return NULL;
-    TRY(visit_samples(&timeline, add_to_slice));
+    TRY(selection_visit_all_samples(inquiry->selection, add_to_slice, &timeline));
     for (size_t row = 0; row < timeline.row_count; row++)
         for (size_t cut = 1; cut <= SLICES; cut++)
             timeline.before[row][cut] += timeline.before[row][cut - 1];
@@ -183,7 +174,7 @@ static struct error *judge(struct inquiry *inquiry) {
     if (!timeline.cut_ns)
         return NULL;
     timeline.early = NEW_ARRAY(struct amount, inquiry->selection->profile_node_count);
-    TRY(visit_samples(&timeline, add_if_early));
+    TRY(selection_visit_all_samples(inquiry->selection, add_if_early, &timeline));
     report(inquiry, &timeline);
     return NULL;
 }

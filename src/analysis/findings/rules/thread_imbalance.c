@@ -1,5 +1,6 @@
 // Threads share one task unevenly, so that cores stand empty while the last of them finishes.
 #include "analysis/findings/threading.h"
+#include "analysis/findings/tasks.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -89,7 +90,7 @@ static struct team find_team(struct shares *shares) {
 
 static void report(struct inquiry *inquiry, const struct shares *shares, struct team team) {
     const struct profile *profile = inquiry->profile;
-    const char *name = profile_string(profile, profile->functions.items[shares->task].name);
+    const char *name = name_of_function(profile, shares->task);
     struct finding *finding = add_elapsed_finding(inquiry, shares->concurrency, shares->lost_ns);
     finding_point_at(finding, inquiry, heaviest_line(inquiry, shares->by_line));
     finding->saved_seconds = possible_saving_seconds(inquiry, shares->concurrency, shares->lost_ns);
@@ -109,8 +110,7 @@ static struct error *judge_task(struct inquiry *inquiry, struct shares about) {
     size_t track_count = inquiry->profile->tracks.count;
     SCOPED(shares_deinit) struct shares shares = about;
     shares.by_track = NEW_ARRAY(double, track_count);
-    for (track_id track = 0; track < track_count; track++)
-        TRY(selection_visit_sums(inquiry->selection, track, add_to_track, &shares));
+    TRY(selection_visit_all_sums(inquiry->selection, add_to_track, &shares));
     struct team team = find_team(&shares);
     if (team.size < 2 || shares.by_track[team.slowest] < MIN_LEAD_OVER_MEAN * team.mean_ns)
         return NULL;
@@ -141,8 +141,7 @@ static struct error *judge(struct inquiry *inquiry) {
     TRY(tasks_find(inquiry, &tasks));
     SCOPED_FREE double *by_task = NEW_ARRAY(double, profile->functions.count);
     struct shares shares = {inquiry, concurrency, &tasks, .by_task = by_task};
-    for (track_id track = 0; track < profile->tracks.count; track++)
-        TRY(selection_visit_sums(inquiry->selection, track, add_to_task, &shares));
+    TRY(selection_visit_all_sums(inquiry->selection, add_to_task, &shares));
     for (int i = 0; i < MOST_TASKS; i++) {
         for (function_id task = 1; task < profile->functions.count; task++)
             shares.task = by_task[task] > by_task[shares.task] ? task : shares.task;

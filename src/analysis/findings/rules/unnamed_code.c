@@ -50,7 +50,7 @@ static struct error *judge(struct inquiry *inquiry) {
             own_weight += is_own ? node_unclaimed(inquiry, *leaf) : 0;
             suspect(inquiry, &suspects, *leaf, named_caller(inquiry, *leaf),
                     *function_module_path(inquiry->profile, function)
-                        ? path_base_name(function_module_path(inquiry->profile, function))
+                        ? function_module_name(inquiry->profile, function)
                         : "an unknown binary");
         }
     }

@@ -74,13 +74,11 @@ static struct error *judge(struct inquiry *inquiry) {
         TRY(inquiry_concurrency(inquiry, &concurrency));
     if (!concurrency)
         return NULL;
-    size_t track_count = inquiry->profile->tracks.count;
     SCOPED(stalls_deinit)
     struct stalls stalls = {inquiry, concurrency,
                             occupancy_create(profile_end_ns(inquiry->profile)),
                             NEW_ARRAY(double, inquiry->lines.count)};
-    for (track_id track = 0; track < track_count; track++)
-        TRY(selection_visit_samples(inquiry->selection, track, add_waiting, &stalls));
+    TRY(selection_visit_all_samples(inquiry->selection, add_waiting, &stalls));
     occupancy_finish(&stalls.waiting);
     for (size_t slice = 0; slice < stalls.waiting.slice_count; slice++) {
         double *level = &stalls.waiting.levels[slice];
@@ -88,8 +86,7 @@ static struct error *judge(struct inquiry *inquiry) {
         *level = *level > 0 ? fmin(still / *level, 1) : 0;
     }
     occupancy_accumulate(&stalls.waiting);
-    for (track_id track = 0; track < track_count; track++)
-        TRY(selection_visit_samples(inquiry->selection, track, add_stall, &stalls));
+    TRY(selection_visit_all_samples(inquiry->selection, add_stall, &stalls));
     if (stalls.stalled_ns >=
         fmax(MIN_STALLED_FRACTION * inquiry_span_ns(inquiry, concurrency), MIN_LOST_NS))
         report(inquiry, &stalls);

@@ -1,6 +1,6 @@
 // A small multi-threaded event-processing framework, in the style of Gaudi/Athena.
 //
-// Build: g++ -O2 -g -pthread event_loop.cpp -o event_loop
+// Build: g++ -O2 -g -pthread -Iinclude event_loop.cc -o event_loop
 // Usage: event_loop [EVENTS=200] [THREADS=4] [--truth]
 //
 // True bottlenecks:
@@ -11,6 +11,8 @@
 //   4. "Output" holds a mutex while it compresses and waits for (simulated) storage.
 //      It uses little CPU, but the other threads queue behind it.
 // --truth prints stopwatch times, to check a profiler against.
+#include <auger.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -181,8 +183,10 @@ class Scheduler {
 
   private:
     void process(int number) {
+        const auger::event numbered(number);
         Event event{number, {}};
         for (auto &algorithm : algorithms) {
+            AUGER_REGION(algorithm->name);
             const double cpu = now(CLOCK_THREAD_CPUTIME_ID), wall = now(CLOCK_MONOTONIC);
             algorithm->execute(event);
             const long used = long(1e6 * (now(CLOCK_THREAD_CPUTIME_ID) - cpu));
