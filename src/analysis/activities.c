@@ -1,8 +1,8 @@
 #include "analysis/activities.h"
 
-#include "base/text.h"
 #include "analysis/names.h"
 #include "analysis/system_code.h"
+#include "base/text.h"
 
 #include <fnmatch.h>
 
@@ -51,7 +51,8 @@ static enum activity activity_of_function(const struct profile *profile,
     if (function->language == LANGUAGE_PYTHON)
         return ACTIVITY_COMPUTING;
     if (matches_any(name, io_functions) || matches_any(module, io_modules) ||
-        (function_is_of_libc(profile, function) && matches_any(without_libc_prefixes(name), io_calls)))
+        (function_is_of_libc(profile, function) &&
+         matches_any(without_libc_prefixes(name), io_calls)))
         return ACTIVITY_IO;
     if (matches_any(name, communication_functions) || matches_any(module, communication_modules))
         return ACTIVITY_COMMUNICATION;

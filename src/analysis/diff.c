@@ -6,6 +6,7 @@
 #include "analysis/rows.h"
 #include "analysis/statistics.h"
 #include "base/text.h"
+#include "profile/facts.h"
 
 #include <math.h>
 
@@ -100,6 +101,11 @@ void diff_add_run(struct diff *diff, enum side side, const struct selection *sel
     for (size_t id = 0; id < in_this_run.count; id++)
         add_to_sums(&diff->rows.items[id].self.sums[side], in_this_run.items[id]);
     add_to_sums(&diff->total.sums[side], selection->total);
+    double elapsed = filters_narrow(selection->filters)
+                         ? NAN
+                         : profile_fact_number(selection->profile, FACT_ELAPSED_SECONDS);
+    add_to_sums(&diff->elapsed.sums[side], (struct amount){.weight = elapsed * NS_PER_SECOND});
+    diff->counts_waits |= selection_has_waits(selection);
     diff->run_count[side]++;
     diff->lacks_sample_counts |= !selection->sample_counts_known;
 }
@@ -187,6 +193,7 @@ void diff_finish(struct diff *diff) {
     diff->t_limit =
         student_t_limit(0.05, diff->run_count[SIDE_OLD] + diff->run_count[SIDE_NEW] - 2);
     diff_judge(diff, &diff->total);
+    diff_judge(diff, &diff->elapsed);
     size_t kept = 0;
     vector_for_each (row, &diff->rows) {
         if (is_on(row, SIDE_OLD) || is_on(row, SIDE_NEW)) {

@@ -38,9 +38,11 @@ struct diff {
     struct string_pool strings;
     VECTOR(struct diff_row) rows; // after diff_finish(), the largest change first
     struct diff_measure total;
+    struct diff_measure elapsed; // in nanoseconds; NAN with filters, or if a run does not say
     size_t run_count[2];
     bool lacks_sample_counts; // in some run
-    double t_limit;           // at 95 %, for these numbers of runs
+    bool counts_waits;
+    double t_limit; // at 95 %, for these numbers of runs
 
     struct id_table index;
     struct id_map module_builds; // by module name: a hash of the build, or 0 if there are several

@@ -8,6 +8,8 @@
 // Smaller changes come and go between runs of one unchanged program, however many samples agree.
 #define SMALLEST_CHANGE_OF_ONE_RUN 0.10
 #define SMALLEST_CHANGE_OF_REPEATS 0.02
+// Shared cores and caches, and a slower clock, do not change the CPU time of a whole run this much.
+#define SMALLEST_FACTOR_OF_ONE_TOTAL 2.0
 
 const char *change_key(enum change change) {
     static const char *const keys[] = {"unclear", "slower", "faster"};
@@ -53,9 +55,9 @@ static struct bounds share_bounds(const struct diff *diff, const struct diff_mea
 // Newcombe's interval for a difference: the two margins that face each other, in quadrature.
 static double facing_margin(struct bounds before, struct bounds after, double old_scale,
                             double new_scale) {
-    if (after.value * new_scale >= before.value *old_scale)
-        return hypot(before.above * old_scale, after.below *new_scale);
-    return hypot(before.below * old_scale, after.above *new_scale);
+    if (after.value * new_scale >= before.value * old_scale)
+        return hypot(before.above * old_scale, after.below * new_scale);
+    return hypot(before.below * old_scale, after.above * new_scale);
 }
 
 // A slow machine moves every time but no share; one faster function moves every share but no other
@@ -65,8 +67,7 @@ static bool judge_single_runs(const struct diff *diff, struct diff_measure *meas
     const struct amount new_whole = diff->total.sums[SIDE_NEW].amount;
     bool is_sampled =
         measure->sums[SIDE_OLD].amount.samples || measure->sums[SIDE_NEW].amount.samples;
-    if (diff->lacks_sample_counts || !old_whole.samples || !new_whole.samples || !is_sampled ||
-        measure == &diff->total)
+    if (diff->lacks_sample_counts || !old_whole.samples || !new_whole.samples || !is_sampled)
         return false;
     measure->margin = facing_margin(share_bounds(diff, measure, SIDE_OLD, Z_95),
                                     share_bounds(diff, measure, SIDE_NEW, Z_95), old_whole.weight,
@@ -78,8 +79,18 @@ static bool judge_single_runs(const struct diff *diff, struct diff_measure *meas
     struct bounds before = share_bounds(diff, measure, SIDE_OLD, z);
     struct bounds after = share_bounds(diff, measure, SIDE_NEW, z);
     return fabs(change) > facing_margin(before, after, old_whole.weight, new_whole.weight) &&
-           copysign(1, change) * (after.value - before.value) > facing_margin(before, after, 1, 1) &&
+           copysign(1, change) * (after.value - before.value) >
+               facing_margin(before, after, 1, 1) &&
            fabs(change) >= SMALLEST_CHANGE_OF_ONE_RUN * fabs(measure->mean[SIDE_OLD]);
+}
+
+static bool judge_single_totals(const struct diff *diff) {
+    struct amount before = diff->total.sums[SIDE_OLD].amount,
+                  after = diff->total.sums[SIDE_NEW].amount;
+    double error = sqrt(before.weight_squares + after.weight_squares);
+    double smaller = fmin(before.weight, after.weight), larger = fmax(before.weight, after.weight);
+    return !diff->lacks_sample_counts && !diff->counts_waits &&
+           larger >= SMALLEST_FACTOR_OF_ONE_TOTAL * smaller && larger - smaller > 2 * Z_95 * error;
 }
 
 // Student's t on the spread between runs. A few runs may agree by luck, so the spread is never
@@ -99,14 +110,21 @@ static bool judge_repeats(const struct diff *diff, struct diff_measure *measure)
     measure->margin = error * diff->t_limit;
     return change > measure->margin &&
            change >= SMALLEST_CHANGE_OF_REPEATS * fabs(measure->mean[SIDE_OLD]) &&
-           change > error * student_t_limit(allowed_error(diff, measure), runs - 2);
+           (measure == &diff->elapsed ||
+            change > error * student_t_limit(allowed_error(diff, measure), runs - 2));
 }
 
 void diff_judge(const struct diff *diff, struct diff_measure *measure) {
     for (enum side side = SIDE_OLD; side <= SIDE_NEW; side++)
         measure->mean[side] = measure->sums[side].amount.weight / diff->run_count[side];
     measure->margin = NAN;
-    bool is_sure = (diff_has_repeats(diff) ? judge_repeats : judge_single_runs)(diff, measure);
+    bool is_sure;
+    if (diff_has_repeats(diff))
+        is_sure = judge_repeats(diff, measure);
+    else if (measure == &diff->total)
+        is_sure = judge_single_totals(diff);
+    else
+        is_sure = judge_single_runs(diff, measure);
     measure->verdict = !is_sure                   ? CHANGE_UNCLEAR
                        : diff_change(measure) > 0 ? CHANGE_SLOWER
                                                   : CHANGE_FASTER;

@@ -34,6 +34,12 @@ void filters_deinit(struct filters *filters);
 // Whether they can drop any sample.
 bool filters_narrow(const struct filters *filters);
 
+// Whether they choose by what a thread was doing, and not only by thread or time.
+static inline bool filters_choose_code(const struct filters *filters) {
+    return filters->focus.count || filters->ignore.count || filters->regions.count ||
+           filters->events.is_set;
+}
+
 static inline bool range_holds(struct range range, int64_t value) {
     return !range.is_set || (value >= range.first && value < range.end);
 }

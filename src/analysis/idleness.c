@@ -1,10 +1,10 @@
 #include "analysis/idleness.h"
 
-#include "profile/ownership.h"
 #include "analysis/layers.h"
 #include "analysis/names.h"
 #include "analysis/system_code.h"
 #include "analysis/wildcards.h"
+#include "profile/ownership.h"
 
 // Of a thread's life. One that waits in the user's code needs more, and a twin that waits there
 // too.

@@ -1,8 +1,8 @@
 // Threads that have nothing to do: those that spin, and those that sleep until work arrives.
 #pragma once
 
-#include "profile/samples.h"
 #include "analysis/whole_run.h"
+#include "profile/samples.h"
 
 enum spin { SPIN_NONE, SPIN_OPENMP, SPIN_BLAS, SPIN_LOCK, SPIN_YIELD };
 

@@ -1,9 +1,9 @@
 #include "analysis/layers.h"
 
+#include "analysis/names.h"
 #include "analysis/selection.h"
 #include "base/text.h"
 #include "profile/ownership.h"
-#include "analysis/names.h"
 
 static const struct {
     const char *key, *title;

@@ -148,8 +148,9 @@ static bool keep_closest(const struct profile *profile, const char *name, const 
     enum closeness best = NO_MATCH;
     for (function_id id = 1; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
-        if (is_eligible[id] && (!place || path_ends_with(function_module_path(profile, function), place) ||
-                                path_ends_with(profile_string(profile, function->file), place)))
+        if (is_eligible[id] &&
+            (!place || path_ends_with(function_module_path(profile, function), place) ||
+             path_ends_with(profile_string(profile, function->file), place)))
             closeness[id] = closeness_of(profile, function, name);
         best = MAX(best, closeness[id]);
     }

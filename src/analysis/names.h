@@ -8,11 +8,13 @@ static inline const char *name_of_function(const struct profile *profile, functi
     return profile_string(profile, profile->functions.items[id].name);
 }
 
-static inline const char *function_module_path(const struct profile *profile, const struct function *function) {
+static inline const char *function_module_path(const struct profile *profile,
+                                               const struct function *function) {
     return profile_string(profile, profile->modules.items[function->module].path);
 }
 
-static inline const char *function_module_name(const struct profile *profile, const struct function *function) {
+static inline const char *function_module_name(const struct profile *profile,
+                                               const struct function *function) {
     return path_base_name(function_module_path(profile, function));
 }
 

@@ -1,7 +1,7 @@
 #include "analysis/ranks.h"
 
-#include "base/progress.h"
 #include "analysis/names.h"
+#include "base/progress.h"
 
 #include <math.h>
 

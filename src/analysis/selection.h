@@ -52,7 +52,7 @@ struct selection {
     bool *keeps_track;
     bool *keeps_region;              // NULL keeps all
     bool *keeps_stack;               // by the profile's node_id; NULL keeps all
-    const char *unmatched_ignore;         // an --ignore pattern that matched nothing, or NULL
+    const char *unmatched_ignore;    // an --ignore pattern that matched nothing, or NULL
     bool hides_frames;               // whether the view left any frame out
     struct idle_threads idle;        // whose waits for work are left out
     struct span_shares *spans;       // private
@@ -148,8 +148,10 @@ MUST_CHECK struct error *selection_visit_sums(struct selection *selection, track
 MUST_CHECK struct error *selection_visit_samples(struct selection *selection, track_id track,
                                                  sample_visitor *visit, void *context);
 // The same for one track after another.
-MUST_CHECK struct error *selection_visit_all_sums(struct selection *selection, track_sum_visitor *visit, void *context);
-MUST_CHECK struct error *selection_visit_all_samples(struct selection *selection, sample_visitor *visit, void *context);
+MUST_CHECK struct error *selection_visit_all_sums(struct selection *selection,
+                                                  track_sum_visitor *visit, void *context);
+MUST_CHECK struct error *selection_visit_all_samples(struct selection *selection,
+                                                     sample_visitor *visit, void *context);
 // The spans of one track, cut to --time. `index` is the span's in the profile, as `parent` is.
 typedef void span_visitor(const struct span *span, uint32_t index, int64_t self_ns, void *context);
 MUST_CHECK struct error *selection_visit_spans(struct selection *selection, track_id track,

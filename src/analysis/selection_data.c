@@ -212,13 +212,15 @@ struct error *selection_visit_sums(struct selection *selection, track_id track,
     return selection_visit_spans(selection, track, relay_span, &relay);
 }
 
-struct error *selection_visit_all_sums(struct selection *selection, track_sum_visitor *visit, void *context) {
+struct error *selection_visit_all_sums(struct selection *selection, track_sum_visitor *visit,
+                                       void *context) {
     for (track_id track = 0; track < selection->profile->tracks.count; track++)
         TRY(selection_visit_sums(selection, track, visit, context));
     return NULL;
 }
 
-struct error *selection_visit_all_samples(struct selection *selection, sample_visitor *visit, void *context) {
+struct error *selection_visit_all_samples(struct selection *selection, sample_visitor *visit,
+                                          void *context) {
     for (track_id track = 0; track < selection->profile->tracks.count; track++)
         TRY(selection_visit_samples(selection, track, visit, context));
     return NULL;

@@ -75,9 +75,9 @@ double student_t_limit(double probability, double degrees_of_freedom) {
     for (int i = 0; i < 32; i++) {
         double middle = sqrt(low * high);
         if (student_tail(middle, df) > probability)
- low = middle;
- else
- high = middle;
+            low = middle;
+        else
+            high = middle;
     }
     return high;
 }

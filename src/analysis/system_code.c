@@ -5,14 +5,17 @@
 #include "base/text.h"
 
 bool function_is_of_libc(const struct profile *profile, const struct function *function) {
-    return name_matches(function_module_name(profile, function), NAMES("libc.*", "libc-*", "libpthread*"));
+    return name_matches(function_module_name(profile, function),
+                        NAMES("libc.*", "libc-*", "libpthread*"));
 }
 
 bool function_is_support(const struct profile *profile, const struct function *function) {
     return function_is_of_libc(profile, function) ||
            name_matches(function_module_name(profile, function),
-                        NAMES("libstdc++*", "libc++*", "libgcc_s*", "ld-linux*", "ld-2*", "[vdso]", "linux-vdso*")) ||
-           name_matches(profile_string(profile, function->name), NAMES("std::*", "__gnu_cxx::*", "*@plt"));
+                        NAMES("libstdc++*", "libc++*", "libgcc_s*", "ld-linux*", "ld-2*", "[vdso]",
+                              "linux-vdso*")) ||
+           name_matches(profile_string(profile, function->name),
+                        NAMES("std::*", "__gnu_cxx::*", "*@plt"));
 }
 
 const char *without_libc_prefixes(const char *name) {

@@ -1,11 +1,13 @@
 #include "analysis/trust.h"
 
 #include "analysis/statistics.h"
+#include "analysis/whole_run.h"
+#include "analysis/wildcards.h"
 #include "base/text.h"
 #include "profile/facts.h"
-#include "analysis/whole_run.h"
 
 #include <math.h>
+#include <signal.h>
 
 // docs/statistics.md has a table of these limits.
 
@@ -166,6 +168,21 @@ static void doubt_conditions(const struct selection *selection, struct trust *tr
                                 reason ? " (" : "", reason ? reason : "", reason ? ")" : ""));
 }
 
+// The shares may be exact, and yet not of what the user wanted to know.
+static void doubt_subject(const struct selection *selection, struct trust *trust) {
+    const struct profile *profile = selection->profile;
+    double signal_number = profile_fact_number(profile, FACT_EXIT_SIGNAL);
+    bool was_stopped = signal_number == SIGINT || signal_number == SIGTERM;
+    if (run_failed(profile) && !was_stopped)
+        add_doubt(
+            trust, "failed", VERDICT_MOSTLY,
+            string_copy("The program failed, perhaps before the work that you meant to measure."));
+    if (run_mostly_waited(profile) && selection_is_time(selection) &&
+        !selection_has_waits(selection) && profile_fact_text(profile, FACT_CLOCK))
+        add_doubt(trust, "waited", VERDICT_MOSTLY,
+                  string_copy("Most of the run was waiting, which these shares leave out."));
+}
+
 static void doubt_other_profiler(const struct profile *profile, struct trust *trust) {
     const char *origin = profile_fact_text(profile, FACT_ORIGIN) ?: "";
     bool counts_calls =
@@ -180,15 +197,23 @@ static void doubt_other_profiler(const struct profile *profile, struct trust *tr
                               "name, to a nearby function."));
 }
 
-static void doubt_ranks(const struct profile *profile, struct trust *trust) {
-    vector_for_each (note, &profile->notes) {
-        const char *kind = profile_string(profile, note->kind);
-        if (string_starts_with(kind, "rank-") || string_equals(kind, "mixed-jobs")) {
-            add_doubt(trust, "partial-job", VERDICT_MOSTLY,
-                      string_copy("These are not all the ranks of one finished job."));
-            return;
-        }
-    }
+static bool has_note(const struct profile *profile, const char *const *kinds) {
+    vector_for_each (note, &profile->notes)
+        if (name_matches(profile_string(profile, note->kind), kinds))
+            return true;
+    return false;
+}
+
+static void doubt_notes(const struct profile *profile, struct trust *trust) {
+    if (has_note(profile, NAMES("rank-*", "mixed-jobs")))
+        add_doubt(trust, "partial-job", VERDICT_MOSTLY,
+                  string_copy("These are not all the ranks of one finished job."));
+    if (has_note(profile, NAMES("stream-damaged", "stopped-early", "cut-file", "unusable-rows")))
+        add_doubt(trust, "lost-data", VERDICT_MOSTLY,
+                  string_copy("Some of the data was lost or could not be read."));
+    if (has_note(profile, NAMES("python-unsupported")))
+        add_doubt(trust, "no-python", VERDICT_MOSTLY,
+                  string_copy("The Python functions could not be read."));
 }
 
 struct error *trust_assess(const struct selection *selection, double wanted_points,
@@ -207,7 +232,8 @@ struct error *trust_assess(const struct selection *selection, double wanted_poin
     doubt_stacks(selection, trust);
     doubt_accounts(selection->profile, trust);
     doubt_conditions(selection, trust);
+    doubt_subject(selection, trust);
     doubt_other_profiler(selection->profile, trust);
-    doubt_ranks(selection->profile, trust);
+    doubt_notes(selection->profile, trust);
     return NULL;
 }

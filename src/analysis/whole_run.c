@@ -10,25 +10,30 @@ double run_cpu_seconds(const struct profile *profile) {
 }
 
 double run_sampled_seconds(const struct profile *profile) {
-    return profile_fact_number(profile, FACT_ELAPSED_SECONDS) - fmax(profile_fact_number(profile, FACT_PAUSED_SECONDS), 0);
+    return profile_fact_number(profile, FACT_ELAPSED_SECONDS) -
+           fmax(profile_fact_number(profile, FACT_PAUSED_SECONDS), 0);
 }
 
 double run_other_cores(const struct profile *profile) {
-    double seconds = profile_fact_number(profile, FACT_MACHINE_BUSY_SECONDS) - run_cpu_seconds(profile);
+    double seconds =
+        profile_fact_number(profile, FACT_MACHINE_BUSY_SECONDS) - run_cpu_seconds(profile);
     return (seconds < 0 ? 0 : seconds) / profile_fact_number(profile, FACT_ELAPSED_SECONDS);
 }
 
 double run_stretch(const struct profile *profile) {
-    double stretch = 1 + profile_fact_number(profile, FACT_QUEUED_SECONDS) / run_cpu_seconds(profile);
+    double stretch =
+        1 + profile_fact_number(profile, FACT_QUEUED_SECONDS) / run_cpu_seconds(profile);
     return isfinite(stretch) ? stretch : 1;
 }
 
 bool run_failed(const struct profile *profile) {
-    return profile_fact_number(profile, FACT_EXIT_STATUS) > 0 || profile_fact_number(profile, FACT_EXIT_SIGNAL) > 0;
+    return profile_fact_number(profile, FACT_EXIT_STATUS) > 0 ||
+           profile_fact_number(profile, FACT_EXIT_SIGNAL) > 0;
 }
 
 bool run_is_partly_sampled(const struct profile *profile) {
-    return profile_fact_number(profile, FACT_PAUSED_SECONDS) > 0 || profile_fact_text(profile, FACT_RECORDED_FILTER);
+    return profile_fact_number(profile, FACT_PAUSED_SECONDS) > 0 ||
+           profile_fact_text(profile, FACT_RECORDED_FILTER);
 }
 
 bool run_has_waits(const struct profile *profile) {

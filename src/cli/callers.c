@@ -13,7 +13,7 @@ static struct error *run(struct invocation *call) {
     int64_t limit = DEFAULT_LIMIT;
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
     struct named_profile operands = name_and_profile(call);
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operands.profile, &reading));
     struct row row;
     TRY(choose_function(reading.selection, operands.name, &row));

@@ -1,8 +1,8 @@
 #include "cli/comparing.h"
 
+#include "analysis/whole_run.h"
 #include "base/progress.h"
 #include "cli/runs.h"
-#include "analysis/whole_run.h"
 
 struct error *reading_open_like(const struct invocation *call, const char *path,
                                 const struct reading *like, struct reading *reading) {

@@ -9,7 +9,7 @@ enum { DEFAULT_LIMIT = 12 };
 
 static const struct command_option options[] = {
     {"fail-above", 0, "PCT",
-     "exit with status 1 if a function, or the total of repeated runs, is clearly slower by more "
+     "exit with status 1 if a function, or the total, is clearly slower by more "
      "than PCT % of its old time"},
     {"limit", 'n', "N", "show N rows; 0 shows all (default: 12 in text, else all)"},
     {0},
@@ -31,7 +31,8 @@ static void comparison_deinit(struct comparison *comparison) {
 }
 
 static struct error *choose_paths(struct comparison *comparison) {
-    const char *old_name = operand_at(comparison->call, 0), *new_name = operand_at(comparison->call, 1);
+    const char *old_name = operand_at(comparison->call, 0),
+               *new_name = operand_at(comparison->call, 1);
     char **paths = comparison->paths;
     paths[SIDE_OLD] = old_name ? string_copy(old_name) : find_recent_result(1);
     paths[SIDE_NEW] = new_name ? string_copy(new_name) : find_recent_result(0);
@@ -117,7 +118,8 @@ const struct command diff_command = {
     .description =
         "Compares the self time of each function, the largest change first, and says which changes "
         "are more than chance. Without NEW it takes the newest result in this folder, and without "
-        "OLD the one before.\nResults of `auger record --repeat N` are judged by the spread between their runs, which also catches everything slowing down together.",
+        "OLD the one before.\nResults of `auger record --repeat N` are judged by the spread "
+        "between their runs, which also catches everything slowing down together.",
     .max_operands = 2,
     .examples = {{"auger diff", "before and after your change"},
                  {"auger diff baseline candidate --fail-above 10", "a check for CI"}},

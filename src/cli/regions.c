@@ -12,7 +12,7 @@ static const struct command_option options[] = {
 static struct error *run(struct invocation *call) {
     int64_t limit = -1;
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     bool has_regions = reading.profile->regions.count > 1;
     bool has_events = profile_has_events(reading.profile);

@@ -68,7 +68,7 @@ static struct error *run(struct invocation *call) {
     struct named_profile operands = name_and_profile(call);
     if (operands.name && !operands.profile && is_result_folder(operands.name))
         operands = (struct named_profile){.profile = operands.name};
-    SCOPED_READING reading = {0};
+    SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operands.profile, &reading));
     if (reading.selection->is_estimated)
         return error_create("this profile has numbers only for whole functions: use `auger top` or "

@@ -29,6 +29,13 @@ static struct error *run(struct invocation *call) {
     if (how.table == THREADS_BY_CONCURRENCY && !concurrency_is_known(reading.profile, &cpu))
         return error_create("%s does not say when each thread used a CPU: use --by thread",
                             reading.path);
+    if (how.table == THREADS_BY_CONCURRENCY && filters_choose_code(&reading.filters))
+        return error_create("--by concurrency counts whole threads, whatever code they run: use "
+                            "--thread or --time to narrow it");
+    if (how.table == THREADS_BY_LOCK && !selection_has_waits(reading.selection))
+        return error_create(
+            "the metric '%s' has no waits for locks: %s", selection_metric_name(reading.selection),
+            run_has_waits(reading.profile) ? "leave out --metric" : "use `auger record --wall`");
     return print_threads(&out, reading.selection, how);
 }
 

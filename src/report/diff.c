@@ -75,8 +75,43 @@ static void write_json_head(struct json *json, const struct selection *selection
     json_number(json, "new_total", selection_value(selection, diff->total.mean[SIDE_NEW]));
     json_number(json, "total_change_pct", diff_change_pct(&diff->total));
     json_string(json, "total_verdict", change_key(diff->total.verdict));
+    json_number(json, "old_elapsed_seconds", diff->elapsed.mean[SIDE_OLD] / NS_PER_SECOND);
+    json_number(json, "new_elapsed_seconds", diff->elapsed.mean[SIDE_NEW] / NS_PER_SECOND);
+    json_string(json, "elapsed_verdict", change_key(diff->elapsed.verdict));
     json_number(json, "old_runs", diff->run_count[SIDE_OLD]);
     json_number(json, "new_runs", diff->run_count[SIDE_NEW]);
+}
+
+// ": -34.4 % ±2.0, faster." or ": -75.0 %, 4.0 times faster."
+static void append_change(struct text *text, const struct diff *diff,
+                          const struct diff_measure *measure) {
+    const double least_factor_named = 1.5;
+    double before = measure->mean[SIDE_OLD], after = measure->mean[SIDE_NEW];
+    double factor = fmax(before, after) / fmin(before, after);
+    if (before > 0)
+        text_printf(text, ": %+.1f %%", diff_change_pct(measure));
+    if (before > 0 && diff_has_repeats(diff))
+        text_printf(text, " ±%.1f", 100 * measure->margin / before);
+    if (measure->verdict && isfinite(factor) && factor >= least_factor_named)
+        text_printf(text, ", %.*f times %s", factor < 9.95, factor, change_key(measure->verdict));
+    else if (measure->verdict)
+        text_printf(text, ", %s", change_key(measure->verdict));
+    else if (diff_has_repeats(diff))
+        text_append(text, ", within the spread between runs");
+    text_append(text, ".");
+}
+
+// More threads, or fewer waits, shorten a run and leave its CPU time as it was.
+static void print_elapsed(struct output *out, const struct diff *diff) {
+    const struct diff_measure *elapsed = &diff->elapsed;
+    if (!(elapsed->mean[SIDE_OLD] > 0 && elapsed->mean[SIDE_NEW] > 0))
+        return;
+    SCOPED_TEXT words = {0};
+    text_printf(&words, "The run took %s, then %s",
+                words_for_seconds(elapsed->mean[SIDE_OLD] / NS_PER_SECOND).text,
+                words_for_seconds(elapsed->mean[SIDE_NEW] / NS_PER_SECOND).text);
+    append_change(&words, diff, elapsed);
+    output_line(out, STYLE_BOLD, "%s", words.bytes);
 }
 
 void text_append_diff_totals(struct text *text, const struct selection *selection,
@@ -89,12 +124,7 @@ void text_append_diff_totals(struct text *text, const struct selection *selectio
         if (diff->run_count[side] > 1)
             text_printf(text, " (mean of %zu runs)", diff->run_count[side]);
     }
-    if (total->mean[SIDE_OLD] > 0)
-        text_printf(text, ": %+.1f %%", diff_change_pct(total));
-    if (diff_has_repeats(diff) && total->mean[SIDE_OLD] > 0)
-        text_printf(text, " ±%.1f, %s", 100 * total->margin / total->mean[SIDE_OLD],
-                    total->verdict ? change_key(total->verdict) : "within the spread between runs");
-    text_append(text, ".");
+    append_change(text, diff, total);
 }
 
 static void print_tally(struct output *out, const struct diff *diff) {
@@ -106,16 +136,17 @@ static void print_tally(struct output *out, const struct diff *diff) {
         output_line(
             out, STYLE_PLAIN,
             "The number of samples is not known, so chance cannot be ruled out for any row.");
+    else if (slower + faster == 0 && diff->total.verdict)
+        output_line(out, STYLE_PLAIN, "No function's share of the run clearly changed.");
     else if (slower + faster == 0)
         output_line(out, STYLE_PLAIN, "%s clearly changed.",
                     diff->is_of_own_code ? "None of your functions" : "No function");
     else
         output_line(out, STYLE_PLAIN, "Of %s functions, %zu got faster and %zu slower.",
                     diff->is_of_own_code ? "your" : "the", faster, slower);
-    double ratio = diff->total.mean[SIDE_NEW] / diff->total.mean[SIDE_OLD];
-    if (!diff_has_repeats(diff) && !diff->lacks_sample_counts && (ratio > 1.5 || ratio < 1 / 1.5))
+    if (!diff_has_repeats(diff) && diff->total.verdict)
         output_line(out, STYLE_PLAIN,
-                    "The total moved more than a busy machine usually explains. What only moved "
+                    "The total moved more than a busy machine explains. What only moved "
                     "along with it reads as unclear.");
     output_blank_line(out);
 }
@@ -127,7 +158,7 @@ static void print_footer(struct output *out, const struct diff *diff, size_t sho
         text_append(&words, " Verdicts rest on the spread between the runs.");
     else if (!diff->lacks_sample_counts)
         text_append(&words, " With one run a side, a verdict needs both a function's time and its "
-                            "share to move; `auger record --repeat 5` also judges the total.");
+                            "share to move; `auger record --repeat 5` can show smaller changes.");
     if (shown < diff->rows.count)
         text_printf(&words, " --limit 0 shows all %s.",
                     words_for_count_of(diff->rows.count, "row").text);
@@ -166,6 +197,7 @@ void print_diff(struct output *out, const struct selection *selection, const str
     SCOPED_TEXT totals = {0};
     text_append_diff_totals(&totals, selection, diff, options);
     output_line(out, STYLE_BOLD, "%s", text_string(&totals));
+    print_elapsed(out, diff);
     bool shows_own_code = out->format == OUTPUT_TEXT && leans_on_libraries(diff, own_code);
     print_tally(out, shows_own_code ? own_code : diff);
     if (shows_own_code)

@@ -1,9 +1,9 @@
 #include "report/findings.h"
 
+#include "analysis/names.h"
 #include "report/table.h"
 #include "report/top.h"
 #include "report/wording.h"
-#include "analysis/names.h"
 
 #include <math.h>
 
@@ -47,7 +47,8 @@ void text_append_close_findings(struct text *text, const struct selection *selec
 // "pay_wages, model.py:59" or "set off by model.py:74"
 static void append_place(struct text *text, const struct output *out,
                          const struct selection *selection, const struct finding *finding) {
-    const char *name = finding->function ? name_of_function(selection->profile, finding->function) : "";
+    const char *name =
+        finding->function ? name_of_function(selection->profile, finding->function) : "";
     SCOPED_TEXT place = {0};
     SCOPED_TEXT words = {0};
     text_append_place(&place, selection->profile, finding->file, finding->line,
@@ -204,7 +205,9 @@ static void print_table(struct output *out, const struct selection *selection,
         table_share(&table, finding->share);
         table_number(&table, finding->amount.weight);
         table_boolean(&table, finding->overlaps);
-        table_text(&table, finding->function ? name_of_function(selection->profile, finding->function) : NULL);
+        table_text(&table, finding->function
+                               ? name_of_function(selection->profile, finding->function)
+                               : NULL);
         table_text(&table, selection_string(selection, finding->file));
         table_number(&table, finding->line ? (double)finding->line : NAN);
         table_text(&table, finding->source);

@@ -2,10 +2,10 @@
 
 #include "analysis/locks.h"
 #include "analysis/states.h"
+#include "analysis/system_code.h"
 #include "report/table.h"
 #include "report/thread_wording.h"
 #include "report/wording.h"
-#include "analysis/system_code.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -102,8 +102,7 @@ static void add_line(struct page *page, uint64_t line, const struct listed_line 
     table_number(table, total.weight);
     table_share(table, share_of(selection, total));
     function_id function = page->section->function;
-    table_text(table, function ? name_of_function(selection->profile, function)
-                               : NULL);
+    table_text(table, function ? name_of_function(selection->profile, function) : NULL);
     table_text(table, selection_string(selection, page->section->file));
     table_style(table, STYLE_DIM);
     table_number(table, line ? (double)line : NAN);

@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "analysis/source_text.h"
 #include "analysis/states.h"
+#include "analysis/whole_run.h"
 #include "profile/facts.h"
 #include "report/findings.h"
 #include "report/ranks.h"
@@ -12,7 +13,6 @@
 #include "report/top.h"
 #include "report/trust.h"
 #include "report/wording.h"
-#include "analysis/whole_run.h"
 
 #include <math.h>
 
@@ -281,8 +281,7 @@ static const char *source_to_open(const struct summary *summary) {
     if (!line || !line->line || *selection_string(selection, line->file) == '<')
         return NULL;
     function_id function = is_placed ? finding->function : line->function;
-    const char *name =
-        name_of_function(selection->profile, function);
+    const char *name = name_of_function(selection->profile, function);
     if (strlen(name) <= LONGEST_NAME_TO_TYPE && !strchr(name, '<'))
         return name;
     return path_base_name(selection_string(selection, is_placed ? finding->file : line->file));

@@ -1,7 +1,7 @@
 #include "report/table.h"
 
-#include "report/wording.h"
 #include "analysis/names.h"
+#include "report/wording.h"
 
 #include <math.h>
 

@@ -165,7 +165,9 @@ static struct error *print_concurrency(const struct threads_report *report) {
     SCOPED_HISTOGRAM histogram = concurrency_histogram(concurrency, &concurrency->running, range);
     if (!(histogram.total_ns > 0))
         return NULL;
-    begin_section(report, "How many threads ran at once:");
+    begin_section(report, filters_choose_code(selection->filters)
+                              ? "How many threads ran at once, in any code:"
+                              : "How many threads ran at once:");
     print_histogram(report, &histogram);
     struct scaling scaling = concurrency_scaling(concurrency, range);
     SCOPED_TEXT words = {0};

@@ -1,9 +1,9 @@
 #include "report/top.h"
 
+#include "analysis/whole_run.h"
 #include "profile/facts.h"
 #include "report/table.h"
 #include "report/wording.h"
-#include "analysis/whole_run.h"
 
 #include <math.h>
 

@@ -10,7 +10,7 @@ from harness import (PROGRAMS, SYSTEM_PYTHON, ask, auger, build, record, refusal
 
 PYTHON_SHAPES = PROGRAMS / "threads/python_shapes.py"
 THREAD_RULES = {"lock-contention", "gil-contention", "waiting-for-io", "serial-bottleneck",
-                "thread-imbalance", "idle-workers"}
+                "thread-imbalance", "idle-workers", "sleeping"}
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
 
@@ -94,6 +94,8 @@ def test_elapsed_is_the_same_in_every_view(shapes, tmp_path):
     assert "more cores" in " ".join(auger("tree", result, *metric).stdout.split())
     assert "Elapsed time" in auger("flame", result, "-o", "-", *metric).stdout
     assert "auger record --wall" in auger("threads", result).stdout
+    assert "--wall" in refusal("threads", result, "--by", "lock")
+    assert "whole threads" in refusal("threads", result, "--by", "concurrency", "--focus", "solve")
 
 
 @needs_two_cores
@@ -131,6 +133,7 @@ def test_idle_pool_is_counted_and_not_ranked(shapes, tmp_path, language, count):
         assert ranked["total"] + ranked["idle_seconds"] == pytest.approx(whole["total"])
         assert ranked["total"] < whole["total"] / 2
         assert seconds_under(stacks(result)) == pytest.approx(whole["total"], rel=0.01)
+        assert ask("source", result)["total"] == ranked["total"]
         for command in "report", "top", "threads":
             assert f"{count} idle pool threads" in auger(command, result).stdout
         assert sum(thread["idle"] for thread in ask("threads", result)["threads"]) == count
@@ -163,6 +166,9 @@ def test_gil_by_thread_and_line(tmp_path):
 
 @pytest.mark.parametrize("shape, rule, words", [
     ("lock", "lock-contention", "waits for the lock"),
+    ("poll", "sleeping", "polls"),
+    ("idle_child", "waiting-for-io", "waits for a program"),
+    ("heartbeat", None, None),
     ("pipe", "waiting-for-io", "waits for data"),
     ("pipe_from_busy_child", None, None),
     pytest.param("one_task_at_a_time", "idle-workers", None, marks=needs_two_cores),
@@ -170,6 +176,8 @@ def test_gil_by_thread_and_line(tmp_path):
 def test_python_waits(tmp_path, shape, rule, words):
     def check(result):
         found = findings(result)
+        if shape == "lock":  # its holder sleeps
+            del found["sleeping"]
         assert set(found) == ({rule} if rule else set())
         if words:
             assert found[rule]["line"] == line_with(PYTHON_SHAPES, words)
@@ -182,6 +190,8 @@ def test_plain_record_suggests_wall(shapes, tmp_path):
         screen = auger("record", "-o", tmp_path / name, "--", *command).stderr
         return "auger record --wall" in " ".join(screen.split())
     assert suggests("waits", SYSTEM_PYTHON, "-c", "import time; sum(range(10**6)); time.sleep(2)")
+    doubts = ask("report", tmp_path / "waits")["trust"]["doubts"]
+    assert ("waited", "mostly") in [(doubt["kind"], doubt["verdict"]) for doubt in doubts]
     assert not suggests("computes", shapes, "unused")
 
 

@@ -1,8 +1,7 @@
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/gains.h"
 #include "analysis/findings/patterns.h"
-
-#include <math.h>
 
 // Time goes to the first rule that claims it, so a cause stands before its symptoms: an import
 // before the collections that it sets off, a copy before its allocations.
@@ -17,6 +16,7 @@
     X(lock_contention) \
     X(gil_contention) \
     X(waiting_for_io) \
+    X(sleeping) \
     X(idle_workers) \
     X(imports) \
     X(thread_imbalance) \
@@ -45,36 +45,10 @@
 EVERY_RULE(DECLARE)
 static const struct rule *const rules[] = {EVERY_RULE(ADDRESS)};
 
-// With more time than this per elapsed second, threads overlapped.
-#define MOST_SERIAL_LOAD 1.3
-
 static bool measures_computing(const struct selection *selection) {
     return !string_equals(selection_metric_name(selection), "device") &&
            name_matches(selection_unit(selection),
                         NAMES("seconds", "samples", "*cycles*", "instructions", "ticks"));
-}
-
-// Time saved is elapsed time saved only where one thing ran at a time.
-static void estimate_gain(const struct inquiry *inquiry, struct finding *finding) {
-    const struct selection *selection = inquiry->selection;
-    double elapsed = selection_is_time(selection) ? run_sampled_seconds(inquiry->profile) : NAN;
-    double whole = selection_value(selection, selection->unfiltered_total);
-    double part = selection_value(selection, finding->amount.weight);
-    double stretch = run_stretch(inquiry->profile);
-    part *= stretch;
-    whole *= string_equals(selection_metric_name(selection), "cpu") ? stretch : 1;
-    bool is_serial =
-        elapsed > 0 ? whole <= MOST_SERIAL_LOAD * elapsed : inquiry->profile->tracks.count <= 1;
-    if (finding->gain != GAIN_TIME || !isnan(finding->best_speedup))
-        return;
-    if (!isnan(finding->saved_seconds)) {
-        finding->best_speedup = elapsed / fmax(elapsed - finding->saved_seconds, 0);
-    } else if (is_serial) {
-        double fraction = fmin(1, part / fmax(whole, elapsed));
-        finding->best_speedup = 1 / fmax(1 - fraction, 0);
-        if (selection_is_time(selection))
-            finding->saved_seconds = elapsed > 0 ? fraction * elapsed : part;
-    }
 }
 
 static int compare_findings(const void *left, const void *right) {
@@ -98,8 +72,8 @@ struct error *findings_collect(struct selection *selection, struct findings *fin
         const char *line = source_line(&inquiry.sources, finding->file, finding->line);
         if (line && !*finding->source)
             finding->source = inquiry_format(&inquiry, "%s", line);
-        estimate_gain(&inquiry, finding);
     }
+    TRY(estimate_gains(&inquiry));
     vector_sort(&findings->list, compare_findings);
     return NULL;
 }

@@ -2,8 +2,8 @@
 
 #include "analysis/findings/python_source.h"
 #include "analysis/ranks.h"
-#include "profile/ownership.h"
 #include "analysis/system_code.h"
+#include "profile/ownership.h"
 
 #include <math.h>
 
@@ -39,6 +39,7 @@ static struct error *gather_running_time(struct inquiry *inquiry) {
     struct selection *selection = inquiry->selection;
     size_t count = selection->profile_node_count;
     inquiry->unclaimed = NEW_ARRAY(struct amount, count);
+    inquiry->claimants = NEW_ARRAY(uint32_t, count);
     bool has_waiting = false;
     vector_for_each (node, &selection->nodes)
         has_waiting |= node->self_waiting > 0;
@@ -128,6 +129,7 @@ void inquiry_deinit(struct inquiry *inquiry) {
     free(inquiry->short_names);
     free(inquiry->stacks);
     free(inquiry->unclaimed);
+    free(inquiry->claimants);
     free(inquiry->function_of_node);
     vector_deinit(&inquiry->leaves);
     vector_deinit(&inquiry->lines);
@@ -155,6 +157,13 @@ struct finding *inquiry_add_finding(struct inquiry *inquiry, struct amount amoun
                                  .saved_seconds = NAN,
                                  .best_speedup = NAN});
     return vector_last(&inquiry->findings->list);
+}
+
+void inquiry_drop_finding(struct inquiry *inquiry) {
+    vector_for_each (leaf, &inquiry->leaves)
+        if (inquiry->claimants[*leaf] == inquiry->findings->list.count)
+            inquiry->claimants[*leaf] = 0;
+    inquiry->findings->list.count--;
 }
 
 void finding_point_at(struct finding *finding, const struct inquiry *inquiry, node_id node) {

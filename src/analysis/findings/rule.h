@@ -15,10 +15,10 @@
 #pragma once
 
 #include "analysis/findings/findings.h"
-#include "analysis/source_text.h"
-#include "base/text.h"
 #include "analysis/names.h"
+#include "analysis/source_text.h"
 #include "analysis/whole_run.h"
+#include "base/text.h"
 
 #define MIN_FINDING_PCT 3.0
 
@@ -70,7 +70,8 @@ struct inquiry {
     function_id *function_of_node; // rules walk the tree often, and this saves them two look-ups
     struct stack_summary *stacks;  // by node
     struct amount *unclaimed;      // by node: running time that no finding has taken yet
-    VECTOR(node_id) leaves;        // the nodes that had any
+    uint32_t *claimants;           // by node: the finding that took all of it, as an index plus 1
+    VECTOR(node_id) leaves;        // the nodes that had any running time
     VECTOR(struct own_line) lines; // the first stands for none
 
     struct ranks *ranks; // private to parallel_job.c
@@ -87,6 +88,8 @@ bool inquiry_is_notable(const struct inquiry *inquiry, struct amount amount, dou
 // A finding of the current rule, with its share, no place and empty texts. The pointer lasts until
 // the next is added. Its source line and gain are filled in later, where the rule sets none.
 struct finding *inquiry_add_finding(struct inquiry *inquiry, struct amount amount);
+// Withdraws the last finding. Its time stays claimed, so that it does not come back as a hot spot.
+void inquiry_drop_finding(struct inquiry *inquiry);
 // Points the finding at the user's innermost line on that stack.
 void finding_point_at(struct finding *finding, const struct inquiry *inquiry, node_id node);
 // A string that lasts as long as the findings.

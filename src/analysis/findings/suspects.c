@@ -82,8 +82,10 @@ static struct finding *convict_from(struct inquiry *inquiry, struct suspects *su
     if (!inquiry_is_notable(inquiry, amount, min_pct))
         return NULL;
     tally_details(inquiry, suspects, chosen, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         inquiry->unclaimed[chosen[i].leaf] = (struct amount){0};
+        inquiry->claimants[chosen[i].leaf] = inquiry->findings->list.count + 1;
+    }
     suspects->list.count = first;
     suspects->place = heaviest_line(inquiry, weights);
     struct finding *finding = inquiry_add_finding(inquiry, amount);

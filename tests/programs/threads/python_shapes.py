@@ -47,6 +47,21 @@ def pipe():
         child.stdout.read()  # the line that waits for data
 
 
+def poll():
+    for _ in range(8):
+        count(0.005)
+        time.sleep(0.05)  # the line that polls
+
+
+def idle_child():
+    subprocess.run(["sleep", "0.5"])  # the line that waits for a program
+
+
+def heartbeat():
+    threading.Thread(target=time.sleep, args=(60,), daemon=True).start()
+    count(0.4)
+
+
 def pipe_from_busy_child():
     subprocess.check_output([sys.executable, __file__, "compute"])
 

@@ -10,7 +10,8 @@ static function_id costliest_call(const struct inquiry *inquiry, const struct ra
     const struct function_spread *best = NULL;
     vector_for_each (spread, &ranks->functions)
         if (spread->activity == ACTIVITY_COMMUNICATION &&
-            !is_mpi_setup(name_of_function(inquiry->profile, spread->function)) && (!best || spread->min > best->min))
+            !is_mpi_setup(name_of_function(inquiry->profile, spread->function)) &&
+            (!best || spread->min > best->min))
             best = spread;
     return best ? best->function : 0;
 }
@@ -32,7 +33,8 @@ static struct error *judge(struct inquiry *inquiry) {
     struct finding *finding = add_job_finding(inquiry, ranks, lost);
     finding_point_at_charge(finding, inquiry, call);
     finding->overlaps = claimed.weight < lost / 2;
-    finding->title = inquiry_format(inquiry, "Communication, chiefly %s", name_of_function(inquiry->profile, call));
+    finding->title = inquiry_format(inquiry, "Communication, chiefly %s",
+                                    name_of_function(inquiry->profile, call));
     finding->evidence = inquiry_format(
         inquiry,
         "Every rank spends at least %.0f %% of the run communicating, so no one slow rank explains "

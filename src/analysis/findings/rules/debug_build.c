@@ -9,8 +9,7 @@ static struct error *judge(struct inquiry *inquiry) {
     vector_for_each (leaf, &inquiry->leaves) {
         const struct function *function = profile_node_function(profile, *leaf);
         if (function->flags & FUNCTION_UNOPTIMIZED)
-            suspect(inquiry, &suspects, *leaf, *leaf,
-                    function_module_name(profile, function));
+            suspect(inquiry, &suspects, *leaf, *leaf, function_module_name(profile, function));
     }
     struct finding *finding = convict(inquiry, &suspects, MIN_UNOPTIMIZED_PCT);
     if (!finding)

@@ -151,7 +151,8 @@ static struct line_weights *weigh_joining(const struct inquiry *inquiry) {
         line->all += weight;
         line->joining += is_direct ? weight : 0;
         line->enlarging += mark_of(enlarges, *leaf) ? weight : 0;
-        if (is_direct && node_has_trait(inquiry, join, TRAIT_PYTHON) && ends_in_interpreter(inquiry, *leaf))
+        if (is_direct && node_has_trait(inquiry, join, TRAIT_PYTHON) &&
+            ends_in_interpreter(inquiry, *leaf))
             line->joining_in_python += weight;
         line->in_operations += ends_in_nameless_operation(inquiry, *leaf) ? weight : 0;
     }

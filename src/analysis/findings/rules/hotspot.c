@@ -90,14 +90,16 @@ static void describe(struct inquiry *inquiry, struct descent *descent, struct fi
                 break;
         }
     if (!deepest) {
-        finding->title = inquiry_format(inquiry, "Work in %s", name_of_function(inquiry->profile, finding->function));
+        finding->title = inquiry_format(inquiry, "Work in %s",
+                                        name_of_function(inquiry->profile, finding->function));
         return;
     }
-    finding->title = inquiry_format(inquiry, "Library code, chiefly %s", name_of_function(inquiry->profile, deepest));
-    finding->evidence = inquiry_format(inquiry, "That function takes %.0f %% of this time%s%s.",
-                                       100 * deepest_weight / finding->amount.weight,
-                                       entry == deepest ? "" : ", reached through ",
-                                       entry == deepest ? "" : name_of_function(inquiry->profile, entry));
+    finding->title = inquiry_format(inquiry, "Library code, chiefly %s",
+                                    name_of_function(inquiry->profile, deepest));
+    finding->evidence = inquiry_format(
+        inquiry, "That function takes %.0f %% of this time%s%s.",
+        100 * deepest_weight / finding->amount.weight, entry == deepest ? "" : ", reached through ",
+        entry == deepest ? "" : name_of_function(inquiry->profile, entry));
 }
 
 static struct finding *add_function(struct inquiry *inquiry, function_id id, struct amount amount) {

@@ -33,9 +33,9 @@ static void add_to_worker(const struct track_sum *sum, void *context) {
     bool waits = work_wait_of(profile, worker->stacks, sum->track, sum->node, sum->state);
     bool spins = sum->state <= STATE_RUNNABLE && worker->stacks[sum->node].spin;
     if (waits || spins)
- worker->idle_ns += sum->amount.weight;
- else
- worker->busy_ns += sum->amount.weight;
+        worker->idle_ns += sum->amount.weight;
+    else
+        worker->busy_ns += sum->amount.weight;
     if (waits && sum->amount.weight > worker->longest_wait.amount.weight)
         worker->longest_wait = *sum;
 }

@@ -105,8 +105,8 @@ static struct error *judge(struct inquiry *inquiry) {
     struct finding *finding = convict(inquiry, &suspects, MIN_FINDING_PCT);
     if (finding && is_noticeable(inquiry, finding->amount.weight))
         describe(inquiry, finding, &suspects, imports);
-    else if (finding) // its time stays claimed, or it would come back as a hot spot
-        inquiry->findings->list.count--;
+    else if (finding)
+        inquiry_drop_finding(inquiry);
     return NULL;
 }
 
@@ -116,7 +116,7 @@ static struct error *judge_table(struct inquiry *inquiry) {
     if (finding && is_noticeable(inquiry, finding->amount.weight))
         set_words(finding);
     else if (finding)
-        inquiry->findings->list.count--;
+        inquiry_drop_finding(inquiry);
     return NULL;
 }
 

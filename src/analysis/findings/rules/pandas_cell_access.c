@@ -148,9 +148,10 @@ static void hint_from_scalar_calls(struct inquiry *inquiry) {
     finding->title = "A hint of pandas tables being read cell by cell";
     finding->evidence = inquiry_format(
         inquiry,
-        "pandas' helpers for scalars ran hundreds of thousands of times (%s: %lld calls), which hints at cell-by-cell access. This share is theirs alone: the accesses that call them cost far more.",
-        name_of_function(profile, most_called->function),
-        (long long)most_called->calls);
+        "pandas' helpers for scalars ran hundreds of thousands of times (%s: %lld calls), which "
+        "hints at cell-by-cell access. This share is theirs alone: the accesses that call them "
+        "cost far more.",
+        name_of_function(profile, most_called->function), (long long)most_called->calls);
 }
 
 static struct error *judge_table(struct inquiry *inquiry) {

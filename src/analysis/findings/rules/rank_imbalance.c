@@ -54,8 +54,7 @@ static struct error *judge(struct inquiry *inquiry) {
     double function_lead = 0;
     TRY(find_extra_work(inquiry, ranks, slowest->rank, &function, &function_lead));
     struct amount waited = claim_communication(inquiry, lost);
-    const char *name =
-        name_of_function(inquiry->profile, function);
+    const char *name = name_of_function(inquiry->profile, function);
     double others = (ranks->mean_computing * count - rank_computing(slowest)) / (count - 1);
     struct finding *finding = add_job_finding(inquiry, ranks, lost);
     finding_point_at_charge(finding, inquiry, function);

@@ -1,6 +1,6 @@
 // A program that can use several cores spends much of its elapsed time on one.
-#include "analysis/findings/threading.h"
 #include "analysis/findings/tasks.h"
+#include "analysis/findings/threading.h"
 
 #include <math.h>
 

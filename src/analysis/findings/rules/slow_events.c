@@ -101,8 +101,7 @@ static void name_culprit(const struct contrast *contrast, double extra, struct f
     if (has_function)
         text_printf(evidence, "%s %.0f %% %sin %s", has_region ? ", and" : " Of the extra time,",
                     fmin(100, 100 * contrast->by_function[function] / extra),
-                    has_region ? "" : "is ",
-                    name_of_function(profile, function));
+                    has_region ? "" : "is ", name_of_function(profile, function));
     text_append(evidence, has_region || has_function
                               ? "."
                               : " No one function or region holds most of the extra time.");

@@ -27,7 +27,8 @@ static void point_at_parallel_work(struct inquiry *inquiry, struct finding *find
         node_id own = inquiry->stacks[*leaf].own;
         for (int i = 0; own && !is_parallel_region(inquiry, own); i++)
             own = i < MOST_CALLERS ? node_own_caller(inquiry, own) : 0;
-        weights[node_own_line(inquiry, own ?: mark_of(starts, *leaf))] += node_unclaimed(inquiry, *leaf);
+        weights[node_own_line(inquiry, own ?: mark_of(starts, *leaf))] +=
+            node_unclaimed(inquiry, *leaf);
     }
     node_id work = heaviest_line(inquiry, weights);
     if (work)

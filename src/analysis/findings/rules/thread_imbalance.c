@@ -1,6 +1,6 @@
 // Threads share one task unevenly, so that cores stand empty while the last of them finishes.
-#include "analysis/findings/threading.h"
 #include "analysis/findings/tasks.h"
+#include "analysis/findings/threading.h"
 
 #include <inttypes.h>
 #include <math.h>
