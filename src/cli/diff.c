@@ -52,10 +52,6 @@ static void add_run(void *tables, enum side side, const struct selection *run) {
 static struct error *check_table(const struct diff *diff, double limit_pct) {
     const double smallest_part_of_run = 0.01;
     const struct diff_measure *total = &diff->total;
-    bool has_no_verdicts = diff->lacks_sample_counts && !diff_has_repeats(diff);
-    if ((total->verdict == CHANGE_SLOWER || has_no_verdicts) && diff_change_pct(total) > limit_pct)
-        return error_create("the total grew by %.1f %%: that is above --fail-above %g",
-                            diff_change_pct(total), limit_pct);
     vector_for_each (row, &diff->rows) {
         const char *name = string_pool_get(&diff->strings, row->name);
         double pct = diff_change_pct(&row->self);
@@ -80,6 +76,10 @@ static struct error *check_limit(const struct comparison *comparison, double lim
     const struct diff_measure *total = &diff->total;
     TRY(check_table(diff, limit_pct));
     TRY(check_table(&comparison->tables.own_code, limit_pct));
+    bool has_no_verdicts = diff->lacks_sample_counts && !diff_has_repeats(diff);
+    if ((total->verdict == CHANGE_SLOWER || has_no_verdicts) && diff_change_pct(total) > limit_pct)
+        return error_create("the total grew by %.1f %%: that is above --fail-above %g",
+                            diff_change_pct(total), limit_pct);
     if (!diff_has_repeats(diff) && diff_change_pct(total) > limit_pct)
         print_warning("the total grew by %.1f %%, but one run a side cannot tell that from a busy "
                       "machine: record with --repeat 5",

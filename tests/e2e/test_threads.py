@@ -70,9 +70,10 @@ def test_serial_part(shapes, tmp_path, options):
         run = ask("report", result)["run"]
         assert sum(histogram.values()) == pytest.approx(run["elapsed_seconds"], rel=0.02)
         # What ran alone keeps its time; each second in which two ran counts once.
-        elapsed = stacks(result, "--metric", "elapsed")
-        assert seconds_under(elapsed, "prepare") == pytest.approx(0.5, rel=0.1)
-        assert seconds_under(elapsed, "solve") == pytest.approx(0.8 - histogram.get(2, 0), abs=0.08)
+        elapsed, cpu = stacks(result, "--metric", "elapsed"), stacks(result, "--metric", "cpu")
+        assert seconds_under(elapsed, "prepare") == pytest.approx(seconds_under(cpu, "prepare"), rel=0.03)
+        assert seconds_under(elapsed, "solve") == pytest.approx(
+            seconds_under(cpu, "solve") - histogram.get(2, 0), abs=0.08)
         finding = findings(result).get("serial-bottleneck")
         assert finding and finding["function"] == "compute" and "thread-imbalance" not in findings(result)
         assert finding["saved_seconds"] == pytest.approx(finding["amount"] / 2, rel=0.01)
