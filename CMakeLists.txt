@@ -3,6 +3,15 @@ project(auger VERSION 0.1.0 LANGUAGES C)
 
 option(AUGER_UNIT_TESTS "Build only the unit tests, under ASan and UBSan" OFF)
 option(AUGER_FUZZERS "Build only the fuzzers, with clang" OFF)
+option(AUGER_STATIC_LIBRARIES "Link each library statically where there is an archive" ON)
+
+# Another compiler, or other flags, may find something new to warn of, which must not stop a user.
+set(is_as_tested OFF)
+if(EXISTS ${PROJECT_SOURCE_DIR}/.git AND NOT CMAKE_C_FLAGS AND CMAKE_C_COMPILER_ID STREQUAL GNU
+   AND CMAKE_C_COMPILER_VERSION MATCHES "^12\\.")
+  set(is_as_tested ON)
+endif()
+option(AUGER_WERROR "Make warnings errors" ${is_as_tested})
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
@@ -11,8 +20,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE AUGER_VERSION="${PROJECT_VERSION}")
-add_compile_options(-g -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
+add_compile_options(-g -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wno-missing-field-initializers -Wno-unused-result)
+if(AUGER_WERROR)
+  add_compile_options(-Werror)
+endif()
 include_directories(src include)
 if(AUGER_UNIT_TESTS)
   add_compile_options(-O0 -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -55,4 +67,5 @@ endforeach()
 
 include(cmake/agent.cmake)
 include(cmake/drop_in.cmake)
-include(cmake/racket.cmake)
+include(cmake/bindings.cmake)
+include(cmake/manual.cmake)

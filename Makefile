@@ -1,24 +1,36 @@
-# A thin front for CMake. `make`, `make demo`, `make test`, `make lint`, `make install PREFIX=DIR`.
+# A thin front for CMake. docs/installing.md and docs/contributing.md describe the targets.
 PREFIX ?= /usr/local
+# For example -DCMAKE_PREFIX_PATH=DIR. CC and CFLAGS work too. All count only in the first build.
+CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 # Debian's pytest belongs to the system's Python, which pyenv or conda may hide.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 MAKEFLAGS += --no-print-directory
+CONFIGURE = cmake -S . --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(CMAKE_FLAGS)
+# The source tarball carries the viewer ready built.
+BUILD_PACKAGES = build $(if $(wildcard viewer/built),,viewer)
 
 all: build/CMakeCache.txt
 	@cmake --build build -j $(JOBS)
 
 build/CMakeCache.txt:
-	@scripts/install-packages.sh build
-	@cmake -S . -B build --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF || { rm -f $@; exit 1; }
+	@scripts/install-packages.sh $(BUILD_PACKAGES)
+	@$(CONFIGURE) -B build || { rm -f $@; exit 1; }
 
 build/unit/CMakeCache.txt:
-	@scripts/install-packages.sh build test
-	@cmake -S . -B build/unit --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
-	    -DAUGER_UNIT_TESTS=ON || { rm -f $@; exit 1; }
+	@scripts/install-packages.sh $(BUILD_PACKAGES) test
+	@$(CONFIGURE) -B build/unit -DAUGER_UNIT_TESTS=ON || { rm -f $@; exit 1; }
 
+# Only bash expands the ~ of PREFIX=~/.local.
 install: all
-	@cmake --install build --prefix "$(PREFIX)"
+	@cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+package:
+	@scripts/install-packages.sh build viewer package
+	@PYTHON="$(PYTHON)" JOBS=$(JOBS) packaging/make-packages.sh
+
+conda-package: package
+	@packaging/conda/make-package.sh
 
 demo: all
 	@scripts/install-packages.sh demo
@@ -41,6 +53,10 @@ browser-test: all
 	@scripts/install-viewer-tools.sh
 	node --test viewer/tests/*.test.js
 
+package-test: all package
+	@scripts/install-packages.sh test package-test
+	$(PYTHON) -B -m pytest tests/packages
+
 lint: build/CMakeCache.txt
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh $(FILES)
@@ -48,12 +64,11 @@ lint: build/CMakeCache.txt
 FUZZ_SECONDS ?= 600
 fuzz: all
 	@scripts/install-packages.sh fuzz
-	@cmake -S . -B build/fuzz --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF \
-	    -DCMAKE_C_COMPILER=clang -DAUGER_FUZZERS=ON
+	@$(CONFIGURE) -B build/fuzz -DCMAKE_C_COMPILER=clang -DAUGER_FUZZERS=ON
 	@cmake --build build/fuzz -j $(JOBS)
 	@scripts/fuzz.sh $(FUZZ_SECONDS) $(TARGETS)
 
 clean:
 	rm -rf build
 
-.PHONY: all install demo test unit-test e2e-test browser-test lint fuzz clean
+.PHONY: all install package conda-package demo test unit-test e2e-test browser-test package-test lint fuzz clean

@@ -21,5 +21,4 @@ add_custom_command(TARGET auger_agent POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ../libauger.so
           ${PROJECT_BINARY_DIR}/lib/auger/libprofiler.so.0)
 install(TARGETS auger_agent DESTINATION lib)
-install(FILES include/auger.h include/auger.f90 DESTINATION include)
 install(FILES ${PROJECT_BINARY_DIR}/lib/auger/libprofiler.so.0 DESTINATION lib/auger)

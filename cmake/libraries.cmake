@@ -4,7 +4,9 @@
 # linked statically where the system has an archive, and otherwise pinned by DT_RPATH, which the
 # loader searches first.
 add_library(auger_libraries INTERFACE)
-set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
+if(AUGER_STATIC_LIBRARIES)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
+endif()
 
 # Any further argument is another name of the library, which is tried first.
 function(use_library name header)

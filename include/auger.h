@@ -10,6 +10,13 @@
 
 #if defined(__linux__) && defined(__GNUC__) && !defined(AUGER_DISABLE)
 #include <dlfcn.h>
+#include <errno.h>
+#endif
+
+#ifdef __GNUC__
+#define AUGER_FUNCTION_ static __inline__ __attribute__((__unused__))
+#else
+#define AUGER_FUNCTION_ static inline
 #endif
 
 #ifdef __cplusplus
@@ -39,7 +46,6 @@ struct auger_api {
 #else
 #define AUGER_CAST_(type, value) ((type)(value))
 #endif
-#define AUGER_FUNCTION_ static __inline__ __attribute__((__unused__))
 
 /* Without the agent, a table of null pointers. */
 AUGER_FUNCTION_ const struct auger_api *auger_api_(void) {
@@ -47,11 +53,13 @@ AUGER_FUNCTION_ const struct auger_api *auger_api_(void) {
     static const struct auger_api *known;
     const struct auger_api *api = __atomic_load_n(&known, __ATOMIC_RELAXED);
     if (__builtin_expect(!api, 0)) {
+        int program_errno = errno;
         api = AUGER_CAST_(const struct auger_api *, dlsym(AUGER_NULL_, "auger_api_v1"));
         if (!api) {
             dlerror(); /* the program must not find an error of ours there */
             api = &absent;
         }
+        errno = program_errno;
         __atomic_store_n(&known, api, __ATOMIC_RELAXED);
     }
     return api;
@@ -65,7 +73,6 @@ AUGER_FUNCTION_ const struct auger_api *auger_api_(void) {
     } while (0)
 
 #else
-#define AUGER_FUNCTION_ static inline
 #define AUGER_CALL_(function, arguments) ((void)0)
 #endif
 

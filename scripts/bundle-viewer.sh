@@ -1,10 +1,35 @@
 #!/bin/sh
 # Bundles viewer/src into OUTPUT.js and OUTPUT.css, touching them only if they change. It takes the
-# system's esbuild and libraries, which need neither Node nor a network; else those of
-# viewer/node_modules. With neither the files are empty, and auger is built without `view`.
+# source tarball's viewer/built; else the system's esbuild and libraries, which need neither Node nor
+# a network; else those of viewer/node_modules. With none the files are empty, and auger is built
+# without `view`.
 set -eu
 output=$1
 cd "$(dirname "$0")/../viewer"
+
+# publish FOLDER
+publish() {
+    for kind in js css; do
+        cmp -s "$1/viewer.$kind" "$output.$kind" || cp "$1/viewer.$kind" "$output.$kind"
+    done
+}
+
+# Every page is a copy of the libraries, so it carries their licences, as one comment.
+licences() {
+    echo "/*! auger's viewer (MIT licence) includes these libraries."
+    for name in preact d3-hierarchy; do
+        printf '\n== %s ==\n' $name
+        notice=$libraries/$name/LICENSE
+        [ -e "$notice" ] || notice=/usr/share/doc/node-$name/copyright
+        sed -E '/^(Format|Source|Upstream-[A-Za-z]*):/d; s| *\(?https?://[^ ]*||; s|\*/|* /|g' "$notice"
+    done
+    echo "*/"
+}
+
+if [ -d built ] && [ -z "${AUGER_NODE_MODULES:-}" ]; then
+    publish built
+    exit
+fi
 
 # A folder of libraries, and the esbuild to go with it.
 libraries='' esbuild=''
@@ -20,11 +45,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -R src "$work"
 if [ -z "$libraries" ] || ! NODE_PATH=$libraries "$esbuild" "$work/src/main.tsx" --bundle --minify \
-    --target=es2020 --jsx-factory=h --log-level=warning --outfile="$work/viewer.js"; then
+    --target=es2020 --jsx-factory=h --log-level=warning --banner:js="$(licences)" \
+    --outfile="$work/viewer.js"; then
     echo "Building without \`auger view\`: it needs esbuild, node-preact and node-d3-hierarchy." >&2
     : >"$work/viewer.js"
     : >"$work/viewer.css"
 fi
-for kind in js css; do
-    cmp -s "$work/viewer.$kind" "$output.$kind" || cp "$work/viewer.$kind" "$output.$kind"
-done
+publish "$work"

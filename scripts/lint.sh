@@ -33,7 +33,7 @@ check '\.(c|h|cc|cpp)$' clang-format --dry-run --Werror
 check '\.c$' -P "$(nproc)" -n 1 bash -c 'tidy "$0"'
 check '\.py$' /usr/bin/python3 -m flake8
 check '^(bench|bindings|examples|scripts)/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
-check '(\.sh|^\.ci/run)$' shellcheck
+check '(\.(sh|bash)|/prerm|^\.ci/run)$' shellcheck -x
 if grep -q '^viewer/' <<<"$files"; then
     scripts/install-viewer-tools.sh
     (cd viewer && npm run --silent lint) || status=1

@@ -1,10 +1,10 @@
 #include "analysis/filters.h"
 
+#include "base/duration.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <math.h>
 
 void filters_deinit(struct filters *filters) {
     vector_deinit(&filters->focus);
@@ -26,22 +26,6 @@ static bool parse_event(const char *text, int64_t *event) {
     errno = 0;
     *event = strtoll(text, &end, 10);
     return end != text && !*end && !errno && *event < INT64_MAX;
-}
-
-static bool parse_time_ns(const char *text, int64_t *time_ns) {
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"min", 60e9}, {"h", 3600e9}};
-    char *unit;
-    double number = strtod(text, &unit);
-    for (size_t i = 0; unit != text && number >= 0 && i < ARRAY_COUNT(units); i++) {
-        if (string_equals(unit, units[i].name)) {
-            *time_ns = llround(MIN(number * units[i].ns, 9e18));
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool parse_range(const char *text, bool (*parse)(const char *, int64_t *),
@@ -68,7 +52,7 @@ struct error *filters_parse_events(struct filters *filters, const char *text) {
 }
 
 struct error *filters_parse_time(struct filters *filters, const char *text) {
-    if (!parse_range(text, parse_time_ns, &filters->time_ns))
+    if (!parse_range(text, duration_parse, &filters->time_ns))
         return error_usage("--time cannot be '%s': write A:B in seconds since the start, as in "
                            "1.5:4, or 2: for all after 2 s",
                            text);

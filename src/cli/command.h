@@ -1,5 +1,5 @@
-// A command is one file that defines a `struct command`, and one line in commands.c. Its help is
-// printed from the same tables that parse its arguments.
+// A command is one file that defines a `struct command`, and one line in commands.c. Its help,
+// its part of the man page and its completions are made from the tables that parse its arguments.
 //
 //     static const struct command_option options[] = {
 //         {"output", 'o', "DIR", "where to keep the result"},
@@ -15,13 +15,14 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-enum { MAX_OPTION_GROUPS = 6, MAX_EXAMPLES = 5, ANY_COUNT = 1 << 30 };
+enum { MAX_OPTION_GROUPS = 8, MAX_EXAMPLES = 5, ANY_COUNT = 1 << 30 };
 enum { EXIT_STATUS_LAUNCHER_FAILURE = 125 };
 
 struct command_option {
     const char *name; // without its dashes; NULL ends a table
     char letter;      // or 0
-    // NULL for a flag. Words joined by '|' are the only values accepted.
+    // NULL for a flag. Words joined by '|' are the only values accepted. Shells complete those,
+    // and DIR, FILE, PATH, PROFILE, OLD, PID and FORMAT.
     const char *value_name;
     const char *help;  // lower case, with no full stop
     bool repeatable;   // else the last one given counts
@@ -37,6 +38,12 @@ struct example {
     const char *line;
     const char *meaning;
 };
+
+struct term {
+    const char *word;
+    const char *meaning;
+};
+typedef VECTOR(struct term) term_list;
 
 enum command_kind {
     // Options may follow operands. A closed pipe ends the command quietly, and main() reports any
@@ -61,7 +68,7 @@ struct command {
     enum command_kind kind;
     struct example examples[MAX_EXAMPLES];
     struct option_group option_groups[MAX_OPTION_GROUPS];
-    void (*print_more_help)(FILE *out); // after the description; or NULL
+    void (*list_formats)(term_list *formats); // the file formats that it takes; or NULL
     struct error *(*run)(struct invocation *call);
 };
 
@@ -83,6 +90,8 @@ struct invocation {
 extern const struct command *const commands[];
 // NULL if there is none of that name.
 const struct command *command_find(const char *name);
+// Each of the command's options in turn, --help last, and then NULL.
+const struct command_option *command_option_at(const struct command *command, size_t index);
 
 // `words` come after the command's name, and end with NULL. `call` starts zeroed.
 MUST_CHECK struct error *invocation_parse(const struct command *command, char *const *words,
@@ -101,11 +110,15 @@ bool option_next(const struct invocation *call, const char *name, size_t *positi
                  const char **value);
 // The value's place among the option's '|' words; 0, the first, if it was not given.
 size_t option_choice(const struct invocation *call, const char *name);
-// These two leave `value` as it is if the option was not given.
+// These three leave `value` as it is if the option was not given.
 MUST_CHECK struct error *option_integer(const struct invocation *call, const char *name,
                                         int64_t lowest, int64_t highest, int64_t *value);
+// A PCT may end in %.
 MUST_CHECK struct error *option_number(const struct invocation *call, const char *name,
                                        double lowest, double highest, double *value);
+// A millisecond or more, in seconds or with a unit.
+MUST_CHECK struct error *option_duration(const struct invocation *call, const char *name,
+                                         int64_t *value_ns);
 
 // NULL past the last.
 static inline const char *operand_at(const struct invocation *call, size_t index) {

@@ -113,6 +113,6 @@ const struct command control_command = {
     .max_operands = 2,
     .examples = {{"auger record --start-paused -o run -- ./server &", "start without sampling"},
                  {"auger control resume run; sleep 30; auger control stop run", "sample for 30 s"}},
-    .option_groups = {{"Options", output_options}},
+    .option_groups = {{"Options", format_options}},
     .run = run,
 };

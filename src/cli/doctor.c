@@ -2,11 +2,6 @@
 #include "record/checkup.h"
 #include "report/table.h"
 
-static const struct command_option options[] = {
-    {"format", 0, "text|json|csv", "how to print the checks (default: text)"},
-    {0},
-};
-
 static const struct {
     const char *word;
     enum style style;
@@ -57,6 +52,6 @@ const struct command doctor_command = {
                    "cluster, run it on a compute node.",
     .examples = {{"auger doctor", "what works here?"},
                  {"srun auger doctor --format json", "the same on a node, for a script"}},
-    .option_groups = {{"Options", options}},
+    .option_groups = {{"Options", format_options}},
     .run = run,
 };

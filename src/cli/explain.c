@@ -5,7 +5,7 @@
 enum { FALLBACK_ROWS = 5 };
 
 static const struct command_option options[] = {
-    {"limit", 'n', "N", "show only the N largest findings"},
+    {"limit", 'n', "N", "show the N largest findings; 0 shows all (the default)"},
     {0},
 };
 

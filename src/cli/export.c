@@ -1,7 +1,7 @@
 #include "cli/export.h"
 
 #include "analysis/extract.h"
-#include "cli/help.h"
+#include "cli/format_terms.h"
 #include "cli/output_file.h"
 #include "cli/reading.h"
 
@@ -48,14 +48,6 @@ static struct error *run(struct invocation *call) {
     return export_selection(reading.selection, format, option_value(call, "output"));
 }
 
-static void print_formats(FILE *out) {
-    fputs("Formats:\n", out);
-    print_help_entry(out, "db", "one SQLite database that stands alone, with views for SQL");
-    for (size_t i = 0; i < FORMAT_COUNT; i++)
-        if (FORMATS[i]->write)
-            print_help_entry(out, FORMATS[i]->name, FORMATS[i]->description);
-}
-
 const struct command export_command = {
     .name = "export",
     .summary = "write a profile in another tool's format",
@@ -66,6 +58,6 @@ const struct command export_command = {
     .max_operands = 2,
     .examples = {{"auger export folded -o stacks.txt", "one line a stack, in microseconds"}},
     .option_groups = {{"Options", options}, READING_GROUPS},
-    .print_more_help = print_formats,
+    .list_formats = list_writable_formats,
     .run = run,
 };

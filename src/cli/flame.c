@@ -5,7 +5,8 @@
 
 static const struct command_option options[] = {
     {"output", 'o', "FILE", "write this SVG file (default: PROFILE.flame.svg); - prints it"},
-    {"inverted", 0, NULL, "start from the busy functions, and branch out to their callers"},
+    {"inverted", 0, NULL, "start from the busy functions, and branch out to their callers",
+     .alias = "--bottom-up"},
     {"base", 0, "OLD", "colour each box by how it changed since this profile"},
     {"min-pct", 0, "PCT", "leave out boxes under this share (default: 0.01)"},
     {0},

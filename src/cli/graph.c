@@ -14,7 +14,7 @@ static const struct command_option options[] = {
     {"output", 'o', "FILE",
      "write here: a .pdf, .svg, .png or .dot (default: PROFILE.graph.svg); - prints dot"},
     {"color", 0, "self|total", "what makes a box darker (default: self)"},
-    {"nodes", 'n', "N", "draw at most N functions, up to 500 (default: 30)"},
+    {"nodes", 'n', "N", "draw at most N functions, up to 500 (default: 30)", .alias = "--limit"},
     {"min-pct", 0, "PCT", "leave out functions with a total under this share (default: 0.5)"},
     {"min-edge-pct", 0, "PCT", "leave out calls under this share (default: 0.5)"},
     {"full-names", 0, NULL, "show whole names, with templates and parameters"},

@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 #include "report/terminal.h"
 
-enum { MEANING_COLUMN = 24, COMMAND_COLUMN = 14 };
+enum { MEANING_COLUMN = 24, COMMAND_COLUMN = 14, EXAMPLE_COLUMN = 26 };
 
 static void print_paragraph(FILE *out, const char *lead, size_t indent, const char *words) {
     SCOPED_TEXT text = {0};
@@ -21,38 +21,55 @@ static void print_entry(FILE *out, const char *term, const char *meaning, size_t
     print_paragraph(out, lead, column, meaning);
 }
 
-void print_help_entry(FILE *out, const char *term, const char *meaning) {
-    print_entry(out, term, meaning, MEANING_COLUMN);
+char *option_spellings(const struct command_option *option) {
+    SCOPED_TEXT spellings = {0};
+    if (option->letter)
+        text_printf(&spellings, "-%c, ", option->letter);
+    text_printf(&spellings, "--%s", option->name);
+    if (option->alias)
+        text_printf(&spellings, ", %s", option->alias);
+    return text_take(&spellings);
+}
+
+char *option_meaning(const struct command_option *option) {
+    return string_format("%s%s", option->help, option->repeatable ? " (repeatable)" : "");
+}
+
+char *command_usage(const struct command *command) {
+    return string_format("auger %s%s%s%s", command->name,
+                         command->option_groups[0].options ? " [OPTIONS]" : "",
+                         command->operands ? " " : "", command->operands ? command->operands : "");
 }
 
 static void print_option(FILE *out, const struct command_option *option) {
-    SCOPED_TEXT term = {0};
-    if (option->letter)
-        text_printf(&term, "-%c, ", option->letter);
-    if (option->alias)
-        text_printf(&term, "%s, ", option->alias);
-    text_printf(&term, "--%s", option->name);
-    if (option->value_name)
-        text_printf(&term, " %s", option->value_name);
-    SCOPED_FREE char *meaning =
-        string_format("%s%s", option->help, option->repeatable ? " (repeatable)" : "");
-    print_help_entry(out, text_string(&term), meaning);
+    SCOPED_FREE char *spellings = option_spellings(option);
+    SCOPED_FREE char *term = option->value_name
+                                 ? string_format("%s %s", spellings, option->value_name)
+                                 : TAKE(spellings);
+    SCOPED_FREE char *meaning = option_meaning(option);
+    print_entry(out, term, meaning, MEANING_COLUMN);
+}
+
+static void print_formats(const struct command *command, FILE *out) {
+    SCOPED_FREE term_list formats = {0};
+    command->list_formats(&formats);
+    fputs("Formats:\n", out);
+    vector_for_each (format, &formats)
+        print_entry(out, format->word, format->meaning, MEANING_COLUMN);
+    fputc('\n', out);
 }
 
 void print_command_help(const struct command *command, FILE *out) {
-    fprintf(out, "Usage: auger %s%s%s%s\n\n", command->name,
-            command->option_groups[0].options ? " [OPTIONS]" : "", command->operands ? " " : "",
-            command->operands ? command->operands : "");
+    SCOPED_FREE char *usage = command_usage(command);
+    fprintf(out, "Usage: %s\n\n", usage);
     SCOPED_FREE char *paragraphs =
         string_copy(command->description ? command->description : command->summary);
     for (char *rest = paragraphs, *paragraph; (paragraph = strsep(&rest, "\n"));) {
         print_paragraph(out, "", 0, paragraph);
         fputc('\n', out);
     }
-    if (command->print_more_help) {
-        command->print_more_help(out);
-        fputc('\n', out);
-    }
+    if (command->list_formats)
+        print_formats(command, out);
     fputs(command->examples[1].line ? "Examples:\n" : "Example:\n", out);
     for (size_t i = 0; i < MAX_EXAMPLES && command->examples[i].line; i++) {
         fprintf(out, "  %s\n", command->examples[i].line);
@@ -75,8 +92,9 @@ void print_overview(FILE *out) {
     fputs("\nUsage: auger PROGRAM [ARGUMENTS...]\n"
           "       auger COMMAND [OPTIONS] [PROFILE]\n\nExample:\n",
           out);
-    print_entry(out, "auger python model.py", "run the program, then say what was slow", 26);
-    print_entry(out, "auger top", "list the functions of that run", 26);
+    print_entry(out, "auger python model.py", "run the program, then say what was slow",
+                EXAMPLE_COLUMN);
+    print_entry(out, "auger top", "list the functions of that run", EXAMPLE_COLUMN);
     fputs("\nCommands:\n", out);
     for (const struct command *const *command = commands; *command; command++)
         print_entry(out, (*command)->name, (*command)->summary, COMMAND_COLUMN);

@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/progress.h"
-#include "cli/help.h"
+#include "cli/format_terms.h"
 #include "cli/import_folder.h"
 #include "cli/new_result.h"
 #include "cli/reading.h"
@@ -52,13 +52,6 @@ static struct error *run(struct invocation *call) {
     return error;
 }
 
-static void print_formats(FILE *out) {
-    fputs("Formats:\n", out);
-    for (size_t i = 0; i < FORMAT_COUNT; i++)
-        if (FORMATS[i]->read)
-            print_help_entry(out, FORMATS[i]->name, FORMATS[i]->description);
-}
-
 const struct command import_command = {
     .name = "import",
     .summary = "keep another profiler's file, or parse results again",
@@ -77,6 +70,6 @@ const struct command import_command = {
                   "name the addresses in gperftools' file"},
                  {"auger import --cluster job", "parse every rank of a job, and merge them"}},
     .option_groups = {{"Options", options}, {"Input", input_options}},
-    .print_more_help = print_formats,
+    .list_formats = list_readable_formats,
     .run = run,
 };

@@ -1,16 +1,16 @@
 // Parsing a command's words by its tables, and reading the options given.
 #include "cli/command.h"
 
+#include "base/duration.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
-static const struct command_option help_option = {"help", 'h'};
+static const struct command_option help_option = {"help", 'h', NULL, "describe this command"};
 
-// Every option of the command in turn, and then NULL.
-static const struct command_option *option_at(const struct command *command, size_t index) {
+const struct command_option *command_option_at(const struct command *command, size_t index) {
     for (size_t group = 0; group < MAX_OPTION_GROUPS; group++) {
         const struct command_option *option = command->option_groups[group].options;
         for (; option && option->name; option++)
@@ -24,7 +24,7 @@ static const struct command_option *option_at(const struct command *command, siz
 static const struct command_option *find_spelling(const struct command *command,
                                                   const char *spelling) {
     const struct command_option *option;
-    for (size_t i = 0; (option = option_at(command, i)); i++) {
+    for (size_t i = 0; (option = command_option_at(command, i)); i++) {
         if ((spelling[1] == '-' && string_equals(spelling + 2, option->name)) ||
             (spelling[1] == option->letter && !spelling[2]) ||
             (option->alias && string_equals(spelling, option->alias)))
@@ -36,7 +36,7 @@ static const struct command_option *find_spelling(const struct command *command,
 static struct error *unknown_option(const struct command *command, const char *spelling) {
     struct suggestion nearest = {.word = spelling + strspn(spelling, "-")};
     const struct command_option *option;
-    for (size_t i = 0; (option = option_at(command, i)); i++)
+    for (size_t i = 0; (option = command_option_at(command, i)); i++)
         suggestion_offer(&nearest, option->name);
     if (nearest.best)
         return error_usage("%s has no option %s: did you mean --%s?", command->name, spelling,
@@ -101,7 +101,8 @@ static struct error *parse_letters(struct invocation *call, char *const **word) 
 static struct error *parse_option(struct invocation *call, char *const **word) {
     const char *equals = strchr(**word, '=');
     SCOPED_FREE char *spelling = string_copy_bytes(**word, strcspn(**word, "="));
-    const struct command_option *option = spelling[1] ? find_spelling(call->command, spelling) : 0;
+    const struct command_option *option =
+        spelling[1] ? find_spelling(call->command, spelling) : NULL;
     if (option)
         return add_option(call, option, equals ? equals + 1 : NULL, word);
     // -output must not be taken for -o with the value "utput".
@@ -215,9 +216,25 @@ struct error *option_number(const struct invocation *call, const char *name, dou
         return NULL;
     char *end;
     double number = strtod(text, &end);
-    if (end == text || *end || !(number >= lowest && number <= highest))
+    bool is_share = string_equals(last_given(call, name)->option->value_name, "PCT");
+    if (end == text || (*end && !(is_share && string_equals(end, "%"))) ||
+        !(number >= lowest && number <= highest))
         return error_usage("--%s cannot be '%s': give a number from %.10g to %.10g", name, text,
                            lowest, highest);
     *value = number;
+    return NULL;
+}
+
+struct error *option_duration(const struct invocation *call, const char *name, int64_t *value_ns) {
+    const int64_t longest_ns = 1000000000 * NS_PER_SECOND;
+    const char *text = option_value(call, name);
+    if (!text)
+        return NULL;
+    int64_t duration_ns;
+    if (!duration_parse(text, &duration_ns) || duration_ns < NS_PER_MS || duration_ns > longest_ns)
+        return error_usage("--%s cannot be '%s': give seconds, from 0.001, or a time such as "
+                           "500ms, 10min or 2h",
+                           name, text);
+    *value_ns = duration_ns;
     return NULL;
 }

@@ -11,7 +11,7 @@ static bool is_executable(const char *path) {
 }
 
 static bool is_on_search_path(const char *name) {
-    SCOPED_FREE char *folders = string_copy(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
+    SCOPED_FREE char *folders = string_copy(getenv("PATH") ?: "/bin:/usr/bin");
     for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
         SCOPED_FREE char *path = path_join(*folder ? folder : ".", name);
         if (is_executable(path))
@@ -70,9 +70,8 @@ static struct error *dispatch(char **argv, int *exit_status) {
     }
     if (command_find(word))
         return command_run(command_find(word), argv + 2, exit_status);
-    const struct command *record = command_find("record");
-    if (record && (string_equals(word, "--") || (word[0] != '-' && names_a_program(word))))
-        return command_run(record, argv + 1, exit_status);
+    if (string_equals(word, "--") || (word[0] != '-' && names_a_program(word)))
+        return command_run(command_find("record"), argv + 1, exit_status);
     return unknown_word(word);
 }
 

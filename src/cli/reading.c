@@ -24,8 +24,12 @@ const struct command_option input_options[] = {
     {0},
 };
 
-const struct command_option output_options[] = {
+const struct command_option format_options[] = {
     {"format", 0, "text|json|csv", "how to print (default: text)"},
+    {0},
+};
+
+const struct command_option name_options[] = {
     {"full-names", 0, NULL, "in text, show whole names, with templates and parameters"},
     {0},
 };

@@ -10,11 +10,12 @@
 #include "ingest/result.h"
 #include "report/output.h"
 
-extern const struct command_option filter_options[], input_options[], output_options[];
+extern const struct command_option filter_options[], input_options[];
+extern const struct command_option format_options[], name_options[];
 
 // For a command's option_groups. OUTPUT_GROUP continues the group before it.
 // clang-format off
-#define OUTPUT_GROUP {NULL, output_options}
+#define OUTPUT_GROUP {NULL, format_options}, {NULL, name_options}
 #define READING_GROUPS {"Filters", filter_options}, {"Input", input_options}
 // clang-format on
 
@@ -32,7 +33,7 @@ MUST_CHECK struct error *reading_open(const struct invocation *call, const char 
 void reading_deinit(struct reading *reading);
 #define SCOPED_READING SCOPED(reading_deinit) struct reading
 
-// Standard output, as output_options ask.
+// Standard output, as --format and --full-names ask.
 struct output output_for(const struct invocation *call);
 
 // The parts of reading_open(), for commands that need only some.

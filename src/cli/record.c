@@ -24,10 +24,12 @@ static const struct command_option options[] = {
      .repeatable = true},
     {"pid", 'p', "PID", "sample this running process and its children, until Ctrl-C or --duration"},
     {"clock", 0, "auto|timer", "timer: use no perf events, even where they are allowed"},
-    {"duration", 0, "SECONDS", "stop sampling after this long, and let the program go on"},
+    {"duration", 0, "SECONDS",
+     "stop sampling after this long (10, 90s, 5min, 2h), and let the program go on"},
     {"repeat", 0, "N",
      "run the command N times, so that `auger diff` knows the spread between runs"},
-    {"ranks", 0, "LIST", "under mpirun or srun, record only these ranks, as in 0,8-15"},
+    {"rank", 0, "LIST", "under mpirun or srun, record only these ranks, as in 0,8-15",
+     .repeatable = true, .alias = "--ranks"},
     {"no-follow-child", 0, NULL, "sample the command's own process, and none that it starts"},
     {"no-python", 0, NULL, "show the interpreter's own C functions in place of Python frames"},
     {"no-source", 0, NULL, "do not keep the text of your source files in the result"},
@@ -44,10 +46,8 @@ static struct error *read_options(const struct invocation *call, struct record_o
                                    .ignores_children = option_given(call, "no-follow-child"),
                                    .omits_python = option_given(call, "no-python"),
                                    .omits_source = option_given(call, "no-source")};
-    double duration_seconds = 0;
     TRY(option_integer(call, "frequency", 1, HIGHEST_RATE_HZ, &how->rate_hz));
-    TRY(option_number(call, "duration", 0.001, 1e9, &duration_seconds));
-    how->duration_ns = (int64_t)(duration_seconds * NS_PER_SECOND);
+    TRY(option_duration(call, "duration", &how->duration_ns));
     const char *list;
     for (size_t at = 0; option_next(call, "counter", &at, &list);)
         TRY(counters_choose(list, &how->counters));
@@ -79,7 +79,7 @@ static struct error *parse_and_report(const struct invocation *call,
 }
 
 static struct error *run_attached(struct invocation *call, const struct record_options *how) {
-    static const char *const needless[] = {"repeat", "ranks",  "clock",
+    static const char *const needless[] = {"repeat", "rank",   "clock",
                                            "region", "events", "counter"};
     int64_t pid = 0;
     TRY(option_integer(call, "pid", 1, INT32_MAX, &pid));

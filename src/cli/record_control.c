@@ -10,22 +10,21 @@ const struct command_option control_options[] = {
 
 struct error *read_control_options(const struct invocation *call, struct filters *filters,
                                    struct control_options *control) {
-    double delay_seconds = 0;
-    TRY(option_number(call, "resume-after", 0.001, 1e9, &delay_seconds));
+    int64_t delay_ns = 0, duration_ns = 0;
+    TRY(option_duration(call, "resume-after", &delay_ns));
+    TRY(option_duration(call, "duration", &duration_ns));
     const char *region;
     for (size_t at = 0; option_next(call, "region", &at, &region);)
         vector_push(&filters->regions, region);
     if (option_given(call, "events"))
         TRY(filters_parse_events(filters, option_value(call, "events")));
     *control = (struct control_options){.starts_paused = option_given(call, "start-paused"),
-                                        .resume_after_ns = (int64_t)(delay_seconds * NS_PER_SECOND),
+                                        .resume_after_ns = delay_ns,
                                         .regions = filters->regions.items,
                                         .region_count = filters->regions.count,
                                         .first_event = filters->events.first,
                                         .end_event = filters->events.end};
-    double duration_seconds = 0;
-    TRY(option_number(call, "duration", 0.001, 1e9, &duration_seconds));
-    if (duration_seconds > 0 && duration_seconds <= delay_seconds)
+    if (duration_ns && duration_ns <= delay_ns)
         return error_usage("--duration counts from the start, so it would end before "
                            "--resume-after: make it longer");
     return control_options_check(control);

@@ -17,6 +17,7 @@ enum { MAX_RANKS_MERGED_AT_END = 64 };
 void rank_place_deinit(struct rank_place *place) {
     free(place->job_folder);
     free(place->folder);
+    text_deinit(&place->wanted);
     vector_deinit(&place->recorded);
 }
 
@@ -29,11 +30,10 @@ static struct error *read_recorded_ranks(const char *wanted, struct launch launc
                                          rank_list *recorded) {
     SCOPED_FREE rank_list asked = {0};
     if (wanted && !rank_list_parse(wanted, &asked))
-        return error_usage("--ranks cannot be '%s': write numbers and ranges, as in 0,8-15",
-                           wanted);
+        return error_usage("--rank cannot be '%s': write numbers and ranges, as in 0,8-15", wanted);
     if (wanted && !launch.launcher)
-        return error_usage("--ranks needs a launcher around auger: write `mpirun auger record "
-                           "--ranks %s -o DIR -- PROGRAM`",
+        return error_usage("--rank needs a launcher around auger: write `mpirun auger record "
+                           "--rank %s -o DIR -- PROGRAM`",
                            wanted);
     int32_t last = launch.rank_count ? launch.rank_count - 1 : INT32_MAX;
     if (!wanted && launch.rank_count)
@@ -43,7 +43,7 @@ static struct error *read_recorded_ranks(const char *wanted, struct launch launc
             vector_push(recorded, (struct rank_range){range->first, MIN(range->last, last)});
     rank_list_normalize(recorded);
     if (wanted && !recorded->count)
-        return error_usage("--ranks %s names none of this job's ranks: choose from 0 to %d", wanted,
+        return error_usage("--rank %s names none of this job's ranks: choose from 0 to %d", wanted,
                            last);
     return NULL;
 }
@@ -70,7 +70,10 @@ static struct error *check_job_folder(const char *folder) {
 struct error *rank_take_place(const struct invocation *call, struct record_options *options,
                               struct rank_place *place) {
     struct launch launch = launch_of_this_process();
-    const char *wanted = option_value(call, "ranks");
+    const char *list;
+    for (size_t at = 0; option_next(call, "rank", &at, &list);)
+        text_printf(&place->wanted, "%s%s", place->wanted.bytes ? "," : "", list);
+    const char *wanted = option_given(call, "rank") ? text_string(&place->wanted) : NULL;
     TRY(read_recorded_ranks(wanted, launch, &place->recorded));
     if (!launch.launcher)
         return NULL;

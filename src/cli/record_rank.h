@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/rank_list.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "profile/profile.h"
 #include "record/recording.h"
@@ -10,13 +11,14 @@
 struct rank_place {
     char *job_folder;
     char *folder;
+    struct text wanted; // every --rank, as one list
     rank_list recorded; // empty if the number of ranks is unknown
     bool is_silent;     // another rank prints the summary
 };
 
 void rank_place_deinit(struct rank_place *place);
 
-// Under a launcher, turns `options` to this rank's folder. A rank that --ranks leaves out becomes
+// Under a launcher, turns `options` to this rank's folder. A rank that --rank leaves out becomes
 // the command here, and does not return.
 MUST_CHECK struct error *rank_take_place(const struct invocation *call,
                                          struct record_options *options, struct rank_place *place);

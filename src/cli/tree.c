@@ -4,7 +4,8 @@
 enum { DEFAULT_BOTTOM_UP_DEPTH = 32 };
 
 static const struct command_option options[] = {
-    {"bottom-up", 0, NULL, "start from the busy functions, and branch out to their callers"},
+    {"bottom-up", 0, NULL, "start from the busy functions, and branch out to their callers",
+     .alias = "--inverted"},
     {"min-pct", 0, "PCT", "leave out branches under this share (default: 1 in text, else 0)"},
     {"depth", 'd', "N", "show N levels; 0 shows all (default: all, or 32 with --bottom-up)"},
     {0},

@@ -188,13 +188,20 @@ def test_a_framework_s_algorithms_and_its_slow_events(tmp_path, result):
 
 
 @pytest.mark.parametrize("compiler", [["gcc", "-xc", "-std=c89"], ["g++", "-xc++", "-std=c++98"],
-                                      ["gcc", "-xc", "-std=c99", "-DAUGER_DISABLE"],
+                                      ["gcc", "-xc", "-std=c89", "-DAUGER_DISABLE"],
                                       ["clang", "-xc++", "-std=c++20", "-Wold-style-cast",
                                        "-Wzero-as-null-pointer-constant"]])
 def test_the_header_suits_strict_builds(compiler):
     source = '#include <auger.h>\nint main(void) { AUGER_REGION("a"); AUGER_EVENT(1); return 0; }\n'
     run(*compiler, "-fsyntax-only", "-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror",
         f"-I{PROJECT}/include", "-", input=source)
+
+
+@pytest.mark.parametrize("thing", ["int", "staticmethod(len)", "property()", "lru_cache(len)"])
+def test_what_a_decorator_would_spoil_is_refused_without_auger_too(thing):
+    script = f"import auger; from functools import lru_cache; auger.region('a')({thing})"
+    refused = run(SYSTEM_PYTHON, "-Bc", script, cwd=PROJECT / "bindings/python", status=1)
+    assert "next to its `def`" in refused.stderr
 
 
 def test_fortran(tmp_path, result):

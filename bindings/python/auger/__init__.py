@@ -18,6 +18,7 @@ from ._agent import api
 __all__ = ["region", "event", "pause", "resume"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_PLAIN_FUNCTIONS = (types.FunctionType, types.MethodType, types.BuiltinFunctionType)
 
 
 def pause() -> None:
@@ -51,8 +52,11 @@ class _Label:
             return (yield from _in_steps(self, function(*arguments, **keywords)))
 
         async def coroutine(*arguments: Any, **keywords: Any) -> Any:
-            return await _in_steps(self, function(*arguments, **keywords))
+            return await cast(Any, _in_steps(self, function(*arguments, **keywords)))
 
+        # Anything else would lose its type and attributes, and only while it is being profiled.
+        if not (isinstance(function, _PLAIN_FUNCTIONS) or "cython" in type(function).__name__):
+            raise TypeError("only a function can be labelled: put this decorator next to its `def`")
         if inspect.isasyncgenfunction(function):
             raise TypeError("an asynchronous generator cannot be decorated: use `with` inside it")
         wrapper = (coroutine if inspect.iscoroutinefunction(function) else

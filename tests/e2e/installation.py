@@ -1,0 +1,68 @@
+"""What must work in an installed auger, however it got there. tests/packages uses this too."""
+import contextlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from harness import PROJECT, SYSTEM_PYTHON, run
+
+VERSION = (PROJECT / "CMakeLists.txt").read_text().split("auger VERSION ")[1].split()[0]
+TARBALL, DEB = f"auger-{VERSION}-linux-x86_64.tar.gz", f"auger_{VERSION}_amd64.deb"
+WHEEL = f"auger_labels-{VERSION}-py3-none-any.whl"
+
+
+@contextlib.contextmanager
+def public_folder():
+    """Outside the checkout, and open to an ordinary user, which pytest's own folders are not."""
+    with tempfile.TemporaryDirectory(prefix="auger-test-") as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
+
+
+def as_user(*argv, cwd, env=None, **how):
+    user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    return run(*argv, cwd=cwd, env={"HOME": str(cwd), "PATH": "/usr/bin:/bin", **(env or {})},
+               **user, **how)
+
+
+def unpack_tarball(tarball, folder):
+    """Returns the prefix, which is not where it was unpacked."""
+    as_user("tar", "-xf", shutil.copy(tarball, folder), cwd=folder)
+    return (folder / tarball.name.removesuffix(".tar.gz")).rename(folder / "my tools é")
+
+
+def dpkg(folder, *arguments):
+    """dpkg in a root of its own, whose only other package is this machine's libc."""
+    root = folder / "root"
+    if not root.exists():
+        (root / "var/lib/dpkg").mkdir(parents=True)
+        libc = run("dpkg-query", "-W", "-f", "${Version}", "libc6:amd64").stdout
+        (root / "var/lib/dpkg/status").write_text(
+            "Package: libc6\nStatus: install ok installed\nArchitecture: amd64\n"
+            f"Version: {libc}\nMaintainer: none\nDescription: libc\n")
+    run("dpkg", f"--root={root}", f"--log={folder}/dpkg.log", "--force-not-root",
+        "--force-script-chrootless", *arguments, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
+    return root / "usr"
+
+
+def assert_does_the_main_job(prefix, folder, python=SYSTEM_PYTHON, env=None):
+    """The demo, as an ordinary user: Python and C++ in one stack, a finding, and the page."""
+    def auger(*arguments):
+        return as_user(prefix / "bin/auger", *arguments, cwd=folder, env=env)
+
+    shutil.copy(PROJECT / "examples/particles.py", folder)
+    run("g++", "-O2", "-g", "-shared", "-fPIC", "-o", folder / "libforces.so",
+        shutil.copy(PROJECT / "examples/forces.cc", folder))
+    assert auger("--version").stdout.startswith(f"auger {VERSION}\nstream format ")
+    recorded = auger(python, "particles.py", "./libforces.so", 200)
+    assert recorded.stdout.startswith("after 200 steps")
+    assert "landscape" in recorded.stderr and "Can I believe it?" in recorded.stderr
+    table = json.loads(auger("top", "--format", "json").stdout)
+    assert table["complete_pct"] > 95
+    assert re.search(r";main \(particles.py.*;simulate;.*;landscape \(",
+                     auger("export", "folded").stdout)
+    auger("view", "--no-open", "-o", "page.html")
+    assert "== preact ==" in (folder / "page.html").read_text()
