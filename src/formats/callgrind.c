@@ -185,6 +185,8 @@ static const char *read_events(struct callgrind_reader *reader, const char *at) 
                             profile_intern(profile, unit_ns ? UNIT_SECONDS : event_unit(event))});
     }
     reader->graph.metric_count = profile->metrics.count;
+    if (string_equals(text_string(&reader->events), "Hits")) // google-pprof's, which knows no calls
+        reader->graph.has_real_calls = false;
     return NULL;
 }
 

@@ -20,11 +20,13 @@ struct report_reader {
     uint64_t listed_calls;
     function_id subject; // of the callers or callees that follow
     struct id_map edges;
+VECTOR(struct function_cost) edge_costs; // which stand in for the rows, if there are none
     struct text_cache row_names; // a report may be printed twice, in two orders
 };
 
 static void report_reader_deinit(struct report_reader *reader) {
     id_map_deinit(&reader->edges);
+vector_deinit(&reader->edge_costs);
     text_cache_deinit(&reader->row_names);
 }
 
@@ -96,7 +98,7 @@ static bool detect(const struct file_head *head) {
             (parse_row(*line, 4, &row) && parse_place(row.name, &(struct python_place){0})))
             return true;
     }
-    return false;
+    return file_head_has_words(head, "ncalls tottime cumtime");
 }
 
 static bool starts_line(struct slice line, void *context UNUSED) {
@@ -161,9 +163,12 @@ static void read_edge(struct report_reader *reader, const char *at) {
                         .callee = reader->section == SECTION_CALLERS ? reader->subject : other,
                         .calls = (int64_t)MIN(row.calls, INT64_MAX),
                         .cost = row.numbers[1] * NS_PER_SECOND};
-    if (!id_map_get(&reader->edges, key_of_pair(edge.caller, edge.callee), &(uint32_t){0}))
-        profile_add_edge(reader->profile, edge);
+    if (id_map_get(&reader->edges, key_of_pair(edge.caller, edge.callee), &(uint32_t){0}))
+        return;
     id_map_set(&reader->edges, key_of_pair(edge.caller, edge.callee), 0);
+    profile_add_edge(reader->profile, edge);
+    struct function_cost cost = {.function = edge.callee, .calls = edge.calls, .self = row.numbers[0] * NS_PER_SECOND, .total = NAN};
+    vector_push(&reader->edge_costs, cost);
 }
 
 // Of a column such as "tottime (ms)".
@@ -202,7 +207,7 @@ static void finish(struct report_reader *reader, const struct source *source) {
     if (!reader->stated_ns && !reader->stated_calls) {
         profile_add_note(profile, NOTE_PARTIAL_LISTING,
                          "%s lacks the line that gives the run's total, so shares are of the rows "
-                         "shown: copy the report from its first line",
+                         "shown: copy all that print_stats() prints",
                          source->name);
     } else if (reader->listed_calls < reader->stated_calls && !reader->is_sampled &&
                reader->stated_ns) {
@@ -236,6 +241,9 @@ static struct error *read_report(struct source *source, struct profile *profile)
             read_edge(&reader, line->text);
         }
     }
+    if (!profile->function_costs.count)
+        vector_for_each (cost, &reader.edge_costs)
+            profile_add_function_cost(profile, *cost);
     if (profile->function_costs.count)
         finish(&reader, source);
     return NULL;

@@ -19,7 +19,7 @@ struct folded_reader {
     struct profile *profile;
     struct stack_text_reader stacks;
     struct track_finder tracks;
-    struct text_cache roots; // each first frame, and the track that it names plus one, or 0
+    struct text_cache roots; // each first frame
     struct arena arena;
     VECTOR(struct doubtful_line) doubtful;
     uint64_t first_stack_line; // with several frames
@@ -90,33 +90,56 @@ static bool starts_line(struct slice line, void *context) {
 }
 
 // `tid:N` (Python 3.15), `thread (N): name` and `thread (0xN)` (py-spy).
-static bool scan_thread(const char *label, uint64_t *tid, struct slice *name) {
+static bool scan_thread(struct slice label, uint64_t *tid, struct slice *name) {
+    const char *at = label.start, *end = slice_end(label);
     *name = slice_of("");
-    if (scan_words(&label, "tid:"))
-        return scan_unsigned(&label, tid) && !*label;
-    if (!scan_words(&label, "thread (") ||
-        !(string_starts_with(label, "0x") ? scan_hex : scan_unsigned)(&label, tid))
+    if (slice_starts_with(label, "tid:"))
+        return scan_words(&at, "tid:") && scan_unsigned(&at, tid) && at == end;
+    if (!slice_starts_with(label, "thread ("))
         return false;
-    if (scan_words(&label, "): "))
-        *name = slice_of(label);
-    return name->length || string_equals(label, ")");
+    at += strlen("thread (");
+    bool has_tid = string_starts_with(at, "0x") ? scan_hex(&at, tid) : scan_unsigned(&at, tid);
+    if (!has_tid || at >= end)
+        return false;
+    struct slice rest = slice_from(label, at);
+    if (slice_starts_with(rest, "): "))
+        *name = slice_from(rest, at + strlen("): "));
+    return name->length || slice_equals(rest, ")");
+}
+
+static void drop_frames_up_to(struct slice *stack, const char *end) {
+    *stack = slice_from(*stack, end + (end < slice_end(*stack)));
+}
+
+// py-spy's --subprocesses puts `process N:"COMMAND"` first, for each ancestor. Returns the last pid.
+static int64_t take_processes(struct folded_reader *reader, struct slice *stack) {
+    uint64_t pid = 0, number;
+    while (slice_starts_with(*stack, "process ")) {
+        const char *at = stack->start + strlen("process ");
+        if (!scan_unsigned(&at, &number) || !scan_words(&at, ":\"") || at >= slice_end(*stack))
+            break;
+        const char *end = slice_find_text(slice_from(*stack, at), "\";") ?: slice_end(*stack) - 1;
+        pid = number;
+        process_id process = import_process(reader->profile, &reader->tracks, (int64_t)pid);
+        struct process *known = &reader->profile->processes.items[process];
+        known->command = known->command ?: import_string(reader->profile, slice_between(at, end));
+        drop_frames_up_to(stack, end + 1);
+    }
+    return (int64_t)pid;
 }
 
 static track_id take_thread(struct folded_reader *reader, struct slice *stack) {
+    text_cache_set(&reader->roots, first_frame(*stack), 0);
+    int64_t pid = take_processes(reader, stack);
     struct slice root = first_frame(*stack), name;
-    uint32_t track_plus_one = 0;
-    if (!text_cache_get(&reader->roots, root, &track_plus_one)) {
-        uint64_t tid;
-        if (scan_thread(arena_copy(&reader->arena, root.start, root.length), &tid, &name)) {
-            track_plus_one = 1 + import_track(reader->profile, &reader->tracks, 0, (int64_t)tid);
-            import_track_name(reader->profile, track_plus_one - 1, name);
-        }
-        text_cache_set(&reader->roots, root, track_plus_one);
-    }
-    if (!track_plus_one)
-        return import_track(reader->profile, &reader->tracks, 0, 0);
-    *stack = slice_from(*stack, slice_end(root) + (root.length < stack->length));
-    return track_plus_one - 1;
+    uint64_t tid;
+    if (!scan_thread(root, &tid, &name))
+        return import_track(reader->profile, &reader->tracks, pid, 0);
+    track_id track = import_track(reader->profile, &reader->tracks, pid, (int64_t)tid);
+    if (!reader->profile->tracks.items[track].name)
+        import_track_name(reader->profile, track, name);
+    drop_frames_up_to(stack, slice_end(root));
+    return track;
 }
 
 static struct error *add_stack(struct folded_reader *reader, struct slice stack, double count,

@@ -191,10 +191,17 @@ static struct error *read_gperftools(struct source *source, struct profile *prof
         return source_error_at(source, cursor_offset(&file),
                                "this is not the header of a CPU profile");
     struct words rest = records;
-    while (next_record(&rest, &count, &addresses))
+    bool lacks_trailer = false;
+    while (next_record(&rest, &count, &addresses)) {
         if (cursor_left(&addresses.cursor) / rest.size > MAX_STACK_FRAMES)
             return source_error_at(source, addresses.cursor.start - file.start, STACK_TOO_DEEP);
-    source->is_cut |= rest.cursor.failed;
+        lacks_trailer = !cursor_left(&rest.cursor);
+    }
+    // `pprof --raw` writes no trailer, and 1 in place of the period.
+    bool is_from_pprof = reader.has_names && period_us == 1 && rest.cursor.failed;
+    if (is_from_pprof)
+        period_us = 0;
+    source->is_cut |= rest.cursor.failed && !(is_from_pprof && lacks_trailer);
     read_memory_map(&reader, rest.cursor);
 
     track_id track = import_only_track(profile);

@@ -48,9 +48,15 @@ static bool take_thread(struct slice *text, struct perf_header *header) {
 
 static void parse_thread(struct slice text, struct perf_header *header) {
     text = slice_trim(text);
-    struct slice rest = text, cpu = slice_take_last_word(&rest);
-    if (slice_starts_with(cpu, "[") && slice_ends_with(cpu, "]") &&
-        (is_digit(cpu.start[1]) || cpu.start[1] == '-'))
+    struct slice rest = text, word = slice_take_last_word(&rest);
+    bool is_mode = word.length == 1 && strchr("KUHGg", word.start[0]); // the field `misc`
+    if (is_mode && rest.length && strchr("0123456789]", slice_end(rest)[-1])) {
+        text = rest;
+        word = slice_take_last_word(&rest);
+    }
+    bool is_cpu = slice_starts_with(word, "[") && slice_ends_with(word, "]") &&
+                  (is_digit(word.start[1]) || word.start[1] == '-');
+    if (is_cpu)
         text = rest;
     take_thread(&text, header);
     header->command = text;
@@ -105,21 +111,43 @@ static void parse_after_time(const char *at, struct perf_header *header) {
     }
 }
 
-// `COMMAND TID [PERIOD] EVENT:`
-static bool parse_without_time(struct slice line, struct perf_header *header) {
-    for (const char *at = line.start; *at;) {
-        struct slice event = scan_token(&at);
-        struct slice text = slice_trim(slice_between(line.start, event.start));
-        if (!is_event(event) || !take_thread(&text, header))
-            continue;
-        int64_t last_number = header->tid;
-        if (take_thread(&text, header))
-            header->period = last_number;
-        header->command = text;
-        header->event = event_name(event);
-        header->rest = skip_blanks(at);
-        return true;
+// `COMMAND [TID] [PERIOD]`. One number alone is the period if it is padded as widely as one.
+static void parse_thread_and_period(struct slice text, struct perf_header *header) {
+    enum { PERIOD_COLUMNS = 10 };
+    text = slice_trim(text);
+    struct slice rest = text, last = slice_take_last_word(&rest);
+    const char *at = last.start;
+    uint64_t period;
+    if (rest.length && scan_unsigned(&at, &period) && at == slice_end(last)) {
+        bool is_wide = slice_end(last) - slice_end(rest) > PERIOD_COLUMNS;
+        parse_thread(rest, header);
+        if (header->tid || is_wide) {
+            header->period = period;
+            return;
+        }
     }
+    parse_thread(text, header);
+}
+
+// The header ends with its event or, without one, before an address in its 16 columns.
+static bool parse_without_time(struct slice line, struct perf_header *header) {
+    enum { ADDRESS_COLUMNS = 16 };
+    for (const char *at = line.start; *at;) {
+        const char *before = at;
+        struct slice word = scan_token(&at);
+        bool is_frame = before > line.start && at - before > ADDRESS_COLUMNS && is_address(word);
+        if (!is_frame && !is_event(word))
+            continue;
+        parse_thread_and_period(slice_between(line.start, before), header);
+        header->rest = is_frame ? word.start : skip_blanks(at);
+        if (is_frame)
+            return true;
+        if (header->tid || header->period || is_address(scan_token(&(const char *){at}))) {
+            header->event = event_name(word);
+            return true;
+        }
+    }
+    header->rest = "";
     return false;
 }
 
@@ -135,7 +163,7 @@ bool perf_parse_header(struct slice line, struct perf_header *header) {
     }
     if (parse_without_time(line, header))
         return true;
-    parse_thread(line, header);
+    parse_thread_and_period(line, header);
     return false;
 }
 
@@ -146,12 +174,20 @@ static struct slice without_offset(struct slice symbol, bool *had_offset) {
     return *had_offset ? slice_between(symbol.start, plus) : symbol;
 }
 
+// Without a call graph, these fields follow the frame on its line.
+static struct slice without_later_fields(struct slice text) {
+    static const char *const fields[] = {" ABI:", " ilen: ", " insn: ", " IPC: "};
+    for (size_t i = 0; i < ARRAY_COUNT(fields) && !slice_ends_with(text, ")"); i++)
+        text = slice_trim(slice_between(text.start, slice_find_text(text, fields[i]) ?: slice_end(text)));
+    return text;
+}
+
 bool perf_parse_frame(struct slice line, struct perf_frame *frame) {
     const char *at = line.start;
     *frame = (struct perf_frame){0};
     if (!scan_hex(&at, &frame->address) || (*at && !is_blank(*at)))
         return false;
-    struct slice rest = slice_trim(slice_from(line, at));
+    struct slice rest = without_later_fields(slice_trim(slice_from(line, at)));
     const char *open = slice_find_opening(rest, '(', ')');
     if (open && is_blank(open[-1])) {
         frame->module = slice_between(open + 1, slice_end(rest) - 1);

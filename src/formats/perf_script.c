@@ -73,10 +73,12 @@ static bool detect(const struct file_head *head) {
         bool is_bare = is_bare_frame(slice_of(*line));
         if ((is_frame && frame.is_certain && frame.address) || (is_bare && is_after_header))
             return true;
-        is_after_header = perf_parse_header(slice_of(*line), &header) && header.time_ns >= 0;
-        if (is_after_header && (header.event.length || is_bare_frame(slice_of(header.rest))))
+        bool is_header = perf_parse_header(slice_of(*line), &header);
+        bool has_own_frame = is_header && is_bare_frame(slice_of(header.rest));
+        is_after_header = is_header && header.time_ns >= 0;
+        if (is_after_header && (header.event.length || has_own_frame))
             return true;
-        bare_count += is_bare;
+        bare_count += is_bare || has_own_frame;
     }
     return bare_count >= 2 && 2 * bare_count > head->lines.count;
 }
@@ -196,8 +198,8 @@ static struct error *add_frame(struct perf_reader *reader, const struct line *li
         end_sample(reader);
         struct perf_header header;
         perf_parse_header(slice_of(text_string(&reader->unsure_header)), &header);
-        if (!header.tid)
-            header.command.length = 0;
+        if (!header.tid && !header.event.length) // it was prose after all
+            header = (struct perf_header){.time_ns = -1, .rest = ""};
         TRY(begin_sample(reader, &header, line));
     }
     if (reader->stack.count == MAX_STACK_FRAMES)
@@ -311,6 +313,9 @@ struct error *perf_script_read(struct source *source, struct profile *profile) {
         vector_push(&reader.stack, (struct known_frame){
                                        .frame = profile_intern_marker(profile, MARKER_INCOMPLETE)});
     end_sample(&reader);
+    // Several events come in no order but that of their samples.
+    if (!profile_find_metric(profile, "cpu", &profile->default_metric))
+        profile_find_metric(profile, "cycles", &profile->default_metric);
     return NULL;
 }
 

@@ -122,6 +122,8 @@ static struct marshal_value read_body(struct marshal_reader *reader, char code, 
         return read_items(reader, MARSHAL_TUPLE, cursor_u32(cursor), depth);
     case '{':
         return read_items(reader, MARSHAL_DICT, UINT32_MAX, depth);
+    case 'c':
+        return fail(reader, "here is compiled code, as `python -m profile` saves it, unlike cProfile");
     default:
         return fail(reader, "this is no value of a pstats file");
     }

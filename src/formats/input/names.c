@@ -169,8 +169,8 @@ frame_id import_frame_label(struct profile *profile, struct slice label, enum la
     uint64_t line = 0;
     if (split_parenthesized_place(&text, &line) || split_colon_place(&text, &line))
         return import_frame(profile, text, line);
-    // FlameGraph's marks: kernel, JIT, inlined, waker.
-    static const char *const marks[] = {"_[k]", "_[j]", "_[i]", "_[w]"};
+    // FlameGraph's marks (kernel, JIT, inlined, waker), and google-pprof's.
+    static const char *const marks[] = {"_[k]", "_[j]", "_[i]", "_[w]", "[inline]"};
     if (slice_ends_with(text.name, "_[k]"))
         text.module = slice_of("[kernel.kallsyms]");
     for (size_t i = 0; i < ARRAY_COUNT(marks); i++)
