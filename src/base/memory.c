@@ -1,8 +1,11 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void *checked(void *allocation) {
     if (!allocation) {
@@ -12,12 +15,23 @@ static void *checked(void *allocation) {
     return allocation;
 }
 
+// A large array is filled soon, and page faults would cost as much as the filling.
+static void *in_huge_pages(void *allocation, size_t size) {
+    enum { LARGE_BYTES = 4 << 20 };
+    if (size >= LARGE_BYTES) {
+        // All of malloc's mapping, since realloc() cannot move one that has been split.
+        char *start = (char *)allocation - (uintptr_t)allocation % getpagesize();
+        madvise(start, (char *)allocation + malloc_usable_size(allocation) - start, MADV_HUGEPAGE);
+    }
+    return allocation;
+}
+
 void *allocate_array(size_t count, size_t item_size) {
-    return checked(calloc(MAX(count, 1), item_size));
+    return in_huge_pages(checked(calloc(MAX(count, 1), item_size)), count * item_size);
 }
 
 void *reallocate_array(void *items, size_t count, size_t item_size) {
-    return checked(reallocarray(items, MAX(count, 1), item_size));
+    return in_huge_pages(checked(reallocarray(items, MAX(count, 1), item_size)), count * item_size);
 }
 
 char *string_copy(const char *text) {

@@ -79,7 +79,7 @@ static frame_id frame_of(struct trace_reader *reader, const struct json_value *e
     const struct slice parts[] = {json_get_text(event, "name"),
                                   json_get_text(line ? args : NULL, "filename"),
                                   json_get_text(line ? args : NULL, "module"), json_text(line)};
-    struct slice key = key_of(reader, parts, ARRAY_COUNT(parts));
+    struct slice key = line ? key_of(reader, parts, ARRAY_COUNT(parts)) : parts[0];
     frame_id frame;
     if (text_cache_get(&reader->frames, key, &frame))
         return frame;
@@ -108,7 +108,7 @@ static void add_call(struct trace_reader *reader, const struct json_value *event
     bool is_from_samples =
         slice_equals(category, "py-spy") || slice_equals(category, CHROME_SAMPLED_CATEGORY);
     reader->origin_ns = MIN(reader->origin_ns, start_ns);
-    enum gpu_event gpu = end_ns == NOT_ENDED ? GPU_NOT_INVOLVED : gpu_event_kind(event);
+    enum gpu_event gpu = end_ns == NOT_ENDED ? GPU_NOT_INVOLVED : gpu_event_kind(event, category);
     if (gpu == GPU_TASK)
         vector_push(&reader->tasks, gpu_task_of(reader->profile, event, track, start_ns, end_ns));
     if (gpu == GPU_TASK || gpu == GPU_NO_WORK)
@@ -120,7 +120,7 @@ static void add_call(struct trace_reader *reader, const struct json_value *event
                               .correlation = gpu == GPU_LAUNCH ? gpu_correlation(event) : 0,
                               .track = track,
                               .frame = frame_of(reader, event),
-                              .metric = import_metric(reader->profile, "wall", UNIT_SECONDS, false),
+
                               .order = end_ns == NOT_ENDED ? order : -order,
                               .is_counted = !is_from_samples};
     vector_push(&reader->calls, call);
@@ -213,7 +213,9 @@ static struct error *read_trace(struct source *source, struct profile *profile) 
         if (reader.has_outer_calls_first)
             call->order = abs(call->order);
     }
-    import_timed_calls(profile, &reader.calls, reader.origin_ns);
+    if (reader.calls.count)
+        import_timed_calls(profile, &reader.calls,
+                           import_metric(profile, "wall", UNIT_SECONDS, false), reader.origin_ns);
     gpu_finish(profile, &document.root, &reader.tasks, reader.origin_ns);
     vector_for_each (sampled, &reader.sampled)
         if (sampled->v8.samples.count &&

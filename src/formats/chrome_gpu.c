@@ -4,21 +4,25 @@
 
 #include <strings.h>
 
-enum gpu_event gpu_event_kind(const struct json_value *event) {
+enum gpu_event gpu_event_kind(const struct json_value *event, struct slice category) {
     static const struct {
-        const char *category;
+        struct slice category;
         enum gpu_event kind;
     } kinds[] = {
-        {"kernel", GPU_TASK},        {"gpu_memcpy", GPU_TASK},
-        {"gpu_memset", GPU_TASK},    {"memcpy", GPU_TASK},
-        {"memset", GPU_TASK},        {"cuda_runtime", GPU_LAUNCH},
-        {"cuda_driver", GPU_LAUNCH}, {"runtime", GPU_LAUNCH},
-        {"cuda_sync", GPU_NO_WORK},  {"gpu_user_annotation", GPU_NO_WORK},
+        {SLICE_LITERAL("kernel"), GPU_TASK},
+        {SLICE_LITERAL("gpu_memcpy"), GPU_TASK},
+        {SLICE_LITERAL("gpu_memset"), GPU_TASK},
+        {SLICE_LITERAL("memcpy"), GPU_TASK},
+        {SLICE_LITERAL("memset"), GPU_TASK},
+        {SLICE_LITERAL("cuda_runtime"), GPU_LAUNCH},
+        {SLICE_LITERAL("cuda_driver"), GPU_LAUNCH},
+        {SLICE_LITERAL("runtime"), GPU_LAUNCH},
+        {SLICE_LITERAL("cuda_sync"), GPU_NO_WORK},
+        {SLICE_LITERAL("gpu_user_annotation"), GPU_NO_WORK},
     };
-    const char *category = json_get_text(event, "cat").start;
-    for (size_t i = 0; *category && i < ARRAY_COUNT(kinds); i++) {
-        if ((*category | 0x20) != *kinds[i].category ||
-            strcasecmp(category, kinds[i].category) != 0)
+    for (size_t i = 0; i < ARRAY_COUNT(kinds); i++) {
+        if (category.length != kinds[i].category.length ||
+            strcasecmp(category.start, kinds[i].category.start) != 0)
             continue;
         // Other tracers call the operating system's work "kernel".
         const struct json_value *args = json_get(event, "args");

@@ -11,7 +11,7 @@ enum gpu_event {
     GPU_NO_WORK, // drawn on a GPU's row, but a wait or a copy of a host's range
 };
 
-enum gpu_event gpu_event_kind(const struct json_value *event);
+enum gpu_event gpu_event_kind(const struct json_value *event, struct slice category);
 // Equal in a launch and its tasks; 0 if there is none.
 int64_t gpu_correlation(const struct json_value *event);
 struct device_task gpu_task_of(struct profile *profile, const struct json_value *event,

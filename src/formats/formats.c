@@ -72,6 +72,10 @@ static const char *advice_for(const struct file_head *head) {
         {"\177ELF", "a program, not a profile: record it with `auger record -- PROGRAM`"},
         {"gmon\1", "gprof's raw data: run `gprof PROGRAM gmon.out | auger top -`"},
         {"MOJ\3", "Austin's binary format: turn it into text with mojo2austin"},
+        {"HCAT\1", "the binary file of Python's sampler: convert it with `python -m "
+                   "profiling.sampling replay --gecko`"},
+        {"{\"type\":\"meta\",\"v\":",
+         "the JSON lines of Python's sampler, which hold no stacks: record with --gecko"},
         {"PK\3\4", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
         {"<?xml", "a picture, perhaps a flame graph: give the stacks that it was drawn from, as "
                   "`py-spy record -f raw` writes them"},

@@ -105,7 +105,6 @@ uint32_t msprof_add_call(struct msprof_run *run, int32_t pid, int64_t tid, strin
                                                  .end_ns = end_ns,
                                                  .track = find_track(run, track),
                                                  .frame = host_frame(run, name),
-                                                 .metric = host_metric(run),
                                                  .order = (int32_t)(run->calls.count & INT32_MAX),
                                                  .is_counted = true});
     return run->calls.count - 1;
@@ -223,7 +222,8 @@ struct error *msprof_run_finish(struct msprof_run *run, const char *name) {
         msprof_trace_place(run);
     place_tasks(run, &tasks);
     int64_t origin_ns = earliest_ns(run);
-    import_timed_calls(profile, &run->calls, origin_ns);
+    if (run->calls.count)
+        import_timed_calls(profile, &run->calls, host_metric(run), origin_ns);
     import_device_tasks(profile, &tasks, origin_ns);
     if (!profile->metrics.count)
         return error_create("%s holds no device task and no host call: profile again with "

@@ -36,19 +36,43 @@ static bool detect(const struct file_head *head) {
            (is_key(key) || is_tuple(key, 1) || (key.type == MARSHAL_END && head->size == 2));
 }
 
-static function_id function_of(struct profile *profile, struct marshal_value key, bool is_sampled) {
+struct pstats_rows {
+    struct profile *profile;
+    bool is_sampled;
+    struct text key;
+    struct text_cache functions; // a key comes again for each function that it calls
+};
+
+static void pstats_rows_deinit(struct pstats_rows *rows) {
+    text_deinit(&rows->key);
+    text_cache_deinit(&rows->functions);
+}
+
+static function_id function_of(struct pstats_rows *rows, struct marshal_value key) {
     struct python_place place = {.file = {key.items[0].bytes, key.items[0].count},
-                                 .line = clamp_to_int64(fmax(number_of(key.items[1]), 0)),
+                                 .line = clamp_to_int64(MAX(number_of(key.items[1]), 0)),
                                  .name = {key.items[2].bytes, key.items[2].count}};
-    return python_function(profile, place, is_sampled);
+    const uint64_t numbers[] = {place.line, place.file.length};
+    text_truncate(&rows->key, 0);
+    text_append_bytes(&rows->key, numbers, sizeof numbers);
+    text_append_bytes(&rows->key, place.file.start, place.file.length);
+    text_append_bytes(&rows->key, place.name.start, place.name.length);
+    function_id function;
+    if (!text_cache_get(&rows->functions, slice_of_text(&rows->key), &function)) {
+        function = python_function(rows->profile, place, rows->is_sampled);
+        text_cache_set(&rows->functions, slice_of_text(&rows->key), function);
+    }
+    return function;
 }
 
 static int64_t calls_of(struct marshal_value value, bool is_sampled) {
     return is_sampled || number_of(value) < 1 ? UNKNOWN_COUNT : clamp_to_int64(value.number);
 }
 
-static void add_entry(struct profile *profile, const struct pstats_entry *entry, bool is_sampled) {
-    function_id function = function_of(profile, entry->key, is_sampled);
+static void add_entry(struct pstats_rows *rows, const struct pstats_entry *entry) {
+    struct profile *profile = rows->profile;
+    bool is_sampled = rows->is_sampled;
+    function_id function = function_of(rows, entry->key);
     profile_add_function_cost(
         profile,
         (struct function_cost){.function = function,
@@ -65,7 +89,7 @@ static void add_entry(struct profile *profile, const struct pstats_entry *entry,
         profile_add_edge(
             profile,
             (struct edge){
-                .caller = function_of(profile, callers.items[i], is_sampled),
+                .caller = function_of(rows, callers.items[i]),
                 .callee = function,
                 .calls = calls_of(has_times ? value.items[CALLER_CALLS] : value, is_sampled),
                 .cost = has_times ? number_of(value.items[CALLER_TOTAL]) * NS_PER_SECOND : NAN});
@@ -101,8 +125,10 @@ static struct error *read_pstats(struct source *source, struct profile *profile)
     if (!entries.count)
         return NULL;
     import_metric(profile, "wall", UNIT_SECONDS, false);
+    SCOPED(pstats_rows_deinit)
+    struct pstats_rows rows = {.profile = profile, .is_sampled = is_sampled};
     vector_for_each (entry, &entries)
-        add_entry(profile, entry, is_sampled);
+        add_entry(&rows, entry);
     python_finish_rows(profile, NAN, is_sampled);
     return NULL;
 }

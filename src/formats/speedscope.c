@@ -28,7 +28,6 @@ struct speedscope_reader {
     VECTOR(struct numbered_stack) stacks; // the first is the empty one
     struct id_map children;
     struct text_cache whole_stacks; // one look-up for a sample, not one for each frame
-    VECTOR(uint32_t) numbers;
     VECTOR(struct thread_data) threads;
     struct id_map thread_indexes; // by position in "profiles"
     VECTOR(node_id) nodes;        // by stack
@@ -45,7 +44,6 @@ static void speedscope_reader_deinit(struct speedscope_reader *reader) {
     vector_deinit(&reader->threads);
     vector_deinit(&reader->stacks);
     vector_deinit(&reader->nodes);
-    vector_deinit(&reader->numbers);
     text_cache_deinit(&reader->whole_stacks);
     id_map_deinit(&reader->children);
     id_map_deinit(&reader->thread_indexes);
@@ -70,23 +68,28 @@ static uint32_t child_of(struct speedscope_reader *reader, uint32_t parent, uint
     return child;
 }
 
+// `N, N, ...`
+static bool read_stack(struct speedscope_reader *reader, const char *at, uint32_t *stack) {
+    *stack = 0;
+    for (uint64_t frame; *at;) {
+        if (*at == ',' || *at == '\n' || *at == '\r' || is_blank(*at))
+            at++;
+        else if (scan_unsigned(&at, &frame) && frame < UINT32_MAX)
+            *stack = child_of(reader, *stack, frame);
+        else
+            return false;
+    }
+    return true;
+}
+
 static const char *take_sample(const struct json_value *frames, size_t position, void *context) {
     struct speedscope_reader *reader = context;
-    size_t number;
-    reader->numbers.count = 0;
-    vector_reserve(&reader->numbers, json_count(frames) + 1);
-    json_for_each (frame, frames) {
-        if (!json_as_index(frame, UINT32_MAX, &number))
+    struct slice text = json_text(frames);
+    uint32_t stack;
+    if (!text_cache_get(&reader->whole_stacks, text, &stack)) {
+        if (!read_stack(reader, text.start, &stack))
             return "a frame of a sample is not a number";
-        reader->numbers.items[reader->numbers.count++] = number;
-    }
-    struct slice key = {(const char *)reader->numbers.items,
-                        reader->numbers.count * sizeof(uint32_t)};
-    uint32_t stack = 0;
-    if (!text_cache_get(&reader->whole_stacks, key, &stack)) {
-        vector_for_each (frame, &reader->numbers)
-            stack = child_of(reader, stack, *frame);
-        text_cache_set(&reader->whole_stacks, key, stack);
+        text_cache_set(&reader->whole_stacks, text, stack);
     }
     struct thread_data *thread = thread_at(reader, position);
     vector_push(&thread->samples, stack);
@@ -200,10 +203,11 @@ static void add_thread(struct speedscope_reader *reader, const struct json_value
 }
 
 static struct error *read_speedscope(struct source *source, struct profile *profile) {
-    static const struct json_stream streams[] = {{"profiles/*/samples", take_sample},
-                                                 {"profiles/*/weights", take_weight},
-                                                 {"profiles/*/events", take_event},
-                                                 {0}};
+    static const struct json_stream streams[] = {
+        {"profiles/*/samples", take_sample, .leaves_items_unread = true},
+        {"profiles/*/weights", take_weight},
+        {"profiles/*/events", take_event},
+        {0}};
     SCOPED(speedscope_reader_deinit) struct speedscope_reader reader = {profile};
     vector_resize(&reader.stacks, 1);
     SCOPED_JSON document = {0};

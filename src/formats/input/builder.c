@@ -133,5 +133,5 @@ void import_note_cut(struct profile *profile, const struct source *source) {
 
 int64_t clamp_to_int64(double value) {
     const double largest = 0x1p61;
-    return isnan(value) ? 0 : llround(fmax(-largest, fmin(value, largest)));
+    return isnan(value) ? 0 : llround(MAX(-largest, MIN(value, largest)));
 }

@@ -25,6 +25,8 @@ struct json_stream {
     const char *path;
     // `position` is that of the last '*'. Returns NULL, or what is wrong with the item.
     const char *(*take)(const struct json_value *item, size_t position, void *context);
+    // Each item is an array of numbers, and comes unread, as the string between its brackets.
+    bool leaves_items_unread;
 };
 
 struct json_document {

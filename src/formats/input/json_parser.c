@@ -116,7 +116,17 @@ static inline const char *read_after_value(struct json_parser *parser, const cha
     return *at == ',' && parser->open.count ? read_comma(parser, at) : at;
 }
 
-static const char *read_opening(struct json_parser *parser, const char *at) {
+static const char *read_whole_item(struct json_parser *parser, const char *at, const char *end) {
+    const char *bracket = memchr(at, ']', end - at);
+    if (!bracket)
+        return NULL;
+    add_value(parser, text_value(parser, JSON_STRING, slice_between(at + 1, bracket), end));
+    return read_after_value(parser, bracket + 1);
+}
+
+static const char *read_opening(struct json_parser *parser, const char *at, const char *end) {
+    if (*at == '[' && parser->stream && parser->stream->leaves_items_unread)
+        return read_whole_item(parser, at, end);
     enum json_type type = *at == '{' ? JSON_OBJECT : JSON_ARRAY;
     if (parser->open.count == MAX_JSON_NESTING) {
         parser->problem = "the JSON is nested deeper than the limit of 10,000";
@@ -241,7 +251,8 @@ static inline const char *read_token(struct json_parser *parser, const char *at,
     if (*at == '}' || *at == ']')
         return read_closing(parser, at);
     if (expected == EXPECT_VALUE)
-        return *at == '{' || *at == '[' ? read_opening(parser, at) : read_word(parser, at, end);
+        return *at == '{' || *at == '[' ? read_opening(parser, at, end)
+                                        : read_word(parser, at, end);
     if (*at == ',' && expected == EXPECT_COMMA)
         return read_comma(parser, at);
     if (*at != ':' || expected != EXPECT_COLON)

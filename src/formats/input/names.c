@@ -153,6 +153,18 @@ static bool split_colon_place(struct function_text *text, uint64_t *line) {
     return true;
 }
 
+// `f (libm.so.6)`, from py-spy --native.
+static void split_library(struct function_text *text) {
+    const char *open = slice_find_opening(text->name, '(', ')');
+    if (!open || open == text->name.start || open[-1] != ' ')
+        return;
+    struct slice library = slice_between(open + 1, slice_end(text->name) - 1);
+    if (slice_ends_with(library, ".so") || slice_find_text(library, ".so.")) {
+        text->name = slice_trim(slice_between(text->name.start, open));
+        text->module = library;
+    }
+}
+
 // google-pprof ends a name with `<16 hex digits>`.
 static struct slice without_address(struct slice name) {
     enum { LENGTH = 18 };
@@ -169,6 +181,7 @@ frame_id import_frame_label(struct profile *profile, struct slice label, enum la
     uint64_t line = 0;
     if (split_parenthesized_place(&text, &line) || split_colon_place(&text, &line))
         return import_frame(profile, text, line);
+    split_library(&text);
     // FlameGraph's marks (kernel, JIT, inlined, waker), and google-pprof's.
     static const char *const marks[] = {"_[k]", "_[j]", "_[i]", "_[w]", "[inline]"};
     if (slice_ends_with(text.name, "_[k]"))

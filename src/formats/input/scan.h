@@ -10,6 +10,9 @@ struct slice {
     size_t length;
 };
 
+#define SLICE_LITERAL(text)                                                                        \
+    { text, sizeof(text) - 1 }
+
 static inline bool is_blank(char c) {
     return c == ' ' || c == '\t' || c == '\f';
 }

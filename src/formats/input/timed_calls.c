@@ -11,8 +11,8 @@ static int compare_outer_first(const void *left, const void *right) {
 
 // Start and duration are rounded apart, so a call may seem to outlast its caller a little.
 static bool is_inside(const struct timed_call *call, const struct timed_call *outer) {
-    return call->track == outer->track && call->metric == outer->metric &&
-           call->start_ns < outer->end_ns && call->end_ns - NS_PER_US <= outer->end_ns &&
+    return call->track == outer->track && call->start_ns < outer->end_ns &&
+           call->end_ns - NS_PER_US <= outer->end_ns &&
            call->end_ns - outer->end_ns < outer->end_ns - call->start_ns;
 }
 
@@ -41,7 +41,8 @@ static void place_calls(struct profile *profile, timed_call_list *calls, struct 
     }
 }
 
-void import_timed_calls(struct profile *profile, timed_call_list *calls, int64_t origin_ns) {
+void import_timed_calls(struct profile *profile, timed_call_list *calls, metric_id metric,
+                        int64_t origin_ns) {
     size_t sorted_count = 1;
     while (sorted_count < calls->count &&
            compare_outer_first(&calls->items[sorted_count - 1], &calls->items[sorted_count]) <= 0)
@@ -50,6 +51,7 @@ void import_timed_calls(struct profile *profile, timed_call_list *calls, int64_t
         vector_sort(calls, compare_outer_first);
     SCOPED_FREE struct placement *places = NEW_ARRAY(struct placement, calls->count);
     place_calls(profile, calls, places);
+    SCOPED_FREE int64_t *counts = NEW_ARRAY(int64_t, profile->frames.count);
     uint32_t first_span = 0;
     for (uint32_t i = 0; i < calls->count; i++) {
         const struct timed_call *call = &calls->items[i];
@@ -60,9 +62,11 @@ void import_timed_calls(struct profile *profile, timed_call_list *calls, int64_t
                             .node = places[i].node,
                             .parent = places[i].parent == NO_SPAN ? NO_SPAN
                                                                   : first_span + places[i].parent,
-                            .metric = call->metric};
+                            .metric = metric};
         first_span = profile_add_span(profile, &span, places[i].self_ns) - i;
-        if (call->is_counted)
-            import_calls(profile, call->frame, call->metric, 1);
+        counts[call->frame] += call->is_counted;
     }
+    for (frame_id frame = 0; frame < profile->frames.count; frame++)
+        if (counts[frame])
+            import_calls(profile, frame, metric, counts[frame]);
 }

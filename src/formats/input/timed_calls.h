@@ -9,7 +9,6 @@ struct timed_call {
     int64_t correlation;
     track_id track;
     frame_id frame;
-    metric_id metric;
     int32_t order;   // among calls with the same start and end, the outer one has the lower
     bool is_counted; // a real call, as opposed to a run of samples
 };
@@ -17,4 +16,5 @@ struct timed_call {
 typedef VECTOR(struct timed_call) timed_call_list;
 
 // Adds each as a span that starts `origin_ns` earlier, and counts the calls. Sorts the list.
-void import_timed_calls(struct profile *profile, timed_call_list *calls, int64_t origin_ns);
+void import_timed_calls(struct profile *profile, timed_call_list *calls, metric_id metric,
+                        int64_t origin_ns);
