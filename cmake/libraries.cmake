@@ -39,4 +39,5 @@ use_library(deflate libdeflate.h)
 use_library(xxhash xxhash.h)
 
 find_package(Threads REQUIRED)
-target_link_libraries(auger_libraries INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
+# Timers are in librt before glibc 2.34.
+target_link_libraries(auger_libraries INTERFACE Threads::Threads m rt ${CMAKE_DL_LIBS})
