@@ -66,7 +66,7 @@ fuzz: all
 	@scripts/install-packages.sh fuzz
 	@$(CONFIGURE) -B build/fuzz -DCMAKE_C_COMPILER=clang -DAUGER_FUZZERS=ON
 	@cmake --build build/fuzz -j $(JOBS)
-	@scripts/fuzz.sh $(FUZZ_SECONDS) $(TARGETS)
+	@JOBS=$(JOBS) scripts/fuzz.sh $(FUZZ_SECONDS) $(TARGETS)
 
 clean:
 	rm -rf build

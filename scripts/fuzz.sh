@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: scripts/fuzz.sh SECONDS [TARGET...]
-# Runs each target for that long, one after another. A target is a format that auger reads,
+# Runs each target for that long, $JOBS at a time. A target is a format that auger reads,
 # `detect`, `stream`, `eh_frame` or `racket_stacks`. Its corpus stays in build/fuzz/corpus/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -19,7 +19,7 @@ make_seeds() {
     printf 'main;work 3\nmain;work;work 2\nmain;f (a.py:3) 1\n' >"$seeds/import/small"
     gzip -c "$seeds/import/small" >"$seeds/import/small.gz"
     iconv -t utf-16 "$seeds/import/small" >"$seeds/import/small.utf16"
-    for format in pprof speedscope firefox chrome callgrind pstats gprof-cc gperftools; do
+    for format in pprof speedscope firefox chrome callgrind pstats gprof-cc gperftools db; do
         $auger export $format "$seeds/import/small" -o "$seeds/import/small.$format" 2>/dev/null
     done
     $auger record -q -o "$seeds/recording" -- /usr/bin/python3 -c 'sum(range(300000))'
@@ -33,26 +33,33 @@ readers() {
     $auger import --from '?' - 2>&1 | sed 's/.*one of //; s/,//g; s/perf-data//' || true
 }
 
-make_seeds
-status=0
-[ $# -gt 0 ] || read -ra targets <<<"detect $(readers) stream eh_frame racket_stacks"
-for target in "${targets[@]}"; do
-    program=import
-    unset AUGER_FUZZ_FORMAT
+fuzz() {
+    local target=$1 program=import longest_bytes=6000 log=build/fuzz/$1.log TIMEFORMAT='%U + %S'
     case $target in
     stream | eh_frame | racket_stacks) program=$target ;;
     detect) ;;
     *) export AUGER_FUZZ_FORMAT=$target ;;
     esac
+    case $target in
+    db | msprof-db) longest_bytes=300000 ;; # a database that is cut is refused at once
+    esac
     mkdir -p "build/fuzz/corpus/$target"
-    log=build/fuzz/$target.log
-    if "build/fuzz/bin/${program}_fuzzer" -max_total_time="$seconds" -max_len=6000 -timeout=25 \
-        -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target" "$seeds/$program" \
-        2>"$log"; then
-        echo "$target: $(tail -n 1 "$log")"
+    if { time "build/fuzz/bin/${program}_fuzzer" -max_total_time="$seconds" -timeout=120 \
+        -max_len=$longest_bytes -artifact_prefix="build/fuzz/$target-" \
+        "build/fuzz/corpus/$target" "$seeds/$program"; } 2>"$log"; then
+        echo "$target: $(grep '^Done' "$log"), with $(tail -n 1 "$log") s of CPU time"
     else
         echo "$target: FAILED, see $log"
-        status=1
+        touch build/fuzz/failed
     fi
+}
+
+make_seeds
+rm -f build/fuzz/failed
+[ $# -gt 0 ] || read -ra targets <<<"detect $(readers) stream eh_frame racket_stacks"
+for target in "${targets[@]}"; do
+    [ "$(jobs -r | wc -l)" -lt "${JOBS:-1}" ] || wait -n
+    fuzz "$target" &
 done
-exit $status
+wait
+[ ! -e build/fuzz/failed ]

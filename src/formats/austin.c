@@ -122,7 +122,7 @@ static void add_sample(struct austin_reader *reader, const struct austin_line *l
 }
 
 static void read_comment(struct austin_reader *reader, const char *at) {
-    static const char *const modes[] = {"wall", "cpu", "memory"};
+    static const char *const modes[] = {"wall", "cpu", "memory", "full"};
     double duration_us;
     if (scan_words(&at, "# duration:") && scan_decimal(&at, &duration_us))
         profile_set_fact_number(reader->profile, FACT_ELAPSED_SECONDS, duration_us / 1e6);
@@ -142,7 +142,8 @@ static struct error *read_austin(struct source *source, struct profile *profile)
         node_id node;
         bool is_sample = parse_line(line_slice(text), &line);
         if (is_sample && !reader.value_count) {
-            reader.value_count = line.value_count;
+            reader.value_count =
+                string_equals(reader.mode, "full") ? ARRAY_COUNT(line.values) : line.value_count;
             add_metrics(&reader);
         }
         if (text->text[0] == '#')

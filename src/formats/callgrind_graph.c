@@ -3,6 +3,8 @@
 // then has the exact total. Otherwise a function in a cycle gets what entered it from outside.
 #include "formats/callgrind_graph.h"
 
+#include "formats/input/cycles.h"
+
 #include <math.h>
 
 void callgrind_graph_deinit(struct callgrind_graph *graph) {
@@ -55,47 +57,6 @@ double *callgrind_graph_call(struct callgrind_graph *graph, struct callgrind_cal
         vector_resize(&graph->call_costs, graph->calls.count * graph->metric_count);
     }
     return graph->call_costs.items + index * graph->metric_count;
-}
-
-// Tarjan's search for strongly connected components, with its own stack.
-struct visit {
-    uint32_t next_call; // plus one, in the list that `following` links
-    uint32_t number, lowest;
-    uint32_t reached_from; // plus one
-};
-
-static void find_cycles(const struct callgrind_graph *graph, uint32_t *cycle_of) {
-    SCOPED_FREE struct visit *visits = NEW_ARRAY(struct visit, graph->functions.count);
-    SCOPED_FREE uint32_t *following = NEW_ARRAY(uint32_t, graph->calls.count);
-    SCOPED_VECTOR(uint32_t) open = {0};
-    for (uint32_t i = 0; i < graph->calls.count; i++) {
-        following[i] = visits[graph->calls.items[i].caller].next_call;
-        visits[graph->calls.items[i].caller].next_call = i + 1;
-    }
-    for (uint32_t root = 0, number = 0; root < graph->functions.count; root++) {
-        for (uint32_t at = visits[root].number ? 0 : root + 1; at;) {
-            struct visit *visit = &visits[at - 1];
-            if (!visit->number) {
-                visit->number = visit->lowest = ++number;
-                vector_push(&open, at - 1);
-            }
-            if (visit->next_call) {
-                uint32_t callee = graph->calls.items[visit->next_call - 1].callee;
-                if (!visits[callee].number) { // this call is looked at again afterwards
-                    visits[callee].reached_from = at;
-                    at = callee + 1;
-                    continue;
-                }
-                if (!cycle_of[callee])
-                    visit->lowest = MIN(visit->lowest, visits[callee].lowest);
-                visit->next_call = following[visit->next_call - 1];
-                continue;
-            }
-            while (visit->lowest == visit->number && !cycle_of[at - 1])
-                cycle_of[open.items[--open.count]] = at;
-            at = visit->reached_from;
-        }
-    }
 }
 
 static struct slice unless_unknown(const struct profile *profile, string_id id) {
@@ -159,9 +120,12 @@ static void add_metric(const struct callgrind_graph *graph, const function_id *i
 void callgrind_graph_finish(const struct callgrind_graph *graph, const double *scales,
                             struct profile *profile) {
     SCOPED_FREE function_id *ids = NEW_ARRAY(function_id, graph->functions.count);
-    SCOPED_FREE uint32_t *cycle_of = NEW_ARRAY(uint32_t, graph->functions.count);
+
     intern_functions(graph, profile, ids);
-    find_cycles(graph, cycle_of);
+    SCOPED_FREE call_pair_list pairs = {0};
+    vector_for_each (call, &graph->calls)
+        vector_push(&pairs, (struct call_pair){call->caller, call->callee});
+    SCOPED_FREE uint32_t *cycle_of = find_cycles(graph->functions.count, &pairs);
     for (metric_id metric = 0; metric < graph->metric_count; metric++)
         add_metric(graph, ids, cycle_of, metric, scales[metric], profile);
     vector_for_each (call, &graph->calls) {

@@ -68,10 +68,12 @@ struct error *format_find(const char *name, enum format_use use, const struct fo
 
 // Files that people take for profiles, or that one step makes readable.
 static const char *advice_for(const struct file_head *head) {
+    static const char web_page[] =
+        "a web page: have the profiler write speedscope, Gecko or collapsed stacks";
     static const char *const signatures[][2] = {
         {"\177ELF", "a program, not a profile: record it with `auger record -- PROGRAM`"},
         {"gmon\1", "gprof's raw data: run `gprof PROGRAM gmon.out | auger top -`"},
-        {"MOJ\3", "Austin's binary format: turn it into text with mojo2austin"},
+        {"MOJ", "Austin's binary format: turn it into text with mojo2austin"},
         {"HCAT\1", "the binary file of Python's sampler: convert it with `python -m "
                    "profiling.sampling replay --gecko`"},
         {"{\"type\":\"meta\",\"v\":",
@@ -79,13 +81,13 @@ static const char *advice_for(const struct file_head *head) {
         {"PK\3\4", "a zip archive or a spreadsheet: unpack it, or save it as CSV"},
         {"<?xml", "a picture, perhaps a flame graph: give the stacks that it was drawn from, as "
                   "`py-spy record -f raw` writes them"},
-        {"<!doctype html",
-         "a web page: have the profiler write speedscope, Gecko or collapsed stacks"},
+        {"<!doctype", web_page},
+        {"<!DOCTYPE", web_page},
         {"BZh91AY&SY", "compressed with bzip2: pipe it through `bzip2 -dc`"},
         {"\3757zXZ", "compressed with xz: pipe it through `xz -dc`"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(signatures); i++)
-        if (strncasecmp(head->bytes, signatures[i][0], strlen(signatures[i][0])) == 0)
+        if (string_starts_with(head->bytes, signatures[i][0]))
             return signatures[i][1];
     return NULL;
 }

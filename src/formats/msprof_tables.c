@@ -66,10 +66,9 @@ static void find_columns(struct csv_table *reader, const struct table_layout *la
         reader->start = column_named(csv, start_names[i]);
 }
 
-static int64_t integer_or(const struct csv_table *reader, const struct csv_row *row, int column,
-                          int64_t absent) {
+static int64_t integer_or(const struct csv_table *reader, int column, int64_t absent) {
     double value;
-    bool is_there = csv_number(&reader->csv, csv_cell(row, column), &value) && value >= 0;
+    bool is_there = csv_number(&reader->csv, column, &value) && value >= 0;
     return is_there ? clamp_to_int64(value) : absent;
 }
 
@@ -118,16 +117,16 @@ static bool is_sum_row(const struct csv_table *reader, const struct csv_row *row
 static void read_row(struct csv_table *reader, enum table_kind kind, const struct csv_row *row) {
     struct msprof_run *run = reader->run;
     double microseconds;
-    if (!csv_number(&reader->csv, csv_cell(row, reader->duration), &microseconds))
+    if (!csv_number(&reader->csv, reader->duration, &microseconds))
         microseconds = -1;
     string_id task_type = text_at(reader, row, reader->task_type);
     struct msprof_task task = {.end_ns = clamp_to_int64(microseconds * NS_PER_US),
-                               .device = integer_or(reader, row, reader->device, UNKNOWN_DEVICE),
-                               .stream = integer_or(reader, row, reader->stream, UNKNOWN_STREAM),
+                               .device = integer_or(reader, reader->device, UNKNOWN_DEVICE),
+                               .stream = integer_or(reader, reader->stream, UNKNOWN_STREAM),
                                .name = text_at(reader, row, reader->name),
                                .type = text_at(reader, row, reader->type)};
     task.name = task.name ? task.name : task_type;
-    int64_t count = integer_or(reader, row, reader->count, UNKNOWN_COUNT);
+    int64_t count = integer_or(reader, reader->count, UNKNOWN_COUNT);
     if (kind == TABLE_OF_CALLS)
         msprof_add_call_total(run, task.name, task.end_ns, count);
     else if (!msprof_classify_task(profile_string(run->profile, task.name),

@@ -12,8 +12,8 @@ struct pstats_entry {
     const struct marshal_value *fields;
 };
 
-enum { FIELD_CALLS = 1, FIELD_SELF, FIELD_TOTAL, FIELD_CALLERS, FIELD_COUNT };
-enum { CALLER_CALLS = 0, CALLER_TOTAL = 3, CALLER_FIELD_COUNT };
+enum { FIELD_PRIMITIVE_CALLS, FIELD_CALLS, FIELD_SELF, FIELD_TOTAL, FIELD_CALLERS, FIELD_COUNT };
+enum { CALLER_CALLS, CALLER_PRIMITIVE_CALLS, CALLER_SELF, CALLER_TOTAL, CALLER_FIELD_COUNT };
 
 static bool is_tuple(struct marshal_value value, uint32_t count) {
     return value.type == MARSHAL_TUPLE && value.count == count;
@@ -65,35 +65,37 @@ static function_id function_of(struct pstats_rows *rows, struct marshal_value ke
     return function;
 }
 
-static int64_t calls_of(struct marshal_value value, bool is_sampled) {
-    return is_sampled || number_of(value) < 1 ? UNKNOWN_COUNT : clamp_to_int64(value.number);
+static int64_t calls_of(const struct pstats_rows *rows, double count) {
+    return rows->is_sampled || count < 1 ? UNKNOWN_COUNT : clamp_to_int64(count);
+}
+
+// The `profile` module and Python 3.15's sampler keep only a count for each caller.
+static void add_caller(struct pstats_rows *rows, function_id callee, struct marshal_value key,
+                       struct marshal_value value) {
+    struct edge edge = {.caller = function_of(rows, key),
+                        .callee = callee,
+                        .calls = calls_of(rows, number_of(value)),
+                        .cost = NAN};
+    if (is_tuple(value, CALLER_FIELD_COUNT)) {
+        edge.calls = calls_of(rows, number_of(value.items[CALLER_CALLS]));
+        edge.cost = number_of(value.items[CALLER_TOTAL]) * NS_PER_SECOND;
+    }
+    profile_add_edge(rows->profile, edge);
 }
 
 static void add_entry(struct pstats_rows *rows, const struct pstats_entry *entry) {
-    struct profile *profile = rows->profile;
-    bool is_sampled = rows->is_sampled;
-    function_id function = function_of(rows, entry->key);
-    profile_add_function_cost(
-        profile,
-        (struct function_cost){.function = function,
-                               .calls = calls_of(entry->fields[FIELD_CALLS], is_sampled),
-                               .self = number_of(entry->fields[FIELD_SELF]) * NS_PER_SECOND,
-                               .total = number_of(entry->fields[FIELD_TOTAL]) * NS_PER_SECOND});
-    struct marshal_value callers = entry->fields[FIELD_CALLERS];
-    for (uint32_t i = 0; callers.type == MARSHAL_DICT && i + 1 < callers.count; i += 2) {
-        if (!is_key(callers.items[i]))
-            continue;
-        // The `profile` module and Python 3.15's sampler keep only a count here.
-        struct marshal_value value = callers.items[i + 1];
-        bool has_times = is_tuple(value, CALLER_FIELD_COUNT);
-        profile_add_edge(
-            profile,
-            (struct edge){
-                .caller = function_of(rows, callers.items[i]),
-                .callee = function,
-                .calls = calls_of(has_times ? value.items[CALLER_CALLS] : value, is_sampled),
-                .cost = has_times ? number_of(value.items[CALLER_TOTAL]) * NS_PER_SECOND : NAN});
-    }
+    const struct marshal_value *fields = entry->fields;
+    // yappi writes the two counts the other way round.
+    double calls = MAX(number_of(fields[FIELD_CALLS]), number_of(fields[FIELD_PRIMITIVE_CALLS]));
+    struct function_cost cost = {.function = function_of(rows, entry->key),
+                                 .calls = calls_of(rows, calls),
+                                 .self = number_of(fields[FIELD_SELF]) * NS_PER_SECOND,
+                                 .total = number_of(fields[FIELD_TOTAL]) * NS_PER_SECOND};
+    profile_add_function_cost(rows->profile, cost);
+    struct marshal_value callers = fields[FIELD_CALLERS];
+    for (uint32_t i = 0; callers.type == MARSHAL_DICT && i + 1 < callers.count; i += 2)
+        if (is_key(callers.items[i]))
+            add_caller(rows, cost.function, callers.items[i], callers.items[i + 1]);
 }
 
 static struct error *read_pstats(struct source *source, struct profile *profile) {
@@ -129,7 +131,8 @@ static struct error *read_pstats(struct source *source, struct profile *profile)
     struct pstats_rows rows = {.profile = profile, .is_sampled = is_sampled};
     vector_for_each (entry, &entries)
         add_entry(&rows, entry);
-    python_finish_rows(profile, NAN, is_sampled);
+    bool is_from_pyinstrument = number_of(entries.items[0].fields[FIELD_CALLS]) < 0;
+    python_finish_rows(profile, NAN, is_sampled || is_from_pyinstrument);
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "formats/python_rows.h"
 
+#include "formats/input/cycles.h"
+
 #include <math.h>
 
 // `<built-in method time.sleep>` is time.sleep, and `{method 'sort' of 'list' objects}` list.sort.
@@ -38,18 +40,22 @@ function_id python_function(struct profile *profile, struct python_place place, 
     return import_function(profile, text);
 }
 
-// The totals of a function's lines overlap if it calls itself, and nothing says by how much.
+// A sampler adds up the totals of a recursive function's calls or lines, which overlap.
 static void forget_recursive_totals(struct profile *profile) {
-    SCOPED_FREE bool *calls_itself = NEW_ARRAY(bool, profile->functions.count);
+    SCOPED_FREE call_pair_list pairs = {0};
     vector_for_each (edge, &profile->edges)
-        calls_itself[edge->callee] |= edge->caller == edge->callee;
+        vector_push(&pairs, (struct call_pair){edge->caller, edge->callee});
+    SCOPED_FREE uint32_t *cycle_of = find_cycles(profile->functions.count, &pairs);
+    SCOPED_FREE bool *is_recursive = NEW_ARRAY(bool, profile->functions.count);
+    vector_for_each (pair, &pairs)
+        is_recursive[pair->callee] |= cycle_of[pair->caller] == cycle_of[pair->callee];
     vector_for_each (cost, &profile->function_costs)
-        if (calls_itself[cost->function])
+        if (is_recursive[cost->function])
             cost->total = NAN;
-    profile_add_note(
-        profile, "totals-by-line",
-        "this file lists lines, so the totals of functions that call each other may be "
-        "too high: record whole stacks with `auger record`");
+    if (!pairs.count)
+        profile_add_note(profile, "totals-by-line",
+                         "this file lists lines, so the totals of recursive functions may be "
+                         "too high: record whole stacks with `auger record`");
 }
 
 void python_finish_rows(struct profile *profile, double stated_ns, bool is_sampled) {

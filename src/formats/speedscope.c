@@ -78,6 +78,8 @@ static bool read_stack(struct speedscope_reader *reader, const char *at, uint32_
             *stack = child_of(reader, *stack, frame);
         else
             return false;
+        if (at[0] == '.' && at[1] == '0')
+            at += 2;
     }
     return true;
 }

@@ -46,8 +46,8 @@ static void find_metrics(const struct csv_reader *csv, struct profile *profile,
 static bool read_values(const struct csv_reader *csv, const struct csv_columns *columns,
                         const struct profile *profile, struct vtune_row *row) {
     for (metric_id metric = 0; metric < profile->metrics.count; metric++) {
-        struct slice cell = csv_cell(&csv->row, columns->of_metric[metric]);
-        if (cell.length && !csv_number(csv, cell, &row->values[metric]))
+        int column = columns->of_metric[metric];
+        if (csv_cell(&csv->row, column).length && !csv_number(csv, column, &row->values[metric]))
             return false;
         if (string_equals(profile_string(profile, profile->metrics.items[metric].unit),
                           UNIT_SECONDS))

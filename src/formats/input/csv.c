@@ -14,6 +14,7 @@ void csv_reader_deinit(struct csv_reader *reader) {
     text_deinit(&reader->bytes);
     vector_deinit(&reader->offsets);
     vector_deinit(&reader->cells);
+    vector_deinit(&reader->decimal_marks);
 }
 
 static void on_cell(void *bytes, size_t size, void *context) {
@@ -216,31 +217,45 @@ static struct error *find_header(struct csv_reader *reader, struct source *sourc
                         source->name, columns[0]);
 }
 
-static char find_decimal_mark(struct source *source, const char *const *columns) {
+// A spreadsheet changes only the columns that it takes for numbers, so each column's own cells
+// decide; where they cannot, all cells do.
+static void find_decimal_marks(struct csv_reader *reader, struct source *source,
+                               const char *const *columns) {
     SCOPED(source_deinit) struct source copy = source_copy_head(source);
-    SCOPED_CSV reader = {0};
-    SCOPED_ERROR struct error *error = find_header(&reader, &copy, columns);
-    size_t points = 0, commas = 0;
-    for (const struct csv_row *row; !error && (row = csv_next(&reader));) {
-        for (size_t i = 0; i < row->count; i++) {
+    SCOPED_CSV head = {0};
+    SCOPED_ERROR struct error *error = find_header(&head, &copy, columns);
+    SCOPED_FREE int *votes =
+        NEW_ARRAY(int, head.header.count); // for a comma, less those for a point
+    int all_votes = 0;
+    for (const struct csv_row *row; !error && (row = csv_next(&head));) {
+        for (size_t i = 0; i < MIN(row->count, head.header.count); i++) {
             char mark = shown_decimal_mark(csv_cell(row, (int)i));
-            points += mark == '.';
-            commas += mark == ',';
+            votes[i] += (mark == ',') - (mark == '.');
+            all_votes += (mark == ',') - (mark == '.');
         }
     }
-    return commas > points ? ',' : points ? '.' : 0;
+    vector_resize(&reader->decimal_marks, head.header.count);
+    for (size_t i = 0; i < head.header.count; i++)
+        if (votes[i] || all_votes)
+            reader->decimal_marks.items[i] = (votes[i] ?: all_votes) > 0 ? ',' : '.';
 }
 
 struct error *csv_open(struct csv_reader *reader, struct source *source,
                        const char *const *columns) {
-    reader->decimal_mark = find_decimal_mark(source, columns);
+    find_decimal_marks(reader, source, columns);
     return find_header(reader, source, columns);
 }
 
-bool csv_number(const struct csv_reader *reader, struct slice cell, double *value) {
+static char decimal_mark_of(const struct csv_reader *reader, size_t column, struct slice cell) {
+    if (column < reader->decimal_marks.count && reader->decimal_marks.items[column])
+        return reader->decimal_marks.items[column];
     // Where nothing shows the mark, a comma is one only if it does not part the cells.
-    bool may_be_comma = reader->delimiter != ',' && !slice_find_last(cell, '.');
-    char mark = reader->decimal_mark ?: (may_be_comma ? ',' : '.');
+    return reader->delimiter != ',' && !slice_find_last(cell, '.') ? ',' : '.';
+}
+
+bool csv_number(const struct csv_reader *reader, int column, double *value) {
+    struct slice cell = csv_cell(&reader->row, column);
+    char mark = decimal_mark_of(reader, column, cell);
     char plain[64];
     size_t length = 0;
     cell.length -= slice_ends_with(cell, "s") || slice_ends_with(cell, "%");

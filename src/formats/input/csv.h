@@ -22,7 +22,7 @@ struct csv_reader {
     size_t delimiters_so_far; // in a row that may be wrapped
     struct csv_row header;
     char delimiter;
-    char decimal_mark; // 0 if no number has shown it
+    VECTOR(char) decimal_marks; // by column; 0 if no number has shown it
     struct arena header_arena;
     struct csv_row row;
     struct text bytes;
@@ -45,5 +45,6 @@ int csv_column(const struct csv_reader *reader, const char *name);
 const struct csv_row *csv_next(struct csv_reader *reader);
 // Without blanks at its ends; empty if the row has no such cell.
 struct slice csv_cell(const struct csv_row *row, int column);
-// Thousands may be grouped, and "s" or "%" may follow. An empty cell is no number.
-bool csv_number(const struct csv_reader *reader, struct slice cell, double *value);
+// Of the current row. Thousands may be grouped, and "s" or "%" may follow. An empty cell is no
+// number.
+bool csv_number(const struct csv_reader *reader, int column, double *value);

@@ -123,7 +123,8 @@ static struct marshal_value read_body(struct marshal_reader *reader, char code, 
     case '{':
         return read_items(reader, MARSHAL_DICT, UINT32_MAX, depth);
     case 'c':
-        return fail(reader, "here is compiled code, as `python -m profile` saves it, unlike cProfile");
+        return fail(reader,
+                    "`python -m profile` saves compiled code here, which only cProfile leaves out");
     default:
         return fail(reader, "this is no value of a pstats file");
     }
