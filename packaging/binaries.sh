@@ -34,7 +34,8 @@ make_deb() {
     mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
     mkdir -p "$root/usr/lib/python3/dist-packages"
     ln -s ../../../share/auger/python/auger "$root/usr/lib/python3/dist-packages/auger"
-    cat "$doc/LICENSE" <(echo) "$doc/third-party/README" >"$doc/copyright"
+    cat "$doc/LICENSE" <(echo) "$doc/third-party/README" \
+        <(printf '\nThe LGPL is also in /usr/share/common-licenses/LGPL-3 and LGPL-2.1.\n') >"$doc/copyright"
     local built_using
     built_using=$(awk '{ print $2 " (= " $3 ")" }' <<<"$libraries" | sort -u | paste -sd,)
     sed -e "s/@VERSION@/$version/; s/@GLIBC@/$(newest_glibc "$prefix")/" \

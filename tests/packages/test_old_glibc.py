@@ -19,8 +19,7 @@ class OldSystem:
 
     def __init__(self, folder):
         self.libc, conda = folder / "libc", folder / "conda"
-        shutil.copytree(SYSROOT / "lib64", self.libc, ignore=shutil.ignore_patterns("*.a", "gconv"),
-                        ignore_dangling_symlinks=True)
+        shutil.copytree(SYSROOT / "lib64", self.libc, symlinks=True)
         run("micromamba", "create", "-qy", "--always-copy", "-p", conda, "-c", "conda-forge",
             "python=3.12", "libstdcxx", timeout=900)
         self.loader, self.search = self.libc / "ld-linux-x86-64.so.2", f"{self.libc}:{conda}/lib"

@@ -140,6 +140,12 @@ static bool try_all(struct guess *guess) {
     guess->wanted = CALLS_THIS_CODE;
     if (!guess->stopped->is_return_address && try_slot(guess, guess->frame->sp))
         return true;
+    // Assembly that calls out has a frame, whose unused words may hold stale indirect calls.
+    uint32_t module = guess->frame->module;
+    if (guess->stopped->is_return_address && module != GENERATED_CODE &&
+        !guess->stopped->space->modules[module].is_go &&
+        (scan_from(guess, guess->frame->sp) || scan_from_registers(guess)))
+        return true;
     for (guess->wanted = MAY_CALL_THIS_CODE; guess->wanted <= CALLS_ANYTHING; guess->wanted++)
         if (try_frame_pointer(guess) || scan_from(guess, guess->frame->sp) ||
             scan_from_registers(guess))
