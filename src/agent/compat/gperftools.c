@@ -116,7 +116,9 @@ static int make_file(int flags) {
 // Where no folder can stand beside the file, as with /dev/stdout, the streams are temporary.
 static bool make_result(const char *name, enum name_clash clash) {
     enum result_outcome outcome = RESULT_FAILED;
-    if (is_plain_file(profile.path.text, 0))
+    bool is_stream =
+        after_prefix(profile.path.text, "/dev/std") || after_prefix(profile.path.text, "/dev/fd/");
+    if (!is_stream && is_plain_file(profile.path.text, 0))
         outcome = own_result_create(profile.path.text, rate_hz);
     if (outcome == RESULT_IN_USE) {
         set_path(name, digits_of(own_pid()).text);

@@ -141,9 +141,9 @@ void gperftools_on_load(char **environment) {
     const char *value = value_of(environment, "CPUPROFILE");
     if (!value || (agent.settings.rate_hz && !stands_alone) || !gperftools_prepare())
         return;
-    bool needs_pid = choose_name(environment, value),
-         is_descendant =
-             ancestor_has_name() || (!stands_alone && gperftools_join_ancestor(name.text));
+    bool needs_pid = choose_name(environment, value);
+    bool is_descendant =
+        ancestor_has_name() || (!stands_alone && gperftools_join_ancestor(name.text));
     if (needs_pid || is_descendant)
         append_to_name("_", digits_of(raw_syscall(SYS_getpid)).text);
     if (environment_get(environment, "CPUPROFILE_REALTIME") && !is_descendant)

@@ -160,9 +160,10 @@ static pid_t parent_of(pid_t pid) {
     long at = raw_syscall(SYS_read, fd, line, sizeof line - sizeof ") S ");
     while (at > 0 && line[at] != ')')
         at--;
-    int parent = 0;
-    if (at > 0)
-        parse_digits(line + at + strlen(") S "), &parent);
+    pid_t parent = 0;
+    for (const char *digit = line + at + strlen(") S "); at > 0 && *digit >= '0' && *digit <= '9';
+         digit++)
+        parent = 10 * parent + (*digit - '0');
     return parent;
 }
 

@@ -72,10 +72,26 @@ static void look(void) {
     forget_unseen();
 }
 
+static void close_descriptor(long folder, const char *name) {
+    int fd;
+    if (parse_digits(name, &fd) && fd != folder)
+        raw_syscall(SYS_close, fd);
+}
+
+// In a shared table, the descriptor of each look could take a number that the program counts on.
+// In a copy, the program's pipes would never close.
+static void leave_descriptor_table(void) {
+    enum { UNSHARE = 1 << 1 };
+    if (raw_syscall(SYS_close_range, 0, ~0u, UNSHARE) == 0 ||
+        raw_syscall(SYS_unshare, CLONE_FILES) != 0) // before Linux 5.9
+        return;
+    CLOSED_AT_END long folder = open_folder("/proc/thread-self/fd");
+    visit_names(folder, close_descriptor);
+}
+
 // libc does not know this thread, so it has no thread-local storage and makes only system calls.
 static int keep_looking(UNUSED void *argument) {
-    enum { UNSHARE = 1 << 1 };
-    raw_syscall(SYS_close_range, 0, ~0u, UNSHARE);
+    leave_descriptor_table();
     raw_syscall(SYS_prctl, PR_SET_NAME, "auger");
     for (int64_t rest_ns = 0; !is_stopping;) {
         struct timespec timeout = timespec_from_ns(MAX(rest_ns, LOOKING_INTERVAL_NS));
@@ -95,7 +111,9 @@ bool recruiter_start(bool keeps_looking) {
     static _Alignas(16) char stack[16 * 1024];
     owner_pid = (pid_t)raw_syscall(SYS_getpid);
     starter_tid = (pid_t)raw_syscall(SYS_gettid);
-    recruit_count = is_stopping = looker_tid = 0;
+    recruit_count = 0;
+    is_stopping = false;
+    looker_tid = 0;
     look();
     bool has_others = recruit_count > 0;
     if (keeps_looking)

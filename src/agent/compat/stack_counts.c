@@ -4,7 +4,8 @@
 #include "agent/compat/files.h"
 #include "agent/own_space.h"
 
-enum { MAX_FRAMES = 254, SLOT_COUNT = 1 << 16, MAX_WORDS = 1 << 25, BUFFER_WORDS = 8192 };
+enum { SLOT_COUNT = 1 << 18, MOST_PROBES = 8 };
+enum { MAX_FRAMES = 254, MAX_WORDS = 1 << 25, BUFFER_WORDS = 8192 };
 
 // From `count` on, it is a record of the file.
 struct record {
@@ -21,7 +22,7 @@ static struct table {
     int64_t period_ns;
     _Atomic int64_t weight_ns;
     _Atomic uint64_t sample_count, lost_count, record_count, used_words;
-    // The newest record of each hash, plus one. A stack may have several records: readers add them.
+    // Where a record starts, plus one. A stack may have several records: readers add them.
     _Atomic uint32_t slots[SLOT_COUNT];
     uint64_t buffer[BUFFER_WORDS];
     uint64_t words[MAX_WORDS];
@@ -54,15 +55,19 @@ static struct record *record_for(const uint64_t *addresses, size_t depth) {
     uint64_t hash = 0;
     for (size_t i = 0; i < depth; i++)
         hash = hash_combine(hash, addresses[i]);
-    _Atomic uint32_t *slot = &table->slots[hash % SLOT_COUNT];
-    uint32_t known = *slot;
-    struct record *record = known ? (struct record *)&table->words[known - 1] : NULL;
-    if (record && record->hash == hash)
-        return record;
+    // With one slot a hash, two busy stacks could take turns in it until their records filled all.
+    _Atomic uint32_t *slot = NULL;
+    for (size_t probe = 0; probe < MOST_PROBES && (!slot || *slot); probe++) {
+        slot = &table->slots[(hash + probe) % SLOT_COUNT];
+        uint32_t known = *slot;
+        struct record *record = known ? (struct record *)&table->words[known - 1] : NULL;
+        if (record && record->hash == hash)
+            return record;
+    }
     uint64_t start = atomic_fetch_add(&table->used_words, RECORD_WORDS + depth);
     if (start + RECORD_WORDS + depth > MAX_WORDS - RECORD_WORDS)
         return NULL;
-    record = (struct record *)&table->words[start];
+    struct record *record = (struct record *)&table->words[start];
     record->hash = hash;
     record->depth = depth;
     memcpy(record->addresses, addresses, depth * sizeof *addresses);
