@@ -4,7 +4,8 @@
   "use strict";
   const MARGIN = 12;
   const XHTML = "http://www.w3.org/1999/xhtml";
-  const SCOPE = /^[\w()… <>]+?(::|\.)(?=[A-Za-z_~(<])(?!.*\+0x)/;
+  // Template arguments hold scopes of their own, which are not the name's.
+  const SCOPE = /^(?:[\w() #{}]|<[^<>]*>)+?(::|\.)(?=[A-Za-z_~(<{])(?!.*\+0x)/;
   const SLACK = 2e-8; // the rounding of a box's position
   const HINT = "Click a box to zoom, and the top row to go back. Arrow keys and Enter work too.";
   const svg = document.documentElement;

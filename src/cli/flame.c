@@ -28,7 +28,7 @@ static struct error *run(struct invocation *call) {
     TRY(option_number(call, "min-pct", 0, 100, &how.min_pct));
     TRY(check_is_svg(option_value(call, "output")));
     SCOPED_READING reading = {.filters.omits_idle_threads = true};
-    SCOPED_READING base = {0};
+    SCOPED_READING base = {.filters.omits_idle_threads = true};
     SCOPED_FREE char *path = NULL;
     TRY(reading_open(call, operand_at(call, 0), &reading));
     TRY(choose_picture_path(call, &reading, ".flame.svg", &path));

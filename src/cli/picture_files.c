@@ -20,6 +20,11 @@ struct error *choose_picture_path(const struct invocation *call, const struct re
     return NULL;
 }
 
+const char *picture_extension(const char *path) {
+    const char *dot = strrchr(path_base_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
 void print_picture_path(const char *path) {
     if (string_equals(path, "-") || is_same_file(path, "/dev/stdout"))
         return;

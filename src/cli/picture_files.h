@@ -8,6 +8,8 @@
 MUST_CHECK struct error *choose_picture_path(const struct invocation *call,
                                              const struct reading *reading, const char *ending,
                                              char **path);
+// From the last dot of the name; "" if it has none.
+const char *picture_extension(const char *path);
 // Prints "Wrote PATH", unless the picture went to standard output.
 void print_picture_path(const char *path);
 

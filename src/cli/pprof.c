@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "cli/export.h"
 #include "cli/front_end.h"
-#include "cli/graph.h"
+#include "cli/graphviz.h"
 #include "cli/merge.h"
 #include "cli/output_file.h"
 #include "cli/picture_files.h"

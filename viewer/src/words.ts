@@ -58,3 +58,16 @@ export function wordsForLine(file: string, line: number, otherwise: string): str
   if (!file) return otherwise;
   return line ? `${file}:${line}` : file;
 }
+
+/** Where each inner part of a name begins: in "a::b<c::d>::e", at b and at e. */
+export function scopeEnds(name: string): number[] {
+  const ends: number[] = [];
+  let depth = 0;
+  if (name.includes("+0x") || name.includes("/")) return ends;
+  for (const { 0: mark, index } of name.matchAll(/[<({[\]})>]|(::|\.)(?=[A-Za-z_~(<{])/g)) {
+    if ("<({[".includes(mark)) depth++;
+    else if (">)}]".includes(mark)) depth--;
+    else if (depth === 0) ends.push(index + mark.length);
+  }
+  return ends;
+}

@@ -112,6 +112,21 @@ test("the numbers equal auger top under each filter", async (t) => {
   await assertEqualsTop(page, stages, ["--metric", "wait", "--time", "0.1:"]);
 });
 
+test("idle pool threads are left out as in auger top, until asked for", async (t) => {
+  const script = `import concurrent.futures, time
+with concurrent.futures.ThreadPoolExecutor(3) as pool:
+    list(pool.map(time.sleep, [0.002] * 3))
+    time.sleep(1)`;
+  auger(["record", "-q", "-o", "pool", "--wall", "--", "/usr/bin/python3", "-c", script]);
+  const page = await view(t, "pool", "#tab=bottom-up");
+  assert.match(await page.textContent(".guide"), /Left out: \d idle pool thread/);
+  await assertEqualsTop(page, "pool", []);
+  await page.getByLabel("Thread", { exact: true }).selectOption("*");
+  await assertEqualsTop(page, "pool", ["--thread", "*"]);
+  const flame = auger(["flame", "pool", "--base", "pool", "-o", "-"]);
+  assert.match(flame, /time: (\S+ s) in .* against \1 in pool\. Left out: \d idle/);
+});
+
 test("dragging on the timeline filters every tab", async (t) => {
   const page = await view(t, stages, "#tab=timeline");
   await page.waitForSelector(".timeline .legend li");
@@ -326,8 +341,10 @@ test("an empty profile says why, in light and in dark", async (t) => {
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await paper();
   await page.emulateMedia({ colorScheme: "dark" });
+  const toggle = page.getByRole("button", { name: "Light" });
+  await toggle.waitFor();
   assert.notEqual(await paper(), light);
-  await page.getByRole("button", { name: "Light" }).click();
+  await toggle.click();
   assert.equal(await paper(), light);
 });
 

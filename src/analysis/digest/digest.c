@@ -5,6 +5,21 @@ uint64_t digest_metric_parts(const struct digest *digest, metric_id metric) {
     return parts & own || !digest->profile->has_stacks ? own : parts;
 }
 
+// Those that `top` would leave out, whichever metric the page opens with.
+static struct error *find_idle_threads(const struct selection *selection, struct digest *digest) {
+    struct filters filters = *selection->filters;
+    filters.metric = "wait";
+    filters.omits_idle_threads = true;
+    metric_id wait;
+    SCOPED_SELECTION *waits = NULL;
+    if (!profile_find_metric(selection->profile, filters.metric, &wait))
+        return NULL;
+    TRY(selection_create(selection->profile, &filters, &waits));
+    digest->idle = waits->idle;
+    waits->idle = (struct idle_threads){0};
+    return NULL;
+}
+
 struct error *digest_build(const struct selection *selection, struct digest_limits limits,
                            struct digest *digest) {
     struct profile *profile = digest->profile = selection->profile;
@@ -16,8 +31,10 @@ struct error *digest_build(const struct selection *selection, struct digest_limi
         part->filters = *selection->filters;
         part->filters.metric = profile_string(profile, profile->metrics.items[metric].name);
         part->filters.all_frames = true;
+        part->filters.omits_idle_threads = false;
         TRY(selection_create(profile, &part->filters, &part->selection));
     }
+    TRY(find_idle_threads(selection, digest));
     digest_grow_trees(digest);
     return profile->has_stacks ? digest_fill_lanes(digest) : NULL;
 }
@@ -31,6 +48,7 @@ void digest_deinit(struct digest *digest) {
     vector_deinit(&digest->activities);
     vector_deinit(&digest->folded_nodes);
     free(digest->folded_of_node);
+    idle_threads_deinit(&digest->idle);
     vector_deinit(&digest->tracks);
     vector_deinit(&digest->lanes);
     vector_deinit(&digest->records);

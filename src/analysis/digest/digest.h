@@ -34,6 +34,7 @@ struct digest_record {
     uint32_t node;
     region_id region;
     uint8_t metric, state;
+    bool is_idle; // an idle pool thread's wait for work, which rankings leave out
 };
 
 // Frames that differ only by address are one frame here. A parent's id is below its children's.
@@ -51,6 +52,7 @@ struct digest {
     uint32_t *folded_of_node;
     double omitted_pct; // callers of branches under this share became MARKER_OMITTED; or 0
 
+    struct idle_threads idle;
     VECTOR(track_id) tracks; // those with any weight, by rank and process
     VECTOR(struct lane) lanes;
     VECTOR(struct digest_record) records; // by lane, then by time
@@ -59,7 +61,7 @@ struct digest {
 };
 
 // Fills a zeroed digest, which must not be moved, with what passes the selection's filters: in
-// every metric, and with all frames.
+// every metric, with all frames, and with idle threads.
 MUST_CHECK struct error *digest_build(const struct selection *selection,
                                       struct digest_limits limits, struct digest *digest);
 void digest_deinit(struct digest *digest);

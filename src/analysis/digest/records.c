@@ -12,6 +12,7 @@ struct timed_call {
 struct reader {
     struct digest *digest;
     const struct digest_part *part;
+    track_id track;
     struct id_table index; // of the lane's records, if they are added up
     VECTOR(struct timed_call) calls;
 };
@@ -21,12 +22,15 @@ static void reader_deinit(struct reader *reader) {
     vector_deinit(&reader->calls);
 }
 
+static uint32_t kind_of(const struct digest_record *record) {
+    return record->is_idle << 16 | record->metric << 8 | record->state;
+}
+
 static int compare_records(const void *left, const void *right) {
     const struct digest_record *a = left, *b = right;
     if (a->time != b->time || a->node != b->node)
         return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->node, b->node);
-    return COMPARE(key_of_pair(a->region, a->metric << 8 | a->state),
-                   key_of_pair(b->region, b->metric << 8 | b->state));
+    return COMPARE(key_of_pair(a->region, kind_of(a)), key_of_pair(b->region, kind_of(b)));
 }
 
 // `record.node` is still the profile's.
@@ -38,11 +42,14 @@ static void add_record(struct reader *reader, struct digest_record record) {
     if (view == NOT_IN_VIEW || amount_is_empty(record.amount) ||
         (digest->step_ns && digest->records.count > 2 * digest->limits.record_count))
         return;
+    record.is_idle = digest->idle.count && digest->idle.is_idle[reader->track] &&
+                     work_wait_of(digest->profile, digest->idle.stacks, reader->track, record.node,
+                                  record.state);
     record.node = reader->part->node_of_view[view];
     record.metric = selection->metric;
     if (digest->is_binned || !digest->step_ns) {
         record.event = NO_EVENT;
-        uint64_t hash = hash_combine(hash_combine(record.time, record.metric << 8 | record.state),
+        uint64_t hash = hash_combine(hash_combine(record.time, kind_of(&record)),
                                      key_of_pair(record.node, record.region));
         struct id_search search = id_table_search(&reader->index, hash);
         for (uint32_t id; id_search_next(&search, &id);) {
@@ -156,6 +163,7 @@ static void add_calls(struct reader *reader) {
 
 static struct error *read_track(struct reader *reader, track_id track) {
     struct selection *selection = reader->part->selection;
+    reader->track = track;
     if (!reader->digest->step_ns)
         return selection_visit_sums(selection, track, add_sum, reader);
     TRY(selection_visit_samples(selection, track, add_sample, reader));

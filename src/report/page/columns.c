@@ -124,6 +124,7 @@ void append_record_columns(const struct page *page, struct text *bytes) {
                   records[i].node);
     APPEND_COLUMN(bytes, "metric", count, AS_VALUES, records[i].metric);
     APPEND_COLUMN(bytes, "state", count, AS_VALUES, records[i].state);
+    APPEND_COLUMN(bytes, "isIdle", count, AS_VALUES, records[i].is_idle);
     APPEND_COLUMN(bytes, "region", count, AS_VALUES, records[i].region);
     APPEND_COLUMN(bytes, "event", count, AS_DIFFERENCES, code_of_event(records[i].event));
     APPEND_COLUMN(bytes, "weight", count, AS_VALUES, records[i].amount.weight);

@@ -128,6 +128,7 @@ void write_page_measures(struct page *page, struct json *json) {
     json_number(json, "defaultMetric", page->selection->metric);
     json_number(json, "stepNs", digest->step_ns);
     json_boolean(json, "isBinned", digest->is_binned);
+    json_number(json, "idleThreadCount", digest->idle.count);
     json_begin_array(json, "metrics");
     for (metric_id id = 0; id < digest->profile->metrics.count; id++)
         write_metric(page, json, id);

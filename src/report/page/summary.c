@@ -167,9 +167,31 @@ static struct error *write_variant(struct page *page, struct json *json,
     return NULL;
 }
 
-struct error *write_page_summary(struct page *page, struct json *json) {
-    struct selection *selection = page->selection;
+// As `auger report` has them, so without idle threads. The first must be there.
+static struct error *write_variants(struct page *page, struct json *json) {
     const page_variants *variants = page->options.variants;
+    struct filters filters = *page->selection->filters;
+    filters.omits_idle_threads = true;
+    json_begin_array(json, "variants");
+    vector_for_each (variant, variants) {
+        SCOPED_VARIANT_VIEW view = {0};
+        if (variant == variants->items && !page->digest.idle.count) {
+            TRY(write_variant(page, json, variant, page->selection));
+            continue;
+        }
+        SCOPED_ERROR struct error *unanswerable =
+            variant_view_open(variant, page->selection->profile, &filters, &view);
+        if (!unanswerable)
+            TRY(write_variant(page, json, variant, view.selection));
+        else if (variant == variants->items)
+            return TAKE(unanswerable);
+    }
+    json_end_array(json);
+    return NULL;
+}
+
+struct error *write_page_summary(struct page *page, struct json *json) {
+    const struct selection *selection = page->selection;
     SCOPED_TEXT words = {0};
     text_append_subject(&words, selection->profile, page->options.profile_path);
     write_text(json, "subject", &words);
@@ -180,15 +202,5 @@ struct error *write_page_summary(struct page *page, struct json *json) {
     write_text(json, "whyEmpty", &words);
     json_string(json, "filterWords", page->options.filter_words);
     write_notes(page, json);
-    json_begin_array(json, "variants");
-    TRY(write_variant(page, json, &variants->items[0], selection));
-    for (size_t i = 1; i < variants->count; i++) {
-        SCOPED_VARIANT_VIEW view = {0};
-        SCOPED_ERROR struct error *unanswerable =
-            variant_view_open(&variants->items[i], selection, &view);
-        if (!unanswerable)
-            TRY(write_variant(page, json, &variants->items[i], view.selection));
-    }
-    json_end_array(json);
-    return NULL;
+    return write_variants(page, json);
 }

@@ -86,17 +86,18 @@ void page_variants_compare(page_variants *variants, enum side side, const struct
     for (struct page_variant *variant = variants->items + 1; variant <= vector_last(variants);
          variant++) {
         SCOPED_VARIANT_VIEW view = {0};
-        SCOPED_ERROR struct error *error = variant_view_open(variant, run, &view);
+        SCOPED_ERROR struct error *error =
+            variant_view_open(variant, run->profile, run->filters, &view);
         variant->is_incomparable |= error != NULL;
         if (!error)
             diff_tables_add(&variant->tables, side, view.selection);
     }
 }
 
-struct error *variant_view_open(const struct page_variant *variant, const struct selection *whole,
-                                struct variant_view *view) {
+struct error *variant_view_open(const struct page_variant *variant, struct profile *profile,
+                                const struct filters *others, struct variant_view *view) {
     struct filters *filters = &view->filters;
-    *filters = *whole->filters;
+    *filters = *others;
     filters->metric = variant->metric;
     filters->all_frames = variant->all_frames;
     view->ranks = (struct rank_range){variant->rank, variant->rank};
@@ -105,7 +106,7 @@ struct error *variant_view_open(const struct page_variant *variant, const struct
         filters->ranks = (rank_list){&view->ranks, 1};
     else if (view->word)
         *(variant->region ? &filters->regions : &filters->threads) = (word_list){&view->word, 1};
-    return selection_create(whole->profile, filters, &view->selection);
+    return selection_create(profile, filters, &view->selection);
 }
 
 void variant_view_deinit(struct variant_view *view) {

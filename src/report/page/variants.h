@@ -25,7 +25,7 @@ void page_variants_deinit(page_variants *variants);
 // Adds a run to the comparison of each variant.
 void page_variants_compare(page_variants *variants, enum side side, const struct selection *run);
 
-// A variant's selection of the profile of `whole`. It starts zeroed, and must not be moved.
+// A variant's selection, within other filters. It starts zeroed, and must not be moved.
 struct variant_view {
     struct filters filters;
     struct rank_range ranks;
@@ -34,7 +34,7 @@ struct variant_view {
 };
 
 MUST_CHECK struct error *variant_view_open(const struct page_variant *variant,
-                                           const struct selection *whole,
+                                           struct profile *profile, const struct filters *others,
                                            struct variant_view *view);
 void variant_view_deinit(struct variant_view *view);
 #define SCOPED_VARIANT_VIEW SCOPED(variant_view_deinit) struct variant_view

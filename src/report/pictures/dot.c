@@ -148,7 +148,9 @@ static void write_caption(const struct dot *dot) {
         text_printf(&words, ". Showing %zu of %s, which do %s of the work", dot->graph.nodes.count,
                     words_for_count_of(dot->graph.function_count, "function").text,
                     words_for_pct(100 * dot->graph.shown_self / selection->total.weight).text);
-    write_line(dot->file, text_string(&words), LONGEST_TEXT, ".\\l");
+    text_append(&words, ".");
+    text_append_left_out(&words, selection);
+    write_line(dot->file, text_string(&words), LONGEST_TEXT, "\\l");
     fprintf(dot->file,
             "Arrows lead from caller to callee; the red ones are the heaviest path. "
             "Darker boxes have more %s.\\l"

@@ -72,6 +72,12 @@ void text_append_weight_and_pct(struct text *text, const struct selection *selec
         text_printf(text, ", %s", words_for_pct(100 * weight / selection->total.weight).text);
 }
 
+void text_append_left_out(struct text *text, const struct selection *selection) {
+    if (selection->idle.count)
+        text_printf(text, " Left out: %s.",
+                    words_for_count_of(selection->idle.count, "idle pool thread").text);
+}
+
 void text_append_why_empty(struct text *text, const struct selection *selection) {
     SCOPED_FREE char *bytes = NULL;
     size_t size = 0;

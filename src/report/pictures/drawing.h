@@ -21,4 +21,6 @@ void text_append_subject(struct text *text, const struct profile *profile, const
 // "12.3 ms, 4.5 %"
 void text_append_weight_and_pct(struct text *text, const struct selection *selection,
                                 double weight);
+// A space and a sentence, if idle threads were left out.
+void text_append_left_out(struct text *text, const struct selection *selection);
 void text_append_why_empty(struct text *text, const struct selection *selection);

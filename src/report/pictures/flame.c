@@ -240,6 +240,7 @@ static void append_totals(struct text *text, const struct flame *flame) {
         text_append(text, flame->options.base_path);
     }
     text_append(text, ".");
+    text_append_left_out(text, flame->selection);
     if (flame->selection->is_estimated || (base && base->is_estimated))
         text_append(text, " " ESTIMATED_STACKS_NOTE);
     if (flame->tree.light_branches)

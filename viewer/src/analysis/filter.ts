@@ -1,14 +1,9 @@
-import { eventOf, type Lane, type Metric, type Records } from "../data/format";
+import { eventOf, type Metric, type Records } from "../data/format";
 import type { Profile } from "../data/profile";
 import { parseRange, type State } from "../state";
 
-/** "3", or "8-15" for a lane that joins several. */
-export function ranksOf(lane: Lane): string {
-  if (lane.firstRank < 0) return "";
-  return lane.firstRank === lane.lastRank
-    ? `${lane.firstRank}`
-    : `${lane.firstRank}-${lane.lastRank}`;
-}
+/** As a thread filter, it also keeps the waits of idle pool threads. */
+export const EVERY_THREAD = "*";
 
 /** "0,8-15" as pairs of first and last. */
 function parseList(text: string): [number, number][] {
@@ -37,11 +32,13 @@ export class Filter {
   /** In steps. */
   readonly time?: [number, number];
   readonly events?: [number, number];
+  /** As `auger top` does, unless threads are named. */
+  readonly omitsIdle: boolean;
   private readonly keepsRegion?: boolean[];
 
   constructor(profile: Profile, state: State) {
-    const { metrics, defaultMetric, lanes, regions, showsAllFrames, stepNs, isBinned } =
-      profile.info;
+    const { metrics, defaultMetric, lanes, regions, showsAllFrames } = profile.info;
+    const { stepNs, isBinned, idleThreadCount } = profile.info;
     this.metric = metrics.find(({ name }) => name === state.metric) ?? metrics[defaultMetric]!;
     this.showsAllFrames = state.frames ? state.frames === "all" : showsAllFrames;
     const [threads, ranks] = [parseList(state.thread), parseList(state.rank)];
@@ -49,9 +46,11 @@ export class Filter {
       list.some((range) => range[0] <= last && first <= range[1]);
     this.keepsLane = lanes.map(
       (lane, id) =>
-        (!state.thread || holds(threads, id, id)) &&
+        (!state.thread || state.thread === EVERY_THREAD || holds(threads, id, id)) &&
         (!state.rank || holds(ranks, lane.firstRank, lane.lastRank)),
     );
+    const countsWaits = this.metric.parts.some((part) => metrics[part]!.name === "wait");
+    this.omitsIdle = idleThreadCount > 0 && countsWaits && !state.thread;
     this.time = stepsOfRange(profile, state.time);
     this.events = stepNs && !isBinned ? parseRange(state.events) : undefined;
     if (state.region && regions.length > 1) {
@@ -62,6 +61,11 @@ export class Filter {
 
   get isNarrow(): boolean {
     return !!(this.time ?? this.events ?? this.keepsRegion) || this.keepsLane.includes(false);
+  }
+
+  /** Else the whole run's sums will do. */
+  get needsRecords(): boolean {
+    return this.isNarrow || this.omitsIdle;
   }
 
   /** Whether a record's region and event pass. */

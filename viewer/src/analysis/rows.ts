@@ -67,12 +67,16 @@ export const functionRows = memoized((view: View): Row[] => {
   return rows.sort((a, b) => heaviestFirst(a.self, b.self) || heaviestFirst(a.total, b.total));
 });
 
+export function rowOf(view: View, fn: number): Row | undefined {
+  return functionRows(view).find((row) => row.fn === fn);
+}
+
 /** The other ends of a function's calls. Each row's total is what passes through that call. */
 export function callRows(view: View, fn: number, side: "callers" | "callees"): Row[] {
   const otherEnd = (caller: number, callee: number): number =>
     side === "callers" ? (callee === fn ? caller : 0) : caller === fn ? callee : 0;
   const rows = new Map<number, Row>();
-  const rowOf = (other: number): Row => {
+  const rowFor = (other: number): Row => {
     if (!rows.has(other))
       rows.set(other, { fn: other, self: noAmount(), total: noAmount(), calls: NaN });
     return rows.get(other)!;
@@ -84,13 +88,13 @@ export function callRows(view: View, fn: number, side: "callers" | "callees"): R
       otherEnd(tree.fn[tree.parent[node]!]!, tree.fn[node]!);
     const total = sumByGroup(view, count, groupOf)[1]!;
     for (let other = 1; other < count; other++) {
-      if (!total.isEmpty(other)) rowOf(other).total = total.get(other);
+      if (!total.isEmpty(other)) rowFor(other).total = total.get(other);
     }
   }
   for (const [caller, callee, weight, calls] of view.metric.stated?.calls ?? []) {
     const other = otherEnd(caller, callee);
-    if (other && profile.info.isEstimated) rowOf(other).total = amountOfCost(view, weight);
-    if (rows.has(other) && !view.filter.isNarrow) rowOf(other).calls = calls ?? NaN;
+    if (other && profile.info.isEstimated) rowFor(other).total = amountOfCost(view, weight);
+    if (rows.has(other) && !view.filter.isNarrow) rowFor(other).calls = calls ?? NaN;
   }
   return [...rows.values()];
 }

@@ -16,8 +16,9 @@ export class View {
   /** Of the whole's weight, what no sample stands for. */
   readonly unsampled: number = 0;
   unfilteredWeight = 0;
+  /** Of the idle threads' waits that were left out. */
+  idleWeight = 0;
 
-  /** A narrow filter needs the profile's records. */
   constructor(
     readonly profile: Profile,
     readonly filter: Filter,
@@ -27,7 +28,7 @@ export class View {
     this.self = new Amounts(tree.size);
     this.total = new Amounts(tree.size);
     this.addSums();
-    if (filter.isNarrow) this.addRecords();
+    if (filter.needsRecords) this.addRecords();
     for (let node = tree.size - 1; node >= 0; node--) {
       this.total.addFrom(node, this.self, node);
       if (node) this.total.addFrom(tree.parent[node]!, this.total, node);
@@ -59,7 +60,7 @@ export class View {
     const { columns } = this.profile;
     const { "sum.node": nodes, "sum.metric": metrics, "sum.weight": weights } = columns;
     const { "sum.samples": samples, "sum.spread": spreads, "sum.waiting": waiting } = columns;
-    const isWanted = !this.filter.isNarrow;
+    const isWanted = !this.filter.needsRecords;
     for (let at = 0; at < nodes.length; at++) {
       if (!this.metric.parts.includes(metrics[at]!)) continue;
       const weight = weights[at]!;
@@ -76,6 +77,10 @@ export class View {
       if (!isKept) return;
       this.visitRecords(lane, (at, fraction) => {
         const weight = records.weight[at]! * fraction;
+        if (this.filter.omitsIdle && records.isIdle[at]) {
+          this.idleWeight += weight;
+          return;
+        }
         const samples = records.samples[at]!;
         const squares = squaresOf(weight, samples, records.spread[at]! * fraction);
         const node = this.tree.nodeFor(records.node[at]!);

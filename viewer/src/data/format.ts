@@ -109,6 +109,8 @@ export interface Description {
   /** The unit of the records' times; 0 if they have none. */
   stepNs: number;
   isBinned: boolean;
+  /** Pool threads that waited for work nearly all their lives. */
+  idleThreadCount: number;
   metrics: Metric[];
   lanes: Lane[];
   /** Region 0 is outside every region. A parent comes before its children. */
@@ -135,6 +137,7 @@ export type Records = Record<
   | "node"
   | "metric"
   | "state"
+  | "isIdle"
   | "region"
   | "event"
   | "weight"

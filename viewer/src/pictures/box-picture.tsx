@@ -89,8 +89,8 @@ export class BoxPicture extends Component<Props> {
     context.fillStyle = this.colorOf(box);
     context.fillRect(x, y, width, height - 1);
     if (isNested && !isFaint) {
-      // Ever paler inwards, so that a box stands out from the one around it.
-      context.globalAlpha = 0.17 * (box.level % 4);
+      // Enough to stand out from the box around it, but not to look like another layer.
+      context.globalAlpha = 0.22 * (box.level % 2);
       context.fillStyle = "#fff";
       context.fillRect(x, y, width, height - 1);
     }

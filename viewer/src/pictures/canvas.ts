@@ -1,4 +1,5 @@
 // Drawing sharply on a canvas, and text that fits.
+import { scopeEnds } from "../words";
 
 export const FONT = "12px system-ui, sans-serif";
 /** Every swatch takes this, in either theme. */
@@ -56,10 +57,9 @@ function cutToWidth(context: CanvasRenderingContext2D, text: string, width: numb
 
 /** A name that is too long loses its outer scopes first, since its end says most. */
 export function fitName(context: CanvasRenderingContext2D, name: string, width: number): string {
-  for (let rest = name; ;) {
-    const fitted = cutToWidth(context, rest, width);
-    const scope = /^[\w()… <>]+?(::|\.)(?=[A-Za-z_~(<])/.exec(rest);
-    if (fitted === rest || !scope || rest.includes("+0x")) return fitted;
-    rest = rest.slice(scope[0].length);
+  let [rest, fitted] = [name, cutToWidth(context, name, width)];
+  for (const end of fitted === name ? [] : scopeEnds(name)) {
+    if (fitted !== rest) fitted = cutToWidth(context, (rest = name.slice(end)), width);
   }
+  return fitted;
 }

@@ -5,14 +5,22 @@ import { secondsOfSteps } from "../analysis/filter";
 import { Latest } from "../analysis/memo";
 import { stacksHolding } from "../analysis/search";
 import { momentOf, type Moment, type Range } from "../analysis/timeline";
+import { laneTitle } from "../data/lanes";
 import { Legend } from "../ui/controls";
-import { laneTitle } from "../ui/filter-bar";
 import { selecting, type Page } from "../ui/page";
 import { isDark } from "../ui/theme";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
 import { wordsForSeconds } from "../words";
 import { beginDrawing } from "./canvas";
-import { COLUMN_WIDTH, drawLanes, layOutLanes, roundUp, ticksOf, type LaneRow } from "./lanes";
+import {
+  COLUMN_WIDTH,
+  drawLanes,
+  layOutLanes,
+  roundUp,
+  STRIP_HEIGHT,
+  ticksOf,
+  type LaneRow,
+} from "./lanes";
 
 interface Props {
   page: Page;
@@ -167,6 +175,16 @@ export class LanePicture extends Component<Props> {
       ));
   }
 
+  private renderStripLabels(): JSX.Element[] {
+    return this.rows.flatMap(({ y, chartHeight, hasRegions, hasEvents }) =>
+      [hasRegions && "region", hasEvents && "event"]
+        .filter(Boolean)
+        .map((title, i) => (
+          <span style={{ top: `${y + chartHeight + i * STRIP_HEIGHT}px` }}>{title}</span>
+        )),
+    );
+  }
+
   override render(): JSX.Element {
     const { page, range } = this.props;
     this.rows = layOutLanes(page.view, innerHeight - REST_OF_PAGE);
@@ -183,7 +201,10 @@ export class LanePicture extends Component<Props> {
               <span style={{ left: `${100 * at}%` }}>{title}</span>
             ))}
           </div>
-          <div class="lane-names">{this.renderLabels()}</div>
+          <div class="lane-names">
+            {this.renderLabels()}
+            {this.renderStripLabels()}
+          </div>
           <div class="chart" style={{ height: `${height}px` }}>
             <canvas
               role="img"

@@ -13,7 +13,7 @@ import { themeColor } from "../ui/theme";
 import { fitName, INK_ON_COLOR } from "./canvas";
 
 export const COLUMN_WIDTH = 2;
-const STRIP_HEIGHT = 15;
+export const STRIP_HEIGHT = 15;
 const MARK_HEIGHT = 4;
 const MOST_ROOMY_LANES = 100;
 
@@ -87,9 +87,9 @@ function drawStrip(
   context: CanvasRenderingContext2D,
   y: number,
   values: Float64Array,
-  swatchOf: (value: number) => Swatch,
+  swatchOf: (value: number, run: number) => Swatch,
 ): void {
-  for (let start = 0; start < values.length; start++) {
+  for (let start = 0, run = 0; start < values.length; start++) {
     const value = values[start]!;
     if (!value) continue;
     let end = start;
@@ -97,7 +97,7 @@ function drawStrip(
       if (values[next] === value) end = next;
     }
     const [x, width] = [start * COLUMN_WIDTH, (end + 1 - start) * COLUMN_WIDTH];
-    const { title, color } = swatchOf(value);
+    const { title, color } = swatchOf(value, run++);
     context.fillStyle = color;
     context.fillRect(x, y + 1, width, STRIP_HEIGHT - 1);
     context.fillStyle = INK_ON_COLOR;
@@ -128,9 +128,9 @@ export function drawLanes(
       }));
     }
     if (row.hasEvents) {
-      drawStrip(context, y + (row.hasRegions ? STRIP_HEIGHT : 0), columns.events, (code) => ({
+      drawStrip(context, y + (row.hasRegions ? STRIP_HEIGHT : 0), columns.events, (code, run) => ({
         title: String(eventOf(code)),
-        color: eventOf(code) % 2 ? "#b4b4b4" : "#dcdcdc",
+        color: run % 2 ? "#b4b4b4" : "#dcdcdc",
       }));
     }
     const isThin = row.height === row.chartHeight;

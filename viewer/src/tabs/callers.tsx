@@ -1,63 +1,48 @@
 import { h, type JSX } from "preact";
-import { callRows, functionRows } from "../analysis/rows";
-import {
-  amountColumn,
-  describeAmount,
-  functionColumns,
-  FunctionName,
-  matchingRows,
-} from "../ui/cells";
-import type { Page, PageProps } from "../ui/page";
-import { Table } from "../ui/table";
+import { callRows } from "../analysis/rows";
+import { describeAmount, FunctionName } from "../ui/cells";
+import { FunctionTable, matchingRows, rowInFocus } from "../ui/function-table";
+import type { PageProps } from "../ui/page";
 
-function Calls({
-  page,
-  fn,
-  side,
-}: {
-  page: Page;
+const SIDES = {
+  callers: {
+    label: "Callers",
+    title: "Called by",
+    none: "Nothing: it is at the top of its stacks.",
+  },
+  callees: { label: "Callees", title: "Calls to", none: "It was not seen to call anything." },
+};
+
+interface CallsProps extends PageProps {
   fn: number;
-  side: "callers" | "callees";
-}): JSX.Element {
-  const isAbove = side === "callers";
-  const title = isAbove ? "Called by" : "Calls to";
+  side: keyof typeof SIDES;
+}
+
+function Calls({ page, fn, side }: CallsProps): JSX.Element {
+  const { label, title, none } = SIDES[side];
   return (
-    <Table
+    <FunctionTable
       page={page}
-      label={isAbove ? "Callers" : "Callees"}
-      columns={[
-        amountColumn(page.view, "total", "Through this call"),
-        ...functionColumns(page, title),
-      ]}
+      label={label}
+      amounts={["total"]}
+      titles={{ total: "Through this call", function: title }}
       rows={callRows(page.view, fn, side)}
-      sortedBy="total"
       selectsOnEnter
-      whenEmpty={
-        isAbove
-          ? "Nothing calls it: it is at the top of its stacks."
-          : "It was not seen to call anything."
-      }
+      whenEmpty={none}
     />
   );
 }
 
 export function Callers({ page }: PageProps): JSX.Element {
-  const { view, selected } = page;
-  const row = selected
-    ? functionRows(view).find(({ fn }) => fn === selected)
-    : matchingRows(page)[0];
+  const { view } = page;
+  const row = rowInFocus(page);
   return (
     <div class="split even">
-      <Table
+      <FunctionTable
         page={page}
         label="Functions by total"
-        columns={[
-          amountColumn(view, "total"),
-          amountColumn(view, "self"),
-          ...functionColumns(page),
-        ]}
+        amounts={["total", "self"]}
         rows={matchingRows(page)}
-        sortedBy="total"
       />
       {row ? (
         <aside class="calls">

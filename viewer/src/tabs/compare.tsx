@@ -16,10 +16,25 @@ interface ChangeRow extends Change {
   key: string;
 }
 
-const functionsByName = memoized(
-  ({ info }: Profile) =>
-    new Map(info.functions.map(({ name, place }, fn) => [`${name}\n${place}`, fn])),
-);
+const functionsByName = memoized(({ info }: Profile) => {
+  const byName = new Map<string, number[]>();
+  info.functions.forEach(({ name }, fn) => {
+    if (fn && !byName.get(name)?.push(fn)) byName.set(name, [fn]);
+  });
+  return byName;
+});
+
+/** A comparison spells places more fully: libm.so.6 for libm.so. */
+function functionOf(profile: Profile, { name, place, new: weight }: Change): number {
+  const namesakes = functionsByName(profile).get(name) ?? [];
+  const placeOf = (fn: number): string => profile.info.functions[fn]!.place;
+  const isSole = namesakes.length === 1 && weight !== 0;
+  return (
+    namesakes.find((fn) => placeOf(fn) === place) ??
+    namesakes.find((fn) => isSole || place.startsWith(placeOf(fn))) ??
+    0
+  );
+}
 
 function ChangeCell({
   metric,
@@ -112,7 +127,7 @@ export function Compare({ page }: PageProps): JSX.Element {
     .map((row, i) => ({
       ...row,
       key: String(i),
-      fn: functionsByName(profile).get(`${row.name}\n${row.place}`) ?? 0,
+      fn: functionOf(profile, row),
     }))
     .filter((_, i) => matches[i]);
   return (

@@ -1,12 +1,11 @@
 // The summary's threads or ranks, one bar each.
 import { h, type JSX } from "preact";
 import { coloringName, COLORINGS, type Coloring } from "../analysis/coloring";
-import { ranksOf } from "../analysis/filter";
 import { Latest } from "../analysis/memo";
 import type { View } from "../analysis/view";
+import { laneTitle, ranksOf } from "../data/lanes";
 import type { State } from "../state";
 import { Legend } from "../ui/controls";
-import { laneTitle } from "../ui/filter-bar";
 import type { PageProps } from "../ui/page";
 import { wordsForWeight } from "../words";
 

@@ -110,8 +110,8 @@ function Listing({
       <table aria-label={file.name}>
         <thead>
           <tr>
-            <th>Total</th>
-            <th>Self</th>
+            <th class="total">Total</th>
+            <th class="self">Self</th>
             <th />
             <th>{file.name}</th>
           </tr>

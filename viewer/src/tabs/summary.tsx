@@ -1,22 +1,15 @@
 import { h, type JSX } from "preact";
 import type { Finding, Metric } from "../data/format";
-import { amountColumn, functionColumns, matchingRows } from "../ui/cells";
+import { Hotspots } from "../ui/function-table";
 import { selecting, type Page, type PageProps } from "../ui/page";
-import { Table } from "../ui/table";
 import { variantOf } from "../ui/variant";
 import { wordsForMargin, wordsForPct, wordsForWeight } from "../words";
 import { Glance } from "./glance";
 
-export function Hotspots({ page, count }: { page: Page; count: number }): JSX.Element {
-  return (
-    <Table
-      page={page}
-      label="Hotspots"
-      columns={[amountColumn(page.view, "self"), ...functionColumns(page)]}
-      rows={matchingRows(page).slice(0, count)}
-      sortedBy="self"
-    />
-  );
+/** A sentence of the command line's: `this` is a command, and a number keeps its unit. */
+function Prose({ text }: { text: string }): JSX.Element {
+  const parts = text.replace(/(\d) (%|[mµn]?s\b|[kMG]B)/g, "$1\u00a0$2").split("`");
+  return <span>{parts.map((part, i) => (i % 2 ? <code>{part}</code> : part))}</span>;
 }
 
 function FindingItem({
@@ -49,10 +42,12 @@ function FindingItem({
             {finding.source && <code>{finding.source}</code>}
           </button>
         )}
-        <p class="faint">{finding.evidence}</p>
+        <p class="faint">
+          <Prose text={finding.evidence} />
+        </p>
         {finding.advice && (
           <p>
-            <b>Try:</b> {finding.advice}
+            <b>Try:</b> <Prose text={finding.advice} />
           </p>
         )}
       </div>
@@ -67,14 +62,21 @@ export function Summary({ page }: PageProps): JSX.Element {
   return (
     <div class="summary">
       <section>
-        <h2>{headline || "No known cause of slowness stands out."}</h2>
+        <h2>
+          {headline ||
+            (findings.length ? "What stands out" : "No known cause of slowness stands out.")}
+        </h2>
         {notice}
         <ol class="findings">
           {findings.map((finding) => (
             <FindingItem page={page} finding={finding} metric={measure} />
           ))}
         </ol>
-        {info.run && <p class="faint">{info.run}</p>}
+        {info.run && (
+          <p class="faint">
+            <Prose text={info.run} />
+          </p>
+        )}
       </section>
       <div>
         <section>
@@ -82,9 +84,13 @@ export function Summary({ page }: PageProps): JSX.Element {
             Can I believe it? <span class={`verdict ${verdict}`}>{answer}</span>
           </h2>
           {notice && <p class="faint">Also without the filters.</p>}
-          <p>{reasons}</p>
+          <p>
+            <Prose text={reasons} />
+          </p>
           {info.notes.map((note) => (
-            <p class="faint">{note}</p>
+            <p class="faint">
+              <Prose text={note} />
+            </p>
           ))}
         </section>
         <section>

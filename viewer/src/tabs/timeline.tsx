@@ -4,8 +4,8 @@ import { stepsOfRange } from "../analysis/filter";
 import { labelsOfLanes, wholeRange, type Range } from "../analysis/timeline";
 import { LanePicture } from "../pictures/lane-picture";
 import { Choice } from "../ui/controls";
+import { Hotspots } from "../ui/function-table";
 import type { Page, PageProps } from "../ui/page";
-import { Hotspots } from "./summary";
 
 interface FieldsProps {
   page: Page;

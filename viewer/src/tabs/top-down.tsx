@@ -2,9 +2,8 @@ import { Component, h, type JSX } from "preact";
 import { topDown, type Branch } from "../analysis/branch";
 import { stacksOf } from "../analysis/rows";
 import { nodesAbove, stacksHolding } from "../analysis/search";
-import { amountColumn, functionColumns } from "../ui/cells";
+import { FunctionTable } from "../ui/function-table";
 import type { PageProps } from "../ui/page";
-import { Table } from "../ui/table";
 
 /** Branches with this share start open. */
 const HEAVY_SHARE = 0.2;
@@ -37,16 +36,11 @@ export class TopDown extends Component<PageProps> {
         : total.weight >= HEAVY_SHARE * view.whole.weight ||
           nodes.some((node) => callers.has(node));
     return (
-      <Table<Branch>
+      <FunctionTable<Branch>
         page={page}
         label="Call tree"
-        columns={[
-          amountColumn(view, "total"),
-          amountColumn(view, "self"),
-          ...functionColumns(page).slice(-1),
-        ]}
+        amounts={["total", "self"]}
         rows={childrenOf(topDown(view))}
-        sortedBy="total"
         tree={{ hasChildren: (branch) => branch.children.length > 0, childrenOf, startsOpen }}
       />
     );

@@ -6,10 +6,12 @@ import { View } from "../analysis/view";
 import type { Profile } from "../data/profile";
 import { keepInAddress, NO_FILTERS, stateOfAddress, type State } from "../state";
 import { tabsOf, type Tab } from "../tabs/tabs";
+import { wordsForCountOf, wordsForWeight } from "../words";
 import { FilterBar } from "./filter-bar";
 import { Header } from "./header";
 import type { Page } from "./page";
 import { SelectionBar } from "./selection-bar";
+import { followSystemTheme } from "./theme";
 import { hideTooltip } from "./tooltip";
 
 interface Props {
@@ -18,12 +20,15 @@ interface Props {
 }
 
 function Notices({ page, tab }: { page: Page; tab: Tab }): JSX.Element {
-  const { isEstimated, reductions, filterWords } = page.profile.info;
+  const { view } = page;
+  const { isEstimated, reductions, filterWords, idleThreadCount } = page.profile.info;
   const notices = [
     isEstimated && tab.showsStacks
       ? "Stacks are estimated: this profile has only callers and callees. Each function's self is exact."
       : "",
     filterWords && `This page holds only what passes ${filterWords}.`,
+    view.idleWeight > 0 &&
+      `Left out: ${wordsForCountOf(idleThreadCount, "idle pool thread")}, waiting for work for ${wordsForWeight(view.metric, view.idleWeight)} (see Thread).`,
     ...reductions,
   ].filter(Boolean);
   return (
@@ -55,13 +60,17 @@ export class App extends Component<Props> {
   private readonly view = new Latest<View>();
   private readonly matches = new Latest<boolean[] | undefined>();
 
+  constructor(props: Props) {
+    super(props);
+    followSystemTheme(() => this.forceUpdate());
+  }
+
   override componentDidMount(): void {
     void this.props.recordsLoaded.then(() => this.forceUpdate());
     const follow = (): void => this.show(stateOfAddress());
     window.addEventListener("popstate", follow);
     window.addEventListener("hashchange", follow);
     window.addEventListener("keydown", (event) => this.onKey(event));
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.forceUpdate());
   }
 
   private show(state: State): void {
@@ -92,7 +101,7 @@ export class App extends Component<Props> {
     const { thread, rank, region, time, events, metric, frames, search } = state;
     const inputs = [thread, rank, region, time, events, metric, frames];
     const filter = this.filter.get(inputs, () => new Filter(profile, state));
-    if (filter.isNarrow && !profile.records) return undefined;
+    if (filter.needsRecords && !profile.records) return undefined;
     return {
       profile,
       state,

@@ -1,13 +1,11 @@
-// What the tables have in common.
+// A name and an amount, as tables and panels show them.
 import { h, type JSX } from "preact";
 import type { Amount } from "../analysis/amounts";
-import { functionRows, type Row } from "../analysis/rows";
 import { marginOf, shareOf } from "../analysis/statistics";
 import type { View } from "../analysis/view";
 import { OWN_LAYER } from "../data/format";
-import { wordsForCount, wordsForMargin, wordsForPct, wordsForWeight } from "../words";
+import { scopeEnds, wordsForMargin, wordsForPct, wordsForWeight } from "../words";
 import type { Page } from "./page";
-import type { Column } from "./table";
 
 /** "1.20 s, 32.1% ±1.4" */
 export function describeAmount(view: View, amount: Amount): string {
@@ -28,11 +26,13 @@ interface NameProps {
 
 export function Name({ page, label, place, layer, wholeName, isMatch }: NameProps): JSX.Element {
   const { title, color } = page.profile.info.layers[layer]!;
+  const scopeLength = scopeEnds(label).pop() ?? 0;
   return (
     <span class="function" title={`${wholeName}\n${place} (${title})`}>
       <i class="swatch" style={{ background: color }} />
       <bdi class={`name${layer === OWN_LAYER ? " own" : ""}${isMatch ? " match" : ""}`}>
-        {label}
+        <span class="scope">{label.slice(0, scopeLength)}</span>
+        <span class="last">{label.slice(scopeLength)}</span>
       </bdi>
       <bdi class="place">{place}</bdi>
     </span>
@@ -76,38 +76,4 @@ export function AmountCell({ view, amount }: { view: View; amount: Amount }): JS
       </span>
     </span>
   );
-}
-
-export function amountColumn(view: View, key: "self" | "total", title?: string): Column<Row> {
-  return {
-    key,
-    title: title ?? (key === "self" ? "Self" : "Total"),
-    hint: key === "self" ? "In the function itself" : "With all that the function calls",
-    isFigure: true,
-    sortValue: (row) => Math.abs(row[key].weight),
-    cell: (row) => <AmountCell view={view} amount={row[key]} />,
-  };
-}
-
-/** The calls, if the profile counts them, and the function. */
-export function functionColumns(page: Page, title = "Function"): Column<Row>[] {
-  const calls: Column<Row> = {
-    key: "calls",
-    title: "Calls",
-    isFigure: true,
-    sortValue: (row) => row.calls,
-    cell: (row) => <span>{Number.isNaN(row.calls) ? "" : wordsForCount(row.calls)}</span>,
-  };
-  const name: Column<Row> = {
-    key: "function",
-    title,
-    sortValue: (row) => page.profile.labelOf(row.fn).toLowerCase(),
-    cell: (row) => <FunctionName page={page} fn={row.fn} />,
-  };
-  return functionRows(page.view).some((row) => row.calls >= 0) ? [calls, name] : [name];
-}
-
-/** The functions that the search keeps. */
-export function matchingRows({ view, matches }: Page): Row[] {
-  return matches ? functionRows(view).filter(({ fn }) => matches[fn]) : functionRows(view);
 }

@@ -1,20 +1,14 @@
 import { h, type JSX } from "preact";
-import { ranksOf, secondsOfSteps } from "../analysis/filter";
+import { EVERY_THREAD, secondsOfSteps } from "../analysis/filter";
 import { Latest } from "../analysis/memo";
 import { matchedWeight } from "../analysis/search";
-import type { Profile } from "../data/profile";
+import { laneTitle, ranksOf } from "../data/lanes";
 import { NO_FILTERS } from "../state";
 import { wordsForPct } from "../words";
 import { Choice, Switch } from "./controls";
 import type { PageProps } from "./page";
 
 const matched = new Latest<number>();
-
-export function laneTitle({ info: { lanes } }: Profile, id: number): string {
-  const lane = lanes[id]!;
-  const ranks = lanes[0]!.firstRank === lanes[lanes.length - 1]!.lastRank ? "" : ranksOf(lane);
-  return ranks ? `rank${ranks.includes("-") ? "s" : ""} ${ranks} · ${lane.name}` : lane.name;
-}
 
 function Search({ page: { view, matches, state, update } }: PageProps): JSX.Element {
   const weight = matches && matched.get([view, matches], () => matchedWeight(view, matches));
@@ -58,6 +52,8 @@ export function FilterBar({ page }: PageProps): JSX.Element {
     );
   const distinct = (names: string[]): [string, string][] =>
     [...new Set(names)].filter(Boolean).map((name) => [name, name]);
+  const threads = lanes.map((_, id): [string, string] => [String(id), laneTitle(profile, id)]);
+  if (profile.info.idleThreadCount) threads.unshift([EVERY_THREAD, "all, with the idle ones"]);
   const { time, events } = view.filter;
   const [from, to] = (time ?? []).map((steps) => secondsOfSteps(profile, steps));
   return (
@@ -72,11 +68,7 @@ export function FilterBar({ page }: PageProps): JSX.Element {
         />
       )}
       {choice("Rank", "rank", distinct(lanes.map(ranksOf)))}
-      {choice(
-        "Thread",
-        "thread",
-        lanes.map((_, id) => [String(id), laneTitle(profile, id)]),
-      )}
+      {choice("Thread", "thread", threads)}
       {choice("Region", "region", distinct(regions.map(({ name }) => name)))}
       {profile.hidesFrames && (
         <Switch

@@ -2,7 +2,7 @@ import { h, type JSX } from "preact";
 import type { Tab } from "../tabs/tabs";
 import { wordsForCountOf, wordsForPct, wordsForTotal } from "../words";
 import type { Page, PageProps } from "./page";
-import { isDark, toggleTheme } from "./theme";
+import { isDark, setDark } from "./theme";
 
 function Total({ page: { view } }: PageProps): JSX.Element {
   const { metric, whole, unfilteredWeight } = view;
@@ -32,7 +32,7 @@ export function Header({ page, tabs, current }: Props): JSX.Element {
     document.getElementById(`tab-${id}`)?.focus();
   };
   const onTheme = (): void => {
-    toggleTheme();
+    setDark(!isDark());
     page.update({});
   };
   return (

@@ -1,5 +1,5 @@
 import { h, type JSX } from "preact";
-import { functionRows } from "../analysis/rows";
+import { rowOf } from "../analysis/rows";
 import { describeAmount, FunctionName } from "./cells";
 import { selecting, type PageProps } from "./page";
 
@@ -10,8 +10,12 @@ const KEYS =
 export function SelectionBar({ page }: PageProps): JSX.Element {
   const { view, selected, update } = page;
   if (!selected)
-    return <footer class="faint">Select a function to follow it through every view. {KEYS}</footer>;
-  const row = functionRows(view).find(({ fn }) => fn === selected);
+    return (
+      <footer>
+        <p class="faint">Select a function to follow it through every view. {KEYS}</p>
+      </footer>
+    );
+  const row = rowOf(view, selected);
   const link = (tab: string, title: string): JSX.Element => (
     <button class="quiet" onClick={() => update({ tab, line: "" })}>
       {title}

@@ -12,7 +12,7 @@ export interface Column<Row> {
   cell: (row: Row) => JSX.Element;
 }
 
-interface Props<Row> {
+export interface TableProps<Row> {
   page: Page;
   label: string;
   /** In a tree, the last one is indented. */
@@ -49,7 +49,7 @@ function compareValues(a: number | string, b: number | string): number {
   return left! < right! ? -1 : left! > right! ? 1 : 0;
 }
 
-export class Table<Row extends { fn: number; key?: string }> extends Component<Props<Row>> {
+export class Table<Row extends { fn: number; key?: string }> extends Component<TableProps<Row>> {
   private sortKey = this.props.sortedBy;
   private isReversed = false;
   private limit = FIRST_ROWS;

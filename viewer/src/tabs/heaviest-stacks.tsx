@@ -1,0 +1,75 @@
+// The panel beside the bottom-up table.
+import { h, type JSX } from "preact";
+import { stacksOf, type Stack } from "../analysis/rows";
+import { describeAmount, FunctionName } from "../ui/cells";
+import { rowInFocus } from "../ui/function-table";
+import { selecting, type Page, type PageProps } from "../ui/page";
+import { wordsForCountOf, wordsForLine } from "../words";
+
+const MOST_STACKS = 5;
+const MOST_FRAMES = 200;
+
+function StackFrames({ page, stack }: { page: Page; stack: Stack }): JSX.Element {
+  const { tree } = page.view;
+  const { columns, info } = page.profile;
+  const nodes: number[] = [];
+  let node = stack.node;
+  for (; node && nodes.length < MOST_FRAMES; node = tree.parent[node]!) nodes.push(node);
+  const item = (at: number): JSX.Element => {
+    const fn = tree.fn[at]!;
+    const [file, line] = [
+      columns["frame.file"][tree.frame[at]!]!,
+      columns["frame.line"][tree.frame[at]!]!,
+    ];
+    const change = {
+      ...selecting(fn),
+      ...(line ? { tab: "source", line: `${file}:${line}` } : {}),
+    };
+    return (
+      <li>
+        <button onClick={() => page.update(change)}>
+          <FunctionName
+            page={page}
+            fn={fn}
+            place={wordsForLine(info.files[file]!.name, line, info.functions[fn]!.place)}
+          />
+        </button>
+      </li>
+    );
+  };
+  return (
+    <ol class="frames">
+      {nodes.map(item)}
+      {node !== 0 && <li class="faint">…and more callers</li>}
+    </ol>
+  );
+}
+
+export function HeaviestStacks({ page }: PageProps): JSX.Element {
+  const { view } = page;
+  const row = rowInFocus(page);
+  if (!row) return <aside class="none">Choose a function.</aside>;
+  // A function that mostly calls others is better known by the stacks of its total.
+  const by = row.self.weight >= row.total.weight / 10 ? "self" : "total";
+  const stacks = stacksOf(view, row.fn, by);
+  return (
+    <aside class="stacks" aria-label="Heaviest stacks">
+      <h2>Heaviest stacks of {page.profile.labelOf(row.fn)}</h2>
+      <p class="faint">
+        Its {by} comes from {wordsForCountOf(stacks.length, "stack")}. Each line was called by the
+        one below.
+      </p>
+      {stacks.slice(0, MOST_STACKS).map((stack, i) => (
+        <details key={`${row.fn} ${stack.node}`} open={i === 0}>
+          <summary>
+            <b>{describeAmount(view, stack.amount)}</b>{" "}
+            {view.tree.parent[stack.node]
+              ? `from ${page.profile.labelOf(view.tree.fn[view.tree.parent[stack.node]!]!)}`
+              : ""}
+          </summary>
+          <StackFrames page={page} stack={stack} />
+        </details>
+      ))}
+    </aside>
+  );
+}
