@@ -35,6 +35,8 @@ export function save(name, text) {
   return name;
 }
 
+export const sample = (name) => join(PROJECT, "tests/samples", name);
+
 export function recordStages(name, options, env) {
   const program = join(PROJECT, "tests/programs/pictures/stages.py");
   auger(["record", "-q", "-o", name, ...options, "--", "/usr/bin/python3", "-B", program], env);
@@ -92,6 +94,7 @@ export async function rowsOf(page, label) {
   return page.$$eval(`table[aria-label="${label}"] tbody tr`, (rows) =>
     rows.map((row) => ({
       name: row.querySelector(".name, .number").textContent,
+      signature: row.querySelector("span.function")?.title.split("\n")[0],
       level: Number(row.getAttribute("aria-level")),
       ...Object.fromEntries(
         [...row.cells].map((cell) => {
@@ -104,9 +107,11 @@ export async function rowsOf(page, label) {
   );
 }
 
+const isNear = (actual, expected, slack) =>
+  expected === null ? Number.isNaN(actual) : Math.abs(actual - expected) <= slack;
+
 export function assertNear(actual, expected, slack, what) {
-  const agrees = expected === null ? Number.isNaN(actual) : Math.abs(actual - expected) <= slack;
-  assert.ok(agrees, `${what}: ${actual}, but should be ${expected}`);
+  assert.ok(isNear(actual, expected, slack), `${what}: ${actual}, but should be ${expected}`);
 }
 
 /** Holds the page's table of functions to `auger top` with these filters, row by row. */
@@ -119,12 +124,14 @@ export async function assertEqualsTop(page, profile, filters, label = "Functions
   assert.equal(left.length, top.rows.length, `the number of rows under ${filters}`);
   const total = Number(await page.getAttribute("p.total", "data-weight"));
   assertNear(total, top.total * scale, slack, "the total");
+  const agrees = ({ weight }, value) =>
+    isNear(weight, value === null ? null : value * scale, slack);
   for (const want of top.rows) {
     const at = left.findIndex(
       (row) =>
-        (row.name === want.function || row.name.includes("…")) &&
-        Math.abs(row.self.weight - want.self * scale) <= slack &&
-        Math.abs(row.total.weight - want.total * scale) <= slack,
+        row.signature === want.signature &&
+        agrees(row.self, want.self) &&
+        agrees(row.total, want.total),
     );
     assert.ok(at >= 0, `under ${filters} the page lacks ${JSON.stringify(want)}`);
     const [row] = left.splice(at, 1);

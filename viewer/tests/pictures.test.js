@@ -11,6 +11,7 @@ import {
   open,
   recordStages,
   rowsOf,
+  sample,
   save,
   settle,
   stateOf,
@@ -261,6 +262,12 @@ test("a file without stacks shows its own numbers, and labels the estimate", asy
   assert.match(await page.textContent(".guide"), /Stacks are estimated/);
   await showTab(page, "Timeline");
   assert.match(await page.textContent("main"), /does not say when/);
+});
+
+test("imported files equal auger top, with cycles and with unknown totals", async (t) => {
+  for (const file of ["cycles.callgrind", "vtune-hotspots.csv"].map(sample)) {
+    await assertEqualsTop(await view(t, file, "#tab=bottom-up"), file, []);
+  }
 });
 
 test("Compare equals auger diff", async (t) => {
