@@ -21,6 +21,14 @@ done
 
 as_root=
 [ "$(id -u)" = 0 ] || as_root=sudo
+# On a shared machine, someone who may not use sudo would be asked for a password, then reported.
+may_install() {
+    [ -z "${AUGER_NO_INSTALL:-}" ] || return 1
+    [ -n "$as_root" ] || return 0
+    command -v sudo >/dev/null 2>&1 || return 1
+    id -nG | grep -qwE 'sudo|admin|wheel' || sudo -n true 2>/dev/null
+}
+
 install_packages() {
     echo "Installing: $*" >&2
     $as_root apt-get update -qq || echo "apt-get update failed; trying the lists at hand" >&2
@@ -28,7 +36,6 @@ install_packages() {
         install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
-if [ -n "${AUGER_NO_INSTALL:-}" ] || ! command -v "${as_root:-env}" >/dev/null 2>&1 ||
-    ! install_packages "$@"; then
+if ! may_install || ! install_packages "$@"; then
     echo "These packages are missing; ask for them with: apt-get install $*" >&2
 fi

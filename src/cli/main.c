@@ -40,6 +40,8 @@ static struct error *unknown_word(const char *word) {
     if (access(word, F_OK) == 0)
         return error_usage("'%s' is not a program: if it is a profile, run `auger report %s`", word,
                            word);
+    if (string_equals(word, "version"))
+        return error_usage("there is no command 'version': did you mean `auger --version`?");
     if (suggest_command(word))
         return error_usage("there is no command or program '%s': did you mean `auger %s`?", word,
                            suggest_command(word));

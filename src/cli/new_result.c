@@ -26,7 +26,15 @@ static struct error *claim_next(struct new_result *result) {
     return NULL;
 }
 
+struct error *check_result_name(const char *output) {
+    if (output && string_equals(output, "-"))
+        return error_usage("a result cannot go to standard output: give -o a folder, and then use "
+                           "`auger export`");
+    return NULL;
+}
+
 struct error *new_result_claim(const char *output, struct new_result *result) {
+    TRY(check_result_name(output));
     if (!output)
         return claim_next(result);
     result->path = string_copy(output);

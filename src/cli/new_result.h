@@ -15,3 +15,6 @@ MUST_CHECK struct error *new_result_claim(const char *output, struct new_result 
 // Removes the folder that it made, if nothing was saved there.
 void new_result_deinit(struct new_result *result);
 #define SCOPED_NEW_RESULT SCOPED(new_result_deinit) struct new_result
+
+// Refuses "-o -", which elsewhere means standard output.
+MUST_CHECK struct error *check_result_name(const char *output);

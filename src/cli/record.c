@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/progress.h"
+#include "cli/new_result.h"
 #include "cli/reading.h"
 #include "cli/record_control.h"
 #include "cli/record_rank.h"
@@ -27,10 +28,10 @@ static const struct command_option options[] = {
     {"duration", 0, "SECONDS",
      "stop sampling after this long (10, 90s, 5min, 2h), and let the program go on"},
     {"repeat", 0, "N",
-     "run the command N times, so that `auger diff` knows the spread between runs"},
+     "run the program N times, so that `auger diff` knows the spread between runs"},
     {"rank", 0, "LIST", "under mpirun or srun, record only these ranks, as in 0,8-15",
      .repeatable = true, .alias = "--ranks"},
-    {"no-follow-child", 0, NULL, "sample the command's own process, and none that it starts"},
+    {"no-follow-child", 0, NULL, "sample the program's own process, and none that it starts"},
     {"no-python", 0, NULL, "show the interpreter's own C functions in place of Python frames"},
     {"no-source", 0, NULL, "do not keep the text of your source files in the result"},
     {"debug-dir", 0, "DIR", "look here too for separate debug files", .repeatable = true},
@@ -46,6 +47,7 @@ static struct error *read_options(const struct invocation *call, struct record_o
                                    .ignores_children = option_given(call, "no-follow-child"),
                                    .omits_python = option_given(call, "no-python"),
                                    .omits_source = option_given(call, "no-source")};
+    TRY(check_result_name(how->output));
     TRY(option_integer(call, "frequency", 1, HIGHEST_RATE_HZ, &how->rate_hz));
     TRY(option_duration(call, "duration", &how->duration_ns));
     const char *list;
@@ -105,7 +107,7 @@ static struct error *run(struct invocation *call) {
     if (option_given(call, "pid"))
         return run_attached(call, &how);
     if (!call->operands.count)
-        return error_usage("record needs a COMMAND, or -p PID: for example, %s",
+        return error_usage("record needs a PROGRAM, or -p PID: for example, %s",
                            call->command->examples[0].line);
     SCOPED(rank_place_deinit) struct rank_place place = {0};
     TRY(rank_take_place(call, &how, &place));
@@ -128,11 +130,11 @@ static struct error *run(struct invocation *call) {
 const struct command record_command = {
     .name = "record",
     .summary = "run a program, and say where its time went",
-    .operands = "[--] COMMAND...",
+    .operands = "[--] PROGRAM [ARGUMENTS...]",
     .description =
-        "Runs the command unchanged, samples every thread of it and of the processes that it "
-        "starts, and prints a summary to standard error. It ends as the command ended.\n"
-        "`auger COMMAND...` is short for `auger record -- COMMAND...`.",
+        "Runs the program unchanged, samples every thread of it and of the processes that it "
+        "starts, and prints a summary to standard error. It ends as the program ended.\n"
+        "`auger PROGRAM` is short for `auger record -- PROGRAM`.",
     .max_operands = ANY_COUNT,
     .kind = COMMAND_LAUNCHER,
     .examples = {{"auger record -- python model.py --steps 500", "the result goes to auger.000"},

@@ -1,12 +1,13 @@
 """Fixtures that several test files share."""
-import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import PROJECT, build, run
+from harness import PROJECT, auger, build, run
+from installation import as_user
 
 
 class OrdinaryUser:
@@ -17,8 +18,7 @@ class OrdinaryUser:
         self.auger = folder / "moved here/bin/auger"
 
     def run(self, *argv, **how):
-        user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-        return run(*argv, cwd=self.folder, **user, **how)
+        return as_user(*argv, cwd=self.folder, **how)
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +30,13 @@ def ordinary_user():
     yield OrdinaryUser(folder)
     run("chmod", "-R", "u+w", folder)
     shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def helps():
+    """{command: its help}"""
+    listing = auger("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return {name: auger("help", name).stdout for name in re.findall(r"^  (\w+)", listing, re.M)}
 
 
 @pytest.fixture(scope="session")

@@ -22,10 +22,9 @@ def public_folder():
         yield Path(name)
 
 
-def as_user(*argv, cwd, env=None, **how):
+def as_user(*argv, **how):
     user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-    return run(*argv, cwd=cwd, env={"HOME": str(cwd), "PATH": "/usr/bin:/bin", **(env or {})},
-               **user, **how)
+    return run(*argv, **user, **how)
 
 
 def unpack_tarball(tarball, folder):
@@ -48,10 +47,10 @@ def dpkg(folder, *arguments):
     return root / "usr"
 
 
-def assert_does_the_main_job(prefix, folder, python=SYSTEM_PYTHON, env=None):
+def assert_does_the_main_job(prefix, folder, python=SYSTEM_PYTHON):
     """The demo, as an ordinary user: Python and C++ in one stack, a finding, and the page."""
     def auger(*arguments):
-        return as_user(prefix / "bin/auger", *arguments, cwd=folder, env=env)
+        return as_user(prefix / "bin/auger", *arguments, cwd=folder)
 
     shutil.copy(PROJECT / "examples/particles.py", folder)
     run("g++", "-O2", "-g", "-shared", "-fPIC", "-o", folder / "libforces.so",

@@ -43,13 +43,10 @@ def pairs(table, *columns):
     return [tuple(row[column] for column in columns) for row in table["rows"]]
 
 
-def test_every_command_has_help_with_an_example():
-    listing = auger("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    names = re.findall(r"^  (\w+)", listing, re.M)
-    assert {"top", "tree", "callers", "export", "report", "source", "diff"} <= set(names)
-    for name in names:
-        text = auger(name, "--help").stdout
-        assert text == auger("help", name).stdout
+def test_every_command_has_help_with_an_example(helps):
+    assert {"top", "tree", "callers", "export", "report", "source", "diff"} <= set(helps)
+    for name, text in helps.items():
+        assert text == auger(name, "--help").stdout
         assert f"auger {name}" in re.split(r"\nExamples?:\n", text)[1].split("\n\n")[0], name
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import AUGER, PROGRAMS, PROJECT, SYSTEM_PYTHON, auger, build, record, run
+from harness import AUGER, PROGRAMS, PROJECT, SYSTEM_PYTHON, build, record, run
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -47,7 +47,6 @@ def prepare(folder, text, env):
     """Makes what a page reads without making it itself."""
     if re.search(r"\bjob\b", text) and not re.search(r"-o job\s", text):
         run("mpirun", "-np", 2, AUGER, "record", "-qo", "job", "./solver", cwd=folder, env=env)
-        (folder / "auger.001/profile.db").touch()
     if "perf" in re.split(r"\W", text):
         perf = "perf record -q -g -e cpu-clock:u -N -B -o perf.data ./solver"
         return run("sh", "-c", perf, cwd=folder, status=None).returncode == 0
@@ -75,12 +74,6 @@ def test_the_commands_shown_run(page, stage, ordinary_user, tmp_path):
                 pytest.skip(done.stderr)
             is_a_verdict = "--fail-above" in line and done.returncode == 1 and done.stdout
             assert done.returncode == 0 or is_a_verdict, f"{line}\n{done.stderr}"
-
-
-@pytest.fixture(scope="module")
-def helps():
-    listing = auger("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return {name: auger("help", name).stdout for name in re.findall(r"^  (\w+)", listing, re.M)}
 
 
 def unknown_words(text, helps):

@@ -8,19 +8,17 @@ import subprocess
 
 import pytest
 
-from harness import AUGER, ask, auger, record, refusal, run
+from harness import AUGER, ask, record, refusal, run
 
 FRONT_ENDS = {"pprof", "vtune"}
 
 
 @pytest.fixture(scope="module")
-def options():
-    """{command: [(spellings, value)]}, as --help has them."""
-    listing = auger("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+def options(helps):
+    """{command: [(spellings, value)]}"""
     line = re.compile(r"^  (-[-\w]+(?:, -[-\w]+)*)(?: (\S+))?", re.M)
-    return {name: [(spellings.split(", "), value)
-                   for spellings, value in line.findall(auger("help", name).stdout)]
-            for name in re.findall(r"^  (\w+)", listing, re.M)}
+    return {name: [(spellings.split(", "), value) for spellings, value in line.findall(text)]
+            for name, text in helps.items()}
 
 
 def test_an_option_is_the_same_wherever_it_stands(options):
@@ -47,6 +45,12 @@ def test_a_time_and_a_share_are_written_alike_everywhere(tmp_path):
     stacks = "main;big 97\nmain;small 3\n"
     assert len(ask("tree", "-", "--min-pct", "5%", input=stacks)["rows"]) == 2
     refusal("tree", "-", "--min-pct", "5%x", input=stacks, status=2)
+
+
+def test_a_dash_is_never_the_name_of_a_result(tmp_path):
+    assert "standard output" in refusal("record", "-o", "-", "true", status=125, cwd=tmp_path)
+    refusal("import", "-", "-o", "-", input="main;work 3\n", status=2, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
 
 
 def test_man_shows_every_command_and_option(ordinary_user, options):

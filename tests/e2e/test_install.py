@@ -1,12 +1,14 @@
 """Packages made from this build, and what a user's own build finds in an installation.
 `make package-test` has the slow part: the real packages, the old glibc, and builds from source."""
+import os
 import re
+import shutil
 import zipfile
 
 import pytest
 
 from harness import AUGER, PROGRAMS, PROJECT, SYSTEM_PYTHON, ask, record, run
-from installation import (DEB, TARBALL, VERSION, WHEEL, assert_does_the_main_job, dpkg,
+from installation import (DEB, TARBALL, VERSION, WHEEL, as_user, assert_does_the_main_job, dpkg,
                           public_folder, unpack_tarball)
 
 MARKED = """#include <auger.h>
@@ -62,6 +64,18 @@ def test_pkg_config_finds_the_header(ordinary_user, tmp_path):
     run("make", cwd=tmp_path,
         env={"PKG_CONFIG_PATH": ordinary_user.auger.parents[1] / "lib/pkgconfig"})
     assert regions_of(tmp_path / "r", tmp_path / "marked") == {"work"}
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs a user who is known to be in no group")
+def test_someone_who_may_not_use_sudo_is_not_asked_for_a_password():
+    with public_folder() as folder:
+        (folder / "packages").mkdir()
+        (folder / "packages/some").write_text("coreutils\nnot-installed\n")
+        (folder / "sudo").write_text('#!/bin/sh\n[ "$1" = -n ] || echo Password:\nexit 1\n')
+        (folder / "sudo").chmod(0o755)
+        done = as_user(shutil.copy(PROJECT / "scripts/install-packages.sh", folder), "some",
+                       cwd=folder, env={"PATH": f"{folder}:/usr/bin:/bin"})
+    assert done.stdout == "" and done.stderr.endswith("apt-get install not-installed\n")
 
 
 def test_the_wheel(tmp_path):

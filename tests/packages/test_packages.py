@@ -59,7 +59,8 @@ def test_a_clone(folder):
     if os.geteuid() == 0:
         run("chown", "-R", "65534:65534", folder / "clone")
     as_user("make", "-C", "clone", "install", "PREFIX=~/.local", cwd=folder,
-            env={"AUGER_NO_INSTALL": "1"}, timeout=BUILD_SECONDS)
+            env={"HOME": folder, "PATH": "/usr/bin:/bin", "AUGER_NO_INSTALL": "1"},
+            timeout=BUILD_SECONDS)
     shutil.rmtree(folder / "clone")
     assert_does_the_main_job(folder / ".local", folder)
 
