@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "cli/cluster_audit.h"
-#include "formats/formats.h"
 #include "formats/msprof.h"
 #include "profile/database.h"
 #include "profile/facts.h"
@@ -179,5 +178,8 @@ struct error *folder_open(const char *folder, const struct result_options *optio
         return merge_and_keep(folder, &members, options, profile);
     if (is_single_msprof_folder(folder))
         return msprof_read_folder(folder, profile);
-    return access(path, F_OK) == 0 ? TAKE(error) : format_read_path(folder, NULL, profile);
+    if (access(path, F_OK) == 0)
+        return TAKE(error);
+    return error_create(
+        "there is no result in or below %s: name a result's folder, or a profiler's file", folder);
 }

@@ -70,7 +70,8 @@ struct error *vtune_report(const struct invocation *call, const char *folder) {
         return output_file_commit(&output);
     }
     print_profile_notes(reading.profile);
-    reading.filters.metric = "cpu";
+    bool has_cpu_time = profile_find_metric(reading.profile, "cpu", &(metric_id){0});
+    reading.filters.metric = has_cpu_time ? "cpu" : NULL;
     reading.filters.all_frames =
         option_given(call, "call-stack-mode") && option_choice(call, "call-stack-mode") == 0;
     TRY(selection_create(reading.profile, &reading.filters, &reading.selection));
@@ -79,6 +80,15 @@ struct error *vtune_report(const struct invocation *call, const char *folder) {
         TRY(format_find(report, FORMAT_WRITING, &format));
         return export_selection(reading.selection, format, path);
     }
+    if (!selection_is_time(reading.selection))
+        return error_create(
+            "this profile counts %s, and VTune's tables hold time: use `auger top` or `auger tree`",
+            selection_unit(reading.selection));
+    if (!has_cpu_time)
+        print_warning(
+            "this profile has no CPU time, so its '%s' stands in those columns",
+            profile_string(reading.profile,
+                           reading.profile->metrics.items[reading.selection->metric].name));
     struct vtune_layout layout = {choose_delimiter(call), option_value(call, "column"), limit};
     if (string_equals(report, "hotspots"))
         print_vtune_hotspots(output.file, reading.selection, layout);

@@ -20,13 +20,13 @@ struct report_reader {
     uint64_t listed_calls;
     function_id subject; // of the callers or callees that follow
     struct id_map edges;
-VECTOR(struct function_cost) edge_costs; // which stand in for the rows, if there are none
-    struct text_cache row_names; // a report may be printed twice, in two orders
+    VECTOR(struct function_cost) edge_costs; // which stand in for the rows, if there are none
+    struct text_cache row_names;             // a report may be printed twice, in two orders
 };
 
 static void report_reader_deinit(struct report_reader *reader) {
     id_map_deinit(&reader->edges);
-vector_deinit(&reader->edge_costs);
+    vector_deinit(&reader->edge_costs);
     text_cache_deinit(&reader->row_names);
 }
 
@@ -167,7 +167,10 @@ static void read_edge(struct report_reader *reader, const char *at) {
         return;
     id_map_set(&reader->edges, key_of_pair(edge.caller, edge.callee), 0);
     profile_add_edge(reader->profile, edge);
-    struct function_cost cost = {.function = edge.callee, .calls = edge.calls, .self = row.numbers[0] * NS_PER_SECOND, .total = NAN};
+    struct function_cost cost = {.function = edge.callee,
+                                 .calls = edge.calls,
+                                 .self = row.numbers[0] * NS_PER_SECOND,
+                                 .total = NAN};
     vector_push(&reader->edge_costs, cost);
 }
 

@@ -111,7 +111,8 @@ static void drop_frames_up_to(struct slice *stack, const char *end) {
     *stack = slice_from(*stack, end + (end < slice_end(*stack)));
 }
 
-// py-spy's --subprocesses puts `process N:"COMMAND"` first, for each ancestor. Returns the last pid.
+// py-spy's --subprocesses puts `process N:"COMMAND"` first, for each ancestor. Returns the last
+// pid.
 static int64_t take_processes(struct folded_reader *reader, struct slice *stack) {
     uint64_t pid = 0, number;
     while (slice_starts_with(*stack, "process ")) {

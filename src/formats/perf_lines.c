@@ -111,7 +111,8 @@ static void parse_after_time(const char *at, struct perf_header *header) {
     }
 }
 
-// `COMMAND [TID] [PERIOD]`. One number alone is the period if it is padded as widely as one.
+// `COMMAND [TID] [PERIOD]`. A period is padded more widely than a tid; where blanks have been
+// collapsed, it is the second of two numbers.
 static void parse_thread_and_period(struct slice text, struct perf_header *header) {
     enum { PERIOD_COLUMNS = 10 };
     text = slice_trim(text);
@@ -121,10 +122,11 @@ static void parse_thread_and_period(struct slice text, struct perf_header *heade
     if (rest.length && scan_unsigned(&at, &period) && at == slice_end(last)) {
         bool is_wide = slice_end(last) - slice_end(rest) > PERIOD_COLUMNS;
         parse_thread(rest, header);
-        if (header->tid || is_wide) {
+        if (is_wide || (header->tid && !strstr(text.start, "  "))) {
             header->period = period;
             return;
         }
+        header->pid = header->tid = 0;
     }
     parse_thread(text, header);
 }
@@ -178,7 +180,8 @@ static struct slice without_offset(struct slice symbol, bool *had_offset) {
 static struct slice without_later_fields(struct slice text) {
     static const char *const fields[] = {" ABI:", " ilen: ", " insn: ", " IPC: "};
     for (size_t i = 0; i < ARRAY_COUNT(fields) && !slice_ends_with(text, ")"); i++)
-        text = slice_trim(slice_between(text.start, slice_find_text(text, fields[i]) ?: slice_end(text)));
+        text = slice_trim(
+            slice_between(text.start, slice_find_text(text, fields[i]) ?: slice_end(text)));
     return text;
 }
 

@@ -24,7 +24,8 @@ struct perf_frame {
     bool is_certain; // it cannot be prose that starts with a word such as "a" or "face"
 };
 
-// False unless the line has a time, an event or a frame, but the command and thread are filled in anyway.
+// False unless the line has a time, an event or a frame, but the command and thread are filled in
+// anyway.
 bool perf_parse_header(struct slice line, struct perf_header *header);
 bool perf_parse_frame(struct slice line, struct perf_frame *frame);
 // `FILE:LINE`, or `MODULE[ADDRESS]`, which gives no file.

@@ -199,7 +199,7 @@ static struct error *add_frame(struct perf_reader *reader, const struct line *li
         struct perf_header header;
         perf_parse_header(slice_of(text_string(&reader->unsure_header)), &header);
         if (!header.tid && !header.event.length) // it was prose after all
-            header = (struct perf_header){.time_ns = -1, .rest = ""};
+            header = (struct perf_header){.command = slice_of(""), .time_ns = -1, .rest = ""};
         TRY(begin_sample(reader, &header, line));
     }
     if (reader->stack.count == MAX_STACK_FRAMES)

@@ -2,6 +2,7 @@
 import functools
 import gzip
 import json
+import marshal
 import shutil
 import textwrap
 
@@ -14,6 +15,10 @@ SAMPLES = PROJECT / "tests/samples"
 
 def row_of(table, name):
     return max((row for row in table["rows"] if row["function"] == name), key=lambda r: r["self"])
+
+
+def own_costs(profile, *filters):
+    return {row["function"]: row["self"] for row in top(profile, *filters)["rows"] if row["self"]}
 
 
 def text_of(name):
@@ -51,6 +56,9 @@ KNOWN = [
     ("clang.json.gz", 0.361852, None, "Frontend", 55.18, 89.44, 2),
     ("vtune-hotspots.csv", 1500, None, "Grid<double, 3>::at", 19.95, None, None),
     ("vtune-top-down.txt", 10, None, "relax", 45, 75, None),
+    ("msprof.db.gz", 0.0008, None, "Add1", 12.5, 12.5, 1),
+    ("msprof-timeline.json", 0.0008, None, "Add1", 12.5, 12.5, 1),
+    ("msprof-op-summary.csv", 0.0008, None, "Add1", 12.5, 12.5, 1),
 ]
 
 
@@ -134,6 +142,22 @@ def test_a_spreadsheet_may_change_separators_and_decimal_marks(tmp_path):
         ("relax", 1200.5), ("at; or not", 299.25), ("tiny", 0.25)]
 
 
+def test_each_column_has_its_own_decimal_mark(tmp_path):
+    table = top(saved(tmp_path, "Function;CPU Time;CPI;Ratio\nf;1,250;0.5;1.25\ng;0,5;0.7;3.5\n"))
+    assert table["total"] == 1.75
+
+
+def test_tables_copied_from_vtunes_window(tmp_path):
+    bottom_up = ("Function / Call Stack\tCPU Time\tModule\n"
+                 "relax\t3.000s\ta\n  step\t2.000s\ta\n  \u2196 main\t1.000s\ta\n"
+                 "step\t1.000s\ta\n")
+    assert own_costs(saved(tmp_path, bottom_up)) == {"relax": 3, "step": 1}
+    summary = "Function\tModule\tCPU Time\nrelax\ta\t3.000s\n[Others]\tN/A*\t1.000s\n\n"
+    both = saved(tmp_path, summary + bottom_up)
+    assert own_costs(both) == {"relax": 3, "[Others]": 1}
+    assert "another report from line 5" in auger("top", both).stderr
+
+
 def test_a_tree_without_indentation_gives_no_stacks(tmp_path):
     flat = saved(tmp_path, PASTES["collapsed"](text_of("vtune-top-down.txt")))
     assert "lost its indentation" in auger("top", flat).stderr
@@ -154,6 +178,66 @@ def test_perf_script_without_times(tmp_path):
     text = "Seen 2 times:\n\n" + sample.format(30, "f") + sample.format(10, "g")
     table = top(saved(tmp_path, text))
     assert (table["unit"], table["samples"], row_of(table, "f")["self_pct"]) == ("cycles", 2, 75)
+
+
+@pytest.mark.parametrize("line, unit, weight, thread", [
+    ("  io 1  3318       3000 cycles:u:      5568ec0b8817 {} (/a)", "cycles", 3000, "3318"),
+    ("  io       3000 cpu_core/cycles/P:      5568ec0b8817 {}", "cycles", 3000, "io"),
+    ("  io 1  7/3318 cpu-clock:u:      5568ec0b8817 {}", "samples", 1, "3318"),
+    ("  io 1  3318      5568ec0b8817 {}", "samples", 1, "3318"),
+    (" 3318  5.100000:       3000      5568ec0b8817 {} (/a)", "events", 3000, "3318"),
+    ("  io 1  7/3318  U  5.100000:  3000000 cpu-clock/freq=400/u:  5568ec0b8817 {}+0x7 (/a) "
+     "ilen: 2 insn: 77 36", "seconds", 0.003, "3318"),
+])
+def test_perf_script_with_other_fields(tmp_path, line, unit, weight, thread):
+    path = saved(tmp_path, "".join(line.format(name) + "\n" for name in "ffg"))
+    assert top(path)["unit"] == unit
+    assert own_costs(path, "--thread", thread) == {"f": 2 * weight, "g": weight}
+
+
+def test_perf_events_stay_apart_and_time_comes_first(tmp_path):
+    path = saved(tmp_path, "".join(
+        f"a 1 5.100000: 1000000 {event}:u: 401136 f+0x7 (/a)\n"
+        for event in ("page-faults", "cpu-clock", "task-clock")))
+    assert own_costs(path) == own_costs(path, "--metric", "task-clock") == {"f": 0.001}
+
+
+def test_py_spy_with_subprocesses_and_native_frames(tmp_path):
+    parent = 'process 5:"python -c a;b";'
+    path = saved(tmp_path, f"{parent}thread (5): MainThread;main (a.py:1) 2\n"
+                 f'{parent}process 6:"worker";thread (7);f (a.py:3);deflate (libz.so.1) 3\n')
+    assert own_costs(path, "--thread", "MainThread") == {"main": 2}
+    assert own_costs(path, "--process", "6") == {"deflate": 3}
+    assert row_of(top(path), "deflate")["module"] == "libz.so.1"
+
+
+def test_json_as_tracers_really_write_it(tmp_path):
+    names = [r"torch\cuda", r"\u00e9\ud83d\ude00 \"q\" \\", "bell\x07"]
+    events = "".join(f'{{"ph":"X","name":"{name}","ts":{i}e3,"dur":1000,"args":{{"a":-inf,}}}},'
+                     for i, name in enumerate(names))
+    expected = dict.fromkeys([r"torch\cuda", '\u00e9\U0001f600 "q" \\', "bell\x07"], 0.001)
+    # The file is read in steps of 128 KB, whose ends fall inside tokens of every kind.
+    for padding in range(2**17 - 120, 2**17 - 10, 5):
+        text = '{"traceEvents":' + " " * padding + f"[{events}]}}"
+        assert own_costs(saved(tmp_path, text)) == expected
+
+
+def test_pstats_from_other_profilers(tmp_path):
+    even, odd, main = (("a.py", line, name) for line, name in enumerate(["even", "odd", "main"]))
+    pyinstrument = {main: (-1, -1, 1.0, 4.0, {}), odd: (-1, -1, 2.0, 20.0, {even: 1}),
+                    even: (-1, -1, 1.0, 30.0, {main: 1, odd: 1})}
+    table = top(saved(tmp_path, marshal.dumps(pyinstrument)))
+    assert [row_of(table, name)["total"] for name in ("main", "even", "odd")] == [4, None, None]
+    yappi = {even: (9, 1, 1.0, 1.0, {})}
+    assert top(saved(tmp_path, marshal.dumps(yappi)))["rows"][0]["calls"] == 9
+
+
+def test_a_table_of_callers_alone(tmp_path):
+    path = saved(tmp_path, "Function  was called by...\n   ncalls  tottime  cumtime\n"
+                 "a.py:2(f)  <-   3  0.500  0.900  a.py:9(main)\n"
+                 "              8/2  0.250  0.400  a.py:2(f)\n")
+    assert [row_of(top(path), "f")[key] for key in ("self", "total", "calls")] == [0.75, None, 11]
+    assert "shares are of the rows shown" in auger("top", path).stderr
 
 
 def test_standard_input_and_zstd(tmp_path):
@@ -196,9 +280,20 @@ def test_callgrind_costs_as_steps_and_separate_recursion(tmp_path):
     assert [row_of(table, "f")[key] for key in ("self", "total", "calls")] == [100, 100, 7]
 
 
+def test_callgrind_with_separate_callers_and_cachegrind(tmp_path):
+    table = top(saved(tmp_path, "events: Ir\nfn=main\n1 10\ncfn=f(int)'main\ncalls=1 1\n1 50\n"
+                      "fn=f(int)'main\n1 20\ncfn=f(int)'2'f(int)\ncalls=2 1\n1 30\n"
+                      "fn=f(int)'2'f(int)\n1 30\nfn=g<'a>\n1 5\n"))
+    assert [row_of(table, "f")[key] for key in ("self", "total", "calls")] == [50, 50, 3]
+    assert row_of(table, "g<'a>")["self"] == 5
+    assert top(saved(tmp_path, "events: Ir\nfn=main\n1 10\n"))["rows"][0]["total"] is None
+
+
 @pytest.mark.parametrize("content, words", [
     ("Dear Ada,\nit works now.\n", "one of db, "),
     ("", "is empty"),
+    ('<?xml version="1.0"?>\n<svg>a;b 1', "perhaps a flame graph"),
+    ("# mode: full\nP1;T1;a.py:f:1 5, 0, 7\n\n", "line 2: "),
     (b"\x7fELF" + bytes(60), "a program, not a profile"),
     ("a;b 1\na;c\na;d 2\n", "line 2: the stack has no count"),
     ("events: Ir\nfn=f\n1 2\nfn=(7)\n1 2\n", "line 4: "),
@@ -233,6 +328,13 @@ def test_names_stay_text(tmp_path):
     for arguments in ["top"], ["tree"], ["export", "folded"], ["export", "callgrind"]:
         assert not {"\x07", "\x1b"} & set(auger(*arguments, profile).stdout)
     assert ",=1+1" not in auger("top", profile, "--format", "csv").stdout
+
+
+def test_vtunes_reports_of_a_file_without_cpu_time():
+    done = auger("vtune", "-report", "hotspots", "-r", SAMPLES / "py27.pstats")
+    assert "checksum" in done.stdout and "its 'wall' stands" in done.stderr
+    heap = SAMPLES / "go-heap.pb.gz"
+    assert "counts bytes" in refusal("vtune", "-report", "hotspots", "-r", heap)
 
 
 def findings(path):
@@ -291,6 +393,10 @@ def test_addresses_are_named_only_by_the_binary_that_ran(tmp_path, nested):
     profile = tmp_path / "cpu.prof"
     run(nested, env={"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": str(profile)})
     assert row_of(top(profile), "outer")["total_pct"] > 80
+    raw = tmp_path / "raw"
+    run("sh", "-c", f"google-pprof --raw {nested} {profile} > {raw}")
+    assert (top(raw)["unit"], top(raw)["total"]) == ("samples", top(profile)["samples"])
+    assert not auger("top", raw).stderr
     moved = shutil.move(nested, tmp_path / "moved")
     assert "--binary" in auger("top", profile).stderr
     assert row_of(top(profile, "--binary", moved), "inner")["self_pct"] > 80
