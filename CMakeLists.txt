@@ -59,7 +59,7 @@ target_link_libraries(auger PRIVATE auger_core)
 install(TARGETS auger DESTINATION bin)
 
 # Built on demand, by tests and benchmarks.
-foreach(tool resolve_addresses generate_ranks)
+foreach(tool resolve_addresses generate_ranks generate_streams)
   add_executable(${tool} EXCLUDE_FROM_ALL tests/tools/${tool}.c)
   target_link_libraries(${tool} PRIVATE auger_core)
   set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)

@@ -47,7 +47,10 @@ static bool add_module(struct ingest *ingest, struct ingested_stream *stream, st
     struct module_entry entry;
     if (!stream_parse_module(bytes, &entry))
         return false;
-    id_map_set(&stream->binary_of_module, entry.fixed.id, intern_binary(ingest, &entry));
+    uint32_t binary = intern_binary(ingest, &entry);
+    id_map_set(&stream->binary_of_module, entry.fixed.id, binary);
+    if (entry.fixed.flags & MODULE_IS_PYTHON)
+        vector_push(&stream->python_binaries, binary);
     if (!ingest->python_version)
         ingest->python_version = entry.fixed.python_version;
     return true;
@@ -131,8 +134,12 @@ static bool add_entry(struct ingest *ingest, struct ingested_stream *stream,
     case ENTRY_LABEL_FAULTS:
     case ENTRY_CONTROL:
         return ingest_read_label_entry(ingest, stream, entry);
+    case ENTRY_SAMPLES:
+        vector_push(&stream->block_places,
+                    (struct block_place){entry->position, cursor_left(&entry->contents)});
+        return true;
     default:
-        return entry->kind == ENTRY_SAMPLES;
+        return false;
     }
 }
 

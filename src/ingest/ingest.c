@@ -21,7 +21,8 @@ static void stream_deinit(struct ingested_stream *stream) {
     id_map_deinit(&stream->region_of_id);
     vector_deinit(&stream->threads);
     vector_deinit(&stream->generated_symbols);
-    id_map_deinit(&stream->sample_count_of_block);
+    vector_deinit(&stream->python_binaries);
+    vector_deinit(&stream->block_places);
 }
 
 static void ingest_deinit(struct ingest *ingest) {
@@ -38,6 +39,12 @@ static void ingest_deinit(struct ingest *ingest) {
         vector_deinit(&binary->frames);
         vector_deinit(&binary->first_frame);
     }
+    vector_for_each (block, &ingest->blocks)
+        free(block->records);
+    vector_for_each (part, &ingest->parts)
+        raw_tree_deinit(&part->tree);
+    vector_deinit(&ingest->blocks);
+    vector_deinit(&ingest->parts);
     vector_deinit(&ingest->streams);
     vector_deinit(&ingest->binaries);
     id_map_deinit(&ingest->binary_of_module_id);
@@ -57,13 +64,6 @@ const char *stream_property(const struct ingested_stream *stream, const char *ke
 double stream_number(const struct ingested_stream *stream, const char *key) {
     const char *digits = stream_property(stream, key);
     return digits ? (double)strtoll(digits, NULL, 10) : NAN;
-}
-
-bool stream_reopen(const struct ingested_stream *stream, struct stream_reader *reader) {
-    if (stream_reader_open(reader, stream->path) != STREAM_OPENED)
-        return false;
-    reader->end = MIN(reader->end, stream->end);
-    return true;
 }
 
 struct ingested_thread *stream_thread(const struct ingested_stream *stream, uint32_t id) {
@@ -96,7 +96,6 @@ static struct error *read_stream(struct ingest *ingest, const char *folder, cons
     stream_trim(&reader, path); // if `record` was gone before its process
     struct ingested_stream stream = {.path = TAKE(path),
                                      .header = reader.header,
-                                     .end = reader.end,
                                      .has_writer = reader.has_writer,
                                      .is_cut = reader.is_cut};
     ingest_read_definitions(ingest, &stream, &reader);
@@ -125,15 +124,6 @@ static void omit_python_if_asked(struct ingest *ingest) {
         binary->flags &= ingest->omits_python ? ~(uint32_t)MODULE_IS_PYTHON : ~0u;
 }
 
-static void for_each_stream(struct ingest *ingest, const char *activity,
-                            void (*step)(struct ingest *, struct ingested_stream *)) {
-    vector_for_each (stream, &ingest->streams) {
-        size_t count = ingest->streams.count;
-        progress_step(activity, stream - ingest->streams.items, count > 1 ? count : 0);
-        step(ingest, stream);
-    }
-}
-
 struct error *ingest_streams(const char *raw_folder, const struct result_options *options,
                              const struct profile *earlier, struct profile **profile) {
     SCOPED(ingest_deinit)
@@ -152,10 +142,10 @@ struct error *ingest_streams(const char *raw_folder, const struct result_options
     ingest_add_counter_metrics(&ingest);
     ingest_add_processes(&ingest);
     omit_python_if_asked(&ingest);
-    for_each_stream(&ingest, "reading samples", ingest_survey);
+    ingest_survey(&ingest);
     ingest_name_addresses(&ingest);
     ingest_fit_weights(&ingest);
-    for_each_stream(&ingest, "building the call tree", ingest_add_samples);
+    ingest_add_samples(&ingest);
     ingest_add_queued_samples(&ingest);
     ingest_add_unsampled(&ingest);
     ingest_add_run_facts(&ingest);

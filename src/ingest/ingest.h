@@ -1,14 +1,15 @@
 // From a result's raw streams to a profile, in steps that share one `struct ingest`:
 //
 //   1. definitions.c reads each stream's modules, code objects and threads;
-//   2. survey.c reads the samples once, for their addresses and their sums;
+//   2. survey.c reads the samples, for their stacks and their sums;
 //   3. naming.c resolves each binary's addresses, all binaries at once;
 //   4. weights.c fits the sums to the kernel's count of CPU time;
-//   5. stacks.c reads the samples again, into the profile;
+//   5. stacks.c names the stacks, and samples.c adds the samples to the profile;
 //   6. run_facts.c says what ran, how it ended, and what went wrong.
 #pragma once
 
 #include "ingest/known_symbols.h"
+#include "ingest/raw_tree.h"
 #include "ingest/result.h"
 #include "stream/reader.h"
 #include "symbols/symbols.h"
@@ -30,13 +31,21 @@ struct binary {
 
 enum weight_class { WEIGHT_PERF_USER, WEIGHT_PERF_KERNEL, WEIGHT_TIMER_ALONE, WEIGHT_CLASS_COUNT };
 
+struct sampled_time {
+    struct amount by_class[WEIGHT_CLASS_COUNT];
+    int64_t largest_weight_ns;
+};
+
 struct ingested_thread {
     struct stream_thread entry;
     track_id track;
-    struct amount sampled[WEIGHT_CLASS_COUNT];
-    double largest_weight_ns;
+    struct sampled_time sampled;
     double scales[WEIGHT_CLASS_COUNT];
-    int64_t last_sample_ns; // since the stream's start
+};
+
+struct block_place {
+    uint64_t position;
+    uint64_t size_bytes;
 };
 
 struct stream_property {
@@ -47,19 +56,37 @@ struct stream_property {
 struct ingested_stream {
     char *path;
     struct stream_header header;
-    uint64_t end; // every step reads as far as the first did, though the stream may grow
     bool has_writer, is_cut, is_damaged;
     VECTOR(struct stream_property) properties;
     process_id process;
     const struct ingested_stream *agent_stream; // of the same program, if this has only its waits
     int64_t offset_ns;                          // of its start, from the profile's
     struct id_map binary_of_module;
+    VECTOR(uint32_t) python_binaries;
     struct id_map function_of_code;
     struct id_map index_of_thread;
     struct id_map region_of_id;
     VECTOR(struct ingested_thread) threads;
     symbol_list generated_symbols;
-    struct id_map sample_count_of_block; // by where the block ends: how many the survey accepted
+    VECTOR(struct block_place) block_places;
+};
+
+// A stream's block of samples, and what the survey made of it.
+struct sample_block {
+    struct ingested_stream *stream;
+    struct block_place place;
+    struct ingested_thread *thread;
+    struct sampled_time sampled;
+    bool is_damaged;
+    // For each sample its fixed part, as in the stream, and then its raw node as a varint.
+    uint8_t *records;
+    size_t records_size;
+};
+
+// The blocks that one core surveys.
+struct stream_part {
+    size_t first_block, end_block;
+    struct raw_tree tree;
 };
 
 struct ingest {
@@ -70,6 +97,8 @@ struct ingest {
     struct ingested_stream run; // `record`'s own; zeroed if there is none
     VECTOR(struct ingested_stream) streams;
     VECTOR(struct ingested_stream) name_streams;
+    VECTOR(struct sample_block) blocks;
+    VECTOR(struct stream_part) parts;
     VECTOR(struct binary) binaries;
     struct id_map binary_of_module_id;
     VECTOR(char *) unreadable_streams;
@@ -95,10 +124,12 @@ struct input stream_as_input(struct profile *profile, const char *name,
 void ingest_read_definitions(struct ingest *ingest, struct ingested_stream *stream,
                              struct stream_reader *reader);
 void ingest_add_processes(struct ingest *ingest);
-void ingest_survey(struct ingest *ingest, struct ingested_stream *stream);
+void ingest_survey(struct ingest *ingest);
 void ingest_name_addresses(struct ingest *ingest);
 void ingest_fit_weights(struct ingest *ingest);
-void ingest_add_samples(struct ingest *ingest, struct ingested_stream *stream);
+// The profile's node for each raw one. The caller frees the array.
+node_id *ingest_name_stacks(const struct ingest *ingest, const struct raw_tree *tree);
+void ingest_add_samples(struct ingest *ingest);
 void ingest_add_unsampled(struct ingest *ingest);
 void ingest_add_run_facts(struct ingest *ingest);
 void ingest_add_ranks(struct ingest *ingest);
@@ -108,8 +139,6 @@ const char *stream_property(const struct ingested_stream *stream, const char *ke
 // NAN if it has none.
 double stream_number(const struct ingested_stream *stream, const char *key);
 int64_t stream_profile_time_ns(const struct ingested_stream *stream, int64_t monotonic_ns);
-// Opens the stream again, as far as it was first read.
-bool stream_reopen(const struct ingested_stream *stream, struct stream_reader *reader);
 struct ingested_thread *stream_thread(const struct ingested_stream *stream, uint32_t id);
 
 static inline enum weight_class weight_class_of(const struct stream_sample *sample) {

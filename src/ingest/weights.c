@@ -27,9 +27,9 @@ static void add_to_account(struct account *account, const struct ingested_stream
     account->cpu_ns += (double)thread->entry.cpu_ns;
     account->perf_cpu_ns += (double)thread->entry.perf_cpu_ns;
     if (!thread->entry.has_ended && !stream->header.end_ns)
-        account->slack_ns += thread->largest_weight_ns + (double)stream->header.tick_ns;
+        account->slack_ns += (double)(thread->sampled.largest_weight_ns + stream->header.tick_ns);
     for (int kind = 0; kind < WEIGHT_CLASS_COUNT; kind++)
-        amount_add(&account->sampled[kind], thread->sampled[kind]);
+        amount_add(&account->sampled[kind], thread->sampled.by_class[kind]);
 }
 
 static struct account account_of(const struct ingested_stream *stream,

@@ -109,8 +109,9 @@ bool stream_reader_next(struct stream_reader *reader, struct stream_entry *entry
         }
         bytes = bytes_ahead(reader, header.size_bytes);
         cursor_bytes(&bytes, sizeof header);
+        *entry = (struct stream_entry){header.kind, cursor_slice(&bytes, cursor_left(&bytes)),
+                                       reader->position};
         reader->position += header.size_bytes;
-        *entry = (struct stream_entry){header.kind, cursor_slice(&bytes, cursor_left(&bytes))};
         if (header.kind != ENTRY_UNFINISHED)
             return true;
     }
@@ -173,9 +174,10 @@ void sample_reader_begin(struct sample_reader *samples, struct cursor contents) 
     samples->sample = (struct stream_sample){0};
     samples->bytes = cursor_slice(&contents, MIN(block.used_bytes, cursor_left(&contents)));
     samples->frames.count = 0;
+    samples->is_damaged = false;
 }
 
-static bool read_fixed_part(struct cursor *bytes, struct stream_sample *sample) {
+bool stream_read_fixed_part(struct cursor *bytes, struct stream_sample *sample) {
     sample->flags = cursor_varint(bytes);
     uint64_t step_us = cursor_varint(bytes);
     if (sample->flags & SAMPLE_HAS_WEIGHT)
@@ -200,7 +202,8 @@ static bool read_frames(struct sample_reader *samples) {
     if (kept > samples->frames.count || added > cursor_left(bytes) ||
         kept + added > 2 * MAX_STACK_DEPTH)
         return false;
-    vector_resize(&samples->frames, kept + added);
+    vector_reserve(&samples->frames, kept + added);
+    samples->frames.count = kept + added;
     for (size_t i = kept; i < samples->frames.count; i++) {
         uint64_t owner_and_kind = cursor_varint(bytes);
         samples->frames.items[i] =
@@ -217,7 +220,10 @@ static bool read_frames(struct sample_reader *samples) {
 bool sample_reader_next(struct sample_reader *samples) {
     if (!cursor_left(&samples->bytes))
         return false;
-    if (read_fixed_part(&samples->bytes, &samples->sample) && read_frames(samples))
+    const uint8_t *start = samples->bytes.at;
+    bool is_sound = stream_read_fixed_part(&samples->bytes, &samples->sample);
+    samples->fixed_part = (struct byte_span){start, samples->bytes.at - start};
+    if (is_sound && read_frames(samples))
         return true;
     samples->is_damaged = samples->bytes.failed = true;
     return false;

@@ -40,6 +40,7 @@ void stream_reader_deinit(struct stream_reader *reader);
 struct stream_entry {
     enum stream_entry_kind kind;
     struct cursor contents;
+    uint64_t position; // set the reader's to this, to read it again
 };
 
 bool stream_reader_next(struct stream_reader *reader, struct stream_entry *entry);
@@ -62,8 +63,9 @@ bool stream_parse_thread(struct cursor contents, struct stream_thread *thread);
 struct sample_reader {
     uint32_t thread;
     struct stream_sample sample;
-    size_t kept_frame_count; // of the sample before it in the block
-    bool is_damaged;
+    size_t kept_frame_count;     // of the sample before it in the block
+    struct byte_span fixed_part; // the sample's bytes before its frames
+    bool is_damaged;             // the block
     struct cursor bytes;
     VECTOR(struct stack_frame) frames;
 };
@@ -71,3 +73,6 @@ struct sample_reader {
 void sample_reader_begin(struct sample_reader *samples, struct cursor contents);
 bool sample_reader_next(struct sample_reader *samples);
 void sample_reader_deinit(struct sample_reader *samples);
+
+// Turns a sample, but for its frames, into the next one of its block. False if that is damaged.
+bool stream_read_fixed_part(struct cursor *bytes, struct stream_sample *sample);

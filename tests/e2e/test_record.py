@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, record, refusal, run, seconds_under,
-                     stacks, top)
+from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, build_tool, record, refusal, run,
+                     seconds_under, stacks, top)
 
 
 @pytest.fixture(scope="module")
@@ -211,3 +211,13 @@ def test_streams_are_copied_to_a_network_folder(tmp_path):
            env={"AUGER_ASSUME_NETWORK_FOLDER": "1", "TMPDIR": str(tmp_path)})
     assert [path.name for path in tmp_path.iterdir()] == ["r"]
     assert seconds_under(stacks(tmp_path / "r"), "<module>") > 0.02
+
+
+def test_parsing_on_several_cores_gives_what_one_core_does(tmp_path):
+    result, threads, samples_each = tmp_path / "result", 7, 9000
+    run(build_tool("generate_streams"), result, threads, samples_each)
+    on_all = sorted(stacks(result))
+    run("taskset", "-c", min(os.sched_getaffinity(0)), AUGER, "import", result)
+    assert sorted(stacks(result)) == on_all
+    rows = top(result, "--by", "thread")["rows"]
+    assert [row["self"] for row in rows] == [samples_each / 1000] * threads
