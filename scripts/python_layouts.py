@@ -44,6 +44,8 @@ FIELDS: dict[str, list[tuple[int, int, str, str]]] = {
                        (13, LAST, PUBLISHED, "thread_state.thread_id")],
     "thread_frame": [(8, 10, THREAD, "frame"), (11, 12, THREAD, "cframe"),
                      (13, LAST, PUBLISHED, "thread_state.current_frame")],
+    "thread_chunk": [(11, 12, THREAD, "datastack_chunk"),
+                     (13, LAST, PUBLISHED, "thread_state.datastack_chunk")],
     "cframe_frame": [(11, 12, "_PyCFrame", "current_frame")],
     "cframe_previous": [(11, 12, "_PyCFrame", "previous")],
     "frame_previous": [(8, 10, OLD_FRAME, "f_back"), (11, 12, FRAME, "previous"),
@@ -52,6 +54,7 @@ FIELDS: dict[str, list[tuple[int, int, str, str]]] = {
                    (13, LAST, PUBLISHED, "interpreter_frame.executable")],
     "frame_position": [(8, 10, OLD_FRAME, "f_lasti"), (11, 12, FRAME, "prev_instr"),
                        (13, LAST, PUBLISHED, "interpreter_frame.instr_ptr")],
+    "frame_globals": [(8, 10, OLD_FRAME, "f_globals"), (11, LAST, FRAME, "f_globals")],
     "frame_owner": [(11, 12, FRAME, "owner"), (13, LAST, PUBLISHED, "interpreter_frame.owner")],
     "frame_locals": [(8, 10, OLD_FRAME, "f_localsplus"), (11, 12, FRAME, "localsplus"),
                      (13, LAST, PUBLISHED, "interpreter_frame.localsplus")],
@@ -82,7 +85,7 @@ FIELDS: dict[str, list[tuple[int, int, str, str]]] = {
 
 HEADERS = [(8, LAST, "Python.h"), (8, LAST, "frameobject.h"), (8, 8, "internal/pycore_pystate.h"),
            (9, LAST, "internal/pycore_runtime.h"), (9, LAST, "internal/pycore_interp.h"),
-           (11, LAST, "internal/pycore_frame.h")]
+           (11, LAST, "internal/pycore_frame.h"), (14, LAST, "internal/pycore_interpframe.h")]
 
 
 def output_of(*command: str) -> str:

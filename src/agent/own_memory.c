@@ -16,6 +16,9 @@ bool own_memory_self_test(void) {
 }
 
 static const void *view(struct memory *memory, uint64_t address, size_t size) {
+    for (size_t i = 0; i < VOUCHED_COUNT; i++)
+        if (address >= memory->vouched[i].start && address + size <= memory->vouched[i].end)
+            return (const void *)address;
     struct checked_pages *checked = ((struct own_memory *)memory)->checked;
     uint64_t last_page = page_start(address + MAX(size, 1) - 1);
     for (uint64_t page = page_start(address);; page += PAGE_BYTES) {

@@ -9,8 +9,7 @@
 
 // In a process's stream.
 #define PROPERTY_PROCESS_NAME "name"
-#define PROPERTY_THREAD_NAME_PREFIX "thread:" // and the id of its entry: a name given through ITT
-#define PROPERTY_THREAD_NAME_PREFIX "thread:" // and its id; the value is Python's name for it
+#define PROPERTY_THREAD_NAME_PREFIX "thread:" // and its entry's id; a name from Python or ITT
 #define PROPERTY_VARIABLE_PREFIX "env:"       // and one of these, by which launchers tell a rank
 // clang-format off
 #define LAUNCHER_VARIABLES \

@@ -15,12 +15,14 @@ static size_t most_bytes_for(size_t frame_count) {
     return MAX_FIXED_BYTES + frame_count * MAX_FRAME_BYTES;
 }
 
+static bool frames_equal(struct stack_frame a, struct stack_frame b) {
+    return a.place == b.place && a.owner == b.owner && a.kind == b.kind;
+}
+
 static size_t shared_frame_count(const struct sample_writer *samples,
                                  const struct stream_sample *sample) {
     size_t count = 0, limit = MIN(samples->previous_count, sample->frame_count);
-    const struct stack_frame *old = samples->previous, *new = sample->frames;
-    while (count < limit && old[count].place == new[count].place &&old[count].owner ==
-                                new[count].owner &&old[count].kind == new[count].kind)
+    while (count < limit && frames_equal(samples->previous[count], sample->frames[count]))
         count++;
     return count;
 }
@@ -76,6 +78,15 @@ static uint8_t *put_fixed_part(struct sample_writer *samples, const struct strea
     return out;
 }
 
+static uint8_t *put_frames(uint8_t *out, const struct stack_frame *frames, size_t count,
+                           struct stack_frame *copy) {
+    for (size_t i = 0; i < count; i++) {
+        struct stack_frame frame = copy[i] = frames[i];
+        out = put_varint(put_varint(out, frame.owner << FRAME_KIND_BITS | frame.kind), frame.place);
+    }
+    return out;
+}
+
 bool sample_writer_add(struct sample_writer *samples, struct stream_writer *stream,
                        const struct stream_sample *sample) {
     size_t kept = shared_frame_count(samples, sample);
@@ -88,10 +99,8 @@ bool sample_writer_add(struct sample_writer *samples, struct stream_writer *stre
     uint8_t *start = (uint8_t *)(samples->block + 1);
     uint8_t *out = put_fixed_part(samples, sample, start + samples->block->used_bytes);
     out = put_varint(put_varint(out, kept), sample->frame_count - kept);
-    for (size_t i = kept; i < sample->frame_count; i++) {
-        struct stack_frame frame = samples->previous[i] = sample->frames[i];
-        out = put_varint(put_varint(out, frame.owner << FRAME_KIND_BITS | frame.kind), frame.place);
-    }
+    out = put_frames(out, sample->frames + kept, sample->frame_count - kept,
+                     samples->previous + kept);
     samples->previous_count = sample->frame_count;
     __atomic_store_n(&samples->block->used_bytes, out - start, __ATOMIC_RELEASE);
     return true;

@@ -71,7 +71,12 @@ bool elf_image_read(struct memory *memory, uint64_t start, struct elf_image *ima
             image->load_bias = start - page_start(segment->p_vaddr);
             image->first_segment_end = image->load_bias + segment->p_vaddr + segment->p_filesz;
         }
-        image->end = MAX(image->end, image->load_bias + segment->p_vaddr + segment->p_memsz);
+        uint64_t end = image->load_bias + segment->p_vaddr + segment->p_memsz;
+        image->end = MAX(image->end, end);
+        if ((segment->p_flags & PF_W) && segment->p_memsz > image->data_end - image->data_start) {
+            image->data_start = end - segment->p_memsz;
+            image->data_end = end;
+        }
     }
     for (const Elf64_Phdr *segment = segments; segment < segments + header.e_phnum; segment++) {
         if (segment->p_type == PT_GNU_EH_FRAME)

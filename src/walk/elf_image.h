@@ -13,6 +13,8 @@ struct elf_image {
     uint64_t end;
     uint64_t load_bias;
     uint64_t first_segment_end;
+    uint64_t data_start; // the largest writable segment
+    uint64_t data_end;
     uint64_t eh_frame_header; // 0 if it has none
     uint64_t unwind_start;    // the segments that hold .eh_frame_hdr and .eh_frame
     uint64_t unwind_end;

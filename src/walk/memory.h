@@ -6,6 +6,13 @@
 
 #include <string.h>
 
+struct address_range {
+    uint64_t start;
+    uint64_t end;
+};
+
+enum { VOUCHED_PYTHON_DATA, VOUCHED_PYTHON_FRAMES, VOUCHED_COUNT };
+
 struct memory {
     // Returns where these bytes can be loaded from until the walk ends, or NULL if they are not
     // all readable. Inside the program that is the address itself; outside, a copy.
@@ -17,6 +24,8 @@ struct memory {
     uint64_t window_start;
     uint64_t window_end;
     const uint8_t *window_bytes;
+    // What the walker knows to be mapped during this walk, so that `view` need not ask.
+    struct address_range vouched[VOUCHED_COUNT];
 };
 
 static inline const void *memory_view(struct memory *memory, uint64_t address, size_t size) {
@@ -24,6 +33,13 @@ static inline const void *memory_view(struct memory *memory, uint64_t address, s
                size <= memory->window_end - address))
         return memory->window_bytes + (address - memory->window_start);
     return address + size < address ? NULL : memory->view(memory, address, size);
+}
+
+// The word must lie inside the window.
+static inline uint64_t memory_window_word(const struct memory *memory, uint64_t address) {
+    uint64_t word;
+    memcpy(&word, memory->window_bytes + (address - memory->window_start), sizeof word);
+    return word;
 }
 
 static inline bool memory_read(struct memory *memory, uint64_t address, void *out, size_t size) {

@@ -27,7 +27,9 @@ struct walk_result walk_stack(struct address_space *space, struct walked_thread 
 
     struct python_stack python = {.frames = buffers->python, .capacity = buffers->depth};
     struct python_runtime *runtime = interpreter_of(space, &native);
-    if (!runtime && end != UNWIND_AT_ROOT)
+    if (runtime) // it is loaded, since the thread is inside it
+        space->memory->vouched[VOUCHED_PYTHON_DATA] = runtime->data;
+    else if (end != UNWIND_AT_ROOT)
         runtime = space->python;
     if (runtime)
         python_stack_read(space, runtime, &thread->python, &python);

@@ -3,11 +3,7 @@
 #pragma once
 
 #include "base/safe/cursor.h"
-
-struct address_range {
-    uint64_t start;
-    uint64_t end;
-};
+#include "walk/memory.h"
 
 // Both offsets count from eh_frame.index_base.
 struct eh_frame_index_entry {

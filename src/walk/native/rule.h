@@ -39,9 +39,14 @@ static inline uint64_t instruction_address(uint64_t pc, bool is_return_address) 
     return pc - is_return_address;
 }
 
+static inline uint64_t rule_key(const struct address_space *space, uint64_t pc,
+                                bool is_return_address) {
+    return (pc << 1 | is_return_address) ^ space->rule_generation * 0xff51afd7ed558ccdu;
+}
+
 static inline union rule rule_find(struct address_space *space, uint64_t pc,
                                    bool is_return_address) {
-    uint64_t key = (pc << 1 | is_return_address) ^ space->rule_generation * 0xff51afd7ed558ccdu;
+    uint64_t key = rule_key(space, pc, is_return_address);
     union rule rule = {.word = space->rule_cache ? word_cache_get(space->rule_cache, key) : 0};
     if (LIKELY(rule.word))
         return rule;

@@ -8,8 +8,7 @@ enum {
     MAX_UNRULED_FRAME_BYTES = 16 << 20,
 };
 
-// The step that nearly every frame takes.
-static inline enum step_result step_simply(struct unwinder *unwinder, union rule rule) {
+static enum step_result step_simply(struct unwinder *unwinder, union rule rule) {
     struct registers *registers = &unwinder->registers;
     struct memory *memory = unwinder->space->memory;
     uint64_t sp = registers->values[REGISTER_SP], cfa = sp + rule.cfa_offset, pc;
@@ -94,10 +93,50 @@ static bool is_outermost(const struct unwinder *unwinder, uint64_t sp) {
     return unwinder->root_sp && unwinder->root_sp - sp <= ENTRY_SLACK_BYTES;
 }
 
+// Takes the steps that nearly all frames need, as step_simply() would: by a cached rule, within the
+// memory's window. It keeps the three registers out of memory, and stops before any other frame.
+static void take_common_steps(struct unwinder *unwinder) {
+    const struct address_space space = *unwinder->space;
+    const struct memory memory = *space.memory;
+    struct native_stack *stack = unwinder->stack;
+    struct native_frame *frame = &stack->frames[stack->count],
+                        *end = &stack->frames[stack->capacity];
+    uint64_t *values = unwinder->registers.values;
+    uint64_t sp = values[REGISTER_SP], fp = values[REGISTER_FP], pc = values[REGISTER_PC];
+    struct word_cache_view rules = word_cache_view(space.rule_cache);
+    for (; frame + 1 < end; frame++) {
+        union rule rule = {.word = word_cache_view_get(rules, rule_key(&space, pc, true))};
+        bool used_fp = rule.kind == RULE_FROM_FP;
+        uint64_t cfa = (used_fp ? fp : sp) + rule.cfa_offset;
+        uint64_t fp_slot = cfa - WORD_BYTES * MAX(rule.saved_fp_words, 1);
+        if ((rule.kind != RULE_FROM_SP && !used_fp) || cfa > memory.window_end || fp_slot < sp ||
+            fp_slot >= cfa || !memory_window_word(&memory, cfa - ENTRY_FRAME_BYTES))
+            break;
+        *frame = (struct native_frame){instruction_address(pc, true), sp, rule.module};
+        unwinder->used_fp |= used_fp;
+        fp = rule.saved_fp_words ? memory_window_word(&memory, fp_slot) : fp;
+        pc = memory_window_word(&memory, cfa - ENTRY_FRAME_BYTES);
+        sp = cfa;
+    }
+    stack->count = frame - stack->frames;
+    values[REGISTER_SP] = sp;
+    values[REGISTER_FP] = fp;
+    values[REGISTER_PC] = pc;
+}
+
+static bool can_take_common_steps(const struct unwinder *unwinder) {
+    return unwinder->is_return_address && !unwinder->follows_all_registers &&
+           unwinder->registers.known == (FRAME_REGISTERS | 1 << REGISTER_FP) &&
+           unwinder->space->rule_cache &&
+           unwinder->registers.values[REGISTER_SP] >= unwinder->space->memory->window_start;
+}
+
 enum unwind_end unwind_by_rules(struct unwinder *unwinder) {
     struct native_stack *stack = unwinder->stack;
     const uint64_t *values = unwinder->registers.values;
     while (stack->count < stack->capacity) {
+        if (can_take_common_steps(unwinder))
+            take_common_steps(unwinder);
         union rule rule =
             rule_find(unwinder->space, values[REGISTER_PC], unwinder->is_return_address);
         struct native_frame *frame = &stack->frames[stack->count++];

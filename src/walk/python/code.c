@@ -103,7 +103,7 @@ static bool read_contents(struct memory *memory, const struct python_runtime *ru
         memory_view(memory, code->line_table + layout->bytes_data, MIN(size, HASHED_BYTES)), size};
     if (!contents->line_table.bytes)
         return false;
-    uint64_t hash = hash_span(0, contents->names.name.characters);
+    uint64_t hash = hash_span(code->first_line, contents->names.name.characters);
     hash = hash_span(hash, contents->names.file.characters);
     contents->hash = hash_span(hash, contents->line_table);
     return true;
@@ -116,7 +116,10 @@ static bool is_current(struct python_runtime *runtime, union cached_code cached,
 }
 
 static union cached_code find_or_define(struct address_space *space, struct python_runtime *runtime,
-                                        uint64_t key, const struct code_contents *contents) {
+                                        const struct code_object *code,
+                                        const struct code_contents *contents) {
+    uint64_t key = hash_combine(hash_combine(code->address, code->name),
+                                hash_combine(code->file, code->line_table));
     union cached_code cached = {.word = word_cache_get(space->code_cache, key)};
     if (is_current(runtime, cached, contents->hash))
         return cached;
@@ -139,27 +142,31 @@ static uint32_t find_line(struct memory *memory, const struct python_runtime *ru
     return line <= MAX_LINE ? line : 0;
 }
 
-bool code_object_locate(struct address_space *space, struct python_runtime *runtime,
-                        const struct code_object *code, uint64_t position_bytes,
-                        bool checks_contents, struct stack_frame *frame) {
-    uint64_t code_key = hash_combine(hash_combine(code->address, code->name + code->first_line),
-                                     hash_combine(code->file, code->line_table));
-    uint64_t position_key = code_key + 1 + position_bytes;
-    union cached_code cached = {.word = word_cache_get(space->code_cache, position_key)};
-    if (UNLIKELY(!cached.word || checks_contents)) {
-        struct code_contents contents;
-        if (!read_contents(space->memory, runtime, code, &contents))
+static struct stack_frame as_frame(union cached_code cached) {
+    return (struct stack_frame){cached.line, cached.id, STACK_FRAME_PYTHON};
+}
+
+bool code_position_recall(struct address_space *space, uint64_t key, struct stack_frame *frame) {
+    union cached_code cached = {.word = word_cache_get(space->code_cache, key)};
+    *frame = as_frame(cached);
+    return cached.word != 0;
+}
+
+bool code_position_locate(struct address_space *space, struct python_runtime *runtime,
+                          const struct code_object *code, uint64_t position_bytes, uint64_t key,
+                          struct stack_frame *frame) {
+    struct code_contents contents;
+    if (!read_contents(space->memory, runtime, code, &contents))
+        return false;
+    union cached_code cached = {.word = word_cache_get(space->code_cache, key)};
+    if (!is_current(runtime, cached, contents.hash)) {
+        cached = find_or_define(space, runtime, code, &contents);
+        if (!cached.id)
             return false;
-        if (!is_current(runtime, cached, contents.hash)) {
-            cached = find_or_define(space, runtime, code_key, &contents);
-            if (!cached.id)
-                return false;
-            cached.line =
-                find_line(space->memory, runtime, code, contents.line_table.size, position_bytes);
-            word_cache_put(space->code_cache, position_key, cached.word);
-        }
+        cached.line =
+            find_line(space->memory, runtime, code, contents.line_table.size, position_bytes);
+        word_cache_put(space->code_cache, key, cached.word);
     }
-    *frame =
-        (struct stack_frame){.place = cached.line, .owner = cached.id, .kind = STACK_FRAME_PYTHON};
+    *frame = as_frame(cached);
     return true;
 }

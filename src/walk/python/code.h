@@ -20,11 +20,13 @@ struct code_object {
 bool code_object_read(struct memory *memory, const struct python_runtime *runtime, uint64_t address,
                       struct code_object *code);
 
-// Code objects die, and a new one may get the same address and the same pointers. `checks_contents`
-// tells them apart, at the price of reading what those point to.
-bool code_object_locate(struct address_space *space, struct python_runtime *runtime,
-                        const struct code_object *code, uint64_t position_bytes,
-                        bool checks_contents, struct stack_frame *frame);
+// `key` stands for the code object and the position. False if nothing is remembered under it.
+bool code_position_recall(struct address_space *space, uint64_t key, struct stack_frame *frame);
+// Reads what the code object points to, and remembers the answer. Code objects die and a new one
+// may give the same key: if it finds that, it sets the runtime's `reuses_code_objects`.
+bool code_position_locate(struct address_space *space, struct python_runtime *runtime,
+                          const struct code_object *code, uint64_t position_bytes, uint64_t key,
+                          struct stack_frame *frame);
 
 // The characters are a view. The object's type is not checked.
 bool python_string_read(struct memory *memory, const struct python_runtime *runtime,

@@ -9,9 +9,11 @@ enum {
     LAST_SHIM_OWNER = 4,
     REFERENCE_TAG_MASK = 3,
     MAX_BYTECODE_BYTES = 1 << 28,
+    SMALLEST_CHUNK_BYTES = 16 * 1024,
     MAX_INTERPRETERS = 256,
     MAX_THREADS = 1 << 16,
-    // The innermost code object's contents are checked in every walk, the others' this often.
+    // Each page of a code object and its names costs a system call to check, so most walks go by
+    // what the frames alone show, until a full one finds that this program needs more.
     WALKS_PER_FULL_CHECK = 8,
 };
 
@@ -22,7 +24,8 @@ struct chain {
     struct code_object code; // the last one read, which recursion reuses
     size_t first_unmarked;
     uint64_t cframe;
-    bool checks_all_contents;
+    uint64_t chunk;
+    bool is_full_check;
 };
 
 static void mark_frames(struct chain *chain, uint64_t marker) {
@@ -44,10 +47,25 @@ static int64_t position_in_bytecode(const struct chain *chain, const uint8_t *fr
     return (int64_t)(word_field(frame, layout->frame_position) - bytecode);
 }
 
+// All that tells where a frame is, short of following a pointer.
+static uint64_t key_of_frame(const struct python_layout *layout, const uint8_t *frame,
+                             uint64_t code) {
+    uint64_t position = layout->code_bytecode ? word_field(frame, layout->frame_position)
+                                              : (uint32_t)int_field(frame, layout->frame_position);
+    return hash_u64(hash_u64(code ^ word_field(frame, layout->frame_globals) << 16) + position);
+}
+
 static bool add_frame(struct chain *chain, const uint8_t *frame, uint8_t owner) {
     const struct python_layout *layout = &chain->runtime->layout;
     struct python_stack *stack = chain->stack;
     uint64_t code = word_field(frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAG_MASK;
+    uint64_t key = key_of_frame(layout, frame, code) + (owner == OWNED_BY_GENERATOR);
+    struct python_frame *added = &stack->frames[stack->count];
+    added->marker = 0;
+    if (LIKELY(!chain->is_full_check && code_position_recall(chain->space, key, &added->frame))) {
+        stack->count++;
+        return true;
+    }
     bool is_other_code = code != chain->code.address || !code;
     if (is_other_code &&
         !code_object_read(chain->space->memory, chain->runtime, code, &chain->code))
@@ -57,13 +75,10 @@ static bool add_frame(struct chain *chain, const uint8_t *frame, uint8_t owner) 
     if (layout->code_bytecode && owner != OWNED_BY_GENERATOR && position >= -2 &&
         position < chain->code.prelude_bytes)
         return true;
-    if (position < -2 || position > MAX_BYTECODE_BYTES)
-        return false;
-    bool checks_contents = !stack->count || chain->checks_all_contents;
-    struct python_frame *added = &stack->frames[stack->count++];
-    added->marker = 0;
-    return code_object_locate(chain->space, chain->runtime, &chain->code, MAX(position, 0),
-                              checks_contents, &added->frame);
+    stack->count++;
+    return position >= -2 && position <= MAX_BYTECODE_BYTES &&
+           code_position_locate(chain->space, chain->runtime, &chain->code, MAX(position, 0), key,
+                                &added->frame);
 }
 
 static bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous) {
@@ -73,6 +88,9 @@ static bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous
     const uint8_t *frame = memory_view(memory, address, size);
     if (!frame)
         return false;
+    // A chunk is freed whole, so one frame in it answers for its callers there.
+    if (address - chain->chunk < SMALLEST_CHUNK_BYTES)
+        memory->vouched[VOUCHED_PYTHON_FRAMES] = (struct address_range){chain->chunk, address};
     *previous = word_field(frame, layout->frame_previous);
     uint8_t owner = layout->frame_owner ? frame[layout->frame_owner] : 0;
     if (owner >= FIRST_SHIM_OWNER) {
@@ -109,6 +127,7 @@ static bool read_thread_state(struct chain *chain, uint64_t state) {
     const struct python_layout *layout = &chain->runtime->layout;
     struct memory *memory = chain->space->memory;
     uint64_t top = memory_word(memory, state + layout->thread_frame);
+    chain->chunk = layout->thread_chunk ? memory_word(memory, state + layout->thread_chunk) : 0;
     if (!layout->cframe_previous)
         return read_chain(chain, top);
     // The loop publishes its _PyCFrame just before it fills it in: then the one outside holds.
@@ -172,8 +191,8 @@ void python_stack_read(struct address_space *space, struct python_runtime *runti
     struct chain chain = {.space = space,
                           .runtime = runtime,
                           .stack = stack,
-                          .checks_all_contents = runtime->reuses_code_objects ||
-                                                 ++thread->walks % WALKS_PER_FULL_CHECK == 0};
+                          .is_full_check = runtime->reuses_code_objects ||
+                                           ++thread->walks % WALKS_PER_FULL_CHECK == 0};
     uint64_t interpreter = memory_word(memory, runtime->address + layout->runtime_interpreters);
     if (!interpreter)
         return;

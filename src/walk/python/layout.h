@@ -25,11 +25,13 @@ struct python_layout {
     uint32_t thread_interpreter;
     uint32_t thread_pthread;
     uint32_t thread_frame; // in 3.11 and 3.12, its _PyCFrame
+    uint32_t thread_chunk; // from 3.11: the memory that holds its innermost frames
     uint32_t cframe_frame;
     uint32_t cframe_previous;
     uint32_t frame_previous;
     uint32_t frame_code;
     uint32_t frame_position;
+    uint32_t frame_globals;
     uint32_t frame_locals;
     uint32_t frame_owner;    // from 3.11
     uint32_t frame_is_entry; // 3.11

@@ -57,6 +57,7 @@ enum python_presence python_runtime_detect(struct memory *memory, const struct e
         return PYTHON_ABSENT;
     *runtime = (struct python_runtime){.address = elf_exports_find(&exports, "_PyRuntime"),
                                        .code_type = elf_exports_find(&exports, "PyCode_Type"),
+                                       .data = {image->data_start, image->data_end},
                                        .version = detect_version(&exports)};
     uint32_t major = runtime->version >> 24, minor = runtime->version >> 16 & 0xff;
     if (major != 3 || !runtime->address || !runtime->code_type ||

@@ -12,11 +12,13 @@ struct python_runtime {
     struct python_layout layout;
     uint64_t address; // of _PyRuntime
     uint64_t code_type;
+    // The module's variables. From 3.11 the main interpreter and its first thread are among them.
+    struct address_range data;
     uint32_t version; // as PY_VERSION_HEX; before 3.11 without the patch level
     bool is_free_threaded;
     // Before 3.11: _PyEval_EvalFrameDefault, and its cold part if the compiler split one off.
     struct address_range interpreter_loop[2];
-    // Set once a dead code object's address has been seen reused with the same pointers in it.
+    // Set once a dead code object's address has been seen reused by one that looks the same.
     atomic_bool reuses_code_objects;
 };
 
