@@ -48,7 +48,7 @@ def attach_from_start(result, script, cwd=None):
 
 
 @can_attach
-@pytest.mark.parametrize("case", ["plain", "threads"])
+@pytest.mark.parametrize("case", ["plain", "tasks"])
 def test_a_new_childs_times_are_true(case, known, tmp_path):
     def attempt(number):
         result = tmp_path / str(number)
@@ -59,6 +59,20 @@ def test_a_new_childs_times_are_true(case, known, tmp_path):
         run_facts = ask("report", result)["run"]
         assert (run_facts["clock"], run_facts["ending"]) == ("ptrace", "detached")
         assert run_facts["cpu_seconds"] == pytest.approx(sum(truth.values()), rel=0.15)
+    within_tries(attempt)
+
+
+@can_attach
+def test_threads_shorter_than_a_look_are_sampled_or_owned_up_to(known, tmp_path):
+    def attempt(number):
+        result = tmp_path / str(number)
+        truth = printed_truth(attach_from_start(result, f"{known} threads 1 {number}; true"))
+        profile = stacks(result)
+        for part in "part_a", "part_c":
+            assert seconds_under(profile, part) == pytest.approx(truth[part], rel=0.15, abs=0.08)
+        seen, unseen = seconds_under(profile, "part_b"), seconds_under(profile, "[unsampled]")
+        assert 0 < seen < truth["part_b"] + 0.08
+        assert seen + unseen > 0.85 * truth["part_b"] - 0.08
     within_tries(attempt)
 
 
@@ -102,7 +116,8 @@ def test_old_children_and_mixed_stacks_of_a_deleted_program(tmp_path):
 def test_the_program_notices_nothing(what, unruffled, tmp_path):
     with running(unruffled, what) as process:
         wait_for_sleepers(process.pid, 1)
-        auger("record", "-q", "-o", tmp_path / "r", "-p", process.pid, "-F", 10000, "--duration", 0.7)
+        auger("record", "-q", "-o", tmp_path / "r", "-p", process.pid, "-F", 10000,
+              "--duration", 0.7)
         assert finish(process) == (0, "ok\n")
     assert top(tmp_path / "r")["samples"] > 0
 
@@ -139,7 +154,8 @@ def test_job_control_passes_unchanged(unruffled, tmp_path):
 
 
 @can_attach
-@pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"], ["-O0", "-fno-omit-frame-pointer"],
+@pytest.mark.parametrize("flags", [[], ["-fno-omit-frame-pointer"],
+                                   ["-O0", "-fno-omit-frame-pointer"],
                                    ["-static", "-fno-omit-frame-pointer"]], ids=str)
 def test_stacks_shows_each_wait_under_its_caller(flags, tmp_path):
     with running(build("watched/states.c", tmp_path / "states", *flags)) as process:
@@ -155,7 +171,8 @@ def test_stacks_shows_each_wait_under_its_caller(flags, tmp_path):
         "join": "condition", "pipe": "network", "socket": "network", "sleep": "sleep",
         "child": "child", "never": "running"}
     for name in groups.keys() - {"states"}:
-        assert [frame["function"] for frame in groups[name]["frames"][-2:]] == [f"wait_{name}", "begin"]
+        outermost = [frame["function"] for frame in groups[name]["frames"][-2:]]
+        assert outermost == [f"wait_{name}", "begin"]
     assert (len(groups["mutex"]["threads"]), groups["mutex"]["holder_tid"]) == (2, process.pid)
     assert "2 threads" in text and f"held by thread {process.pid}" in " ".join(text.split())
     assert {row["thread"] for row in table} >= {"mutex", "never"}
@@ -168,7 +185,8 @@ def test_stacks_names_pythons_threads_and_waits(python):
         def attempt(_):
             wait_for_sleepers(process.pid, 4)
             found = {thread["name"]: (group["state"], [f["function"] for f in group["frames"]])
-                     for group in ask("stacks", process.pid)["groups"] for thread in group["threads"]}
+                     for group in ask("stacks", process.pid)["groups"]
+                     for thread in group["threads"]}
             assert found["waits for the lock"][0] == "lock"
             assert "wait_lock" in found["waits for the lock"][1]
             assert found["event"][0] == found["consumer of ünïcode 名"][0] == "condition"
@@ -245,7 +263,8 @@ def test_wrong_use_gets_one_line(tmp_path):
 
 def test_doctor_finds_what_is_lacking(restricted, tmp_path):
     def statuses(*before, **how):
-        rows = csv.DictReader(io.StringIO(run(*before, AUGER, "doctor", "--format", "csv", **how).stdout))
+        table = run(*before, AUGER, "doctor", "--format", "csv", **how).stdout
+        rows = csv.DictReader(io.StringIO(table))
         rows = {row["check"]: row for row in rows}
         assert all((row["status"] != "ok") == bool(row["cost"] and row["remedy"])
                    for row in rows.values())

@@ -1,4 +1,4 @@
-"""`record -e`. Page faults are counted on every machine, and take the same path as hardware events."""
+"""`record -e`. Every machine counts page faults, which take the same path as hardware events."""
 import shutil
 
 import pytest
@@ -49,13 +49,15 @@ def test_page_faults_are_counted_where_they_happen(shapes, tmp_path, options, sl
         assert faults.get("prepare", 0) <= slack
         # No counter's signal may pass for the clock's.
         assert totals(result, "--metric", "cpu")["prepare"] == pytest.approx(0.3, rel=0.1)
-        assert top(result, "--metric", "cpu")["total"] < 1.1 * ask("report", result)["run"]["cpu_seconds"]
+        cpu_seconds = ask("report", result)["run"]["cpu_seconds"]
+        assert top(result, "--metric", "cpu")["total"] < 1.1 * cpu_seconds
     within_tries(attempt)
 
 
 def test_several_events_at_once(shapes, tmp_path):
     result = tmp_path / "result"
-    record(result, shapes, "faults", options=["-e", "major-faults,page-faults/50", "-e", "minor-faults/100"])
+    record(result, shapes, "faults",
+           options=["-e", "major-faults,page-faults/50", "-e", "minor-faults/100"])
     for metric in "page-faults", "minor-faults":
         assert totals(result, "--metric", metric)["fault_in_main"] == pytest.approx(30000, rel=0.02)
     assert "fault_in_main" not in totals(result, "--metric", "major-faults")
@@ -74,7 +76,8 @@ def test_python_lines_and_child_processes(tmp_path):
                       "for i in range(10000): pages[4096 * i] = 1\n"
                       "child and os.wait()\n")
     record(tmp_path / "result", SYSTEM_PYTHON, script, options=["-e", "page-faults"])
-    lines = {row["line"]: row["total"] for row in top(tmp_path / "result", *FAULTS, "--by", "line")["rows"]
+    lines = {row["line"]: row["total"]
+             for row in top(tmp_path / "result", *FAULTS, "--by", "line")["rows"]
              if row["file"] == str(script)}
     assert lines[4] == pytest.approx(20000, rel=0.05)
 
@@ -91,13 +94,14 @@ def test_no_harm_with_a_signal_at_every_fault(hazard, built, tmp_path):  # noqa:
     ("cycles/5", "no period"), ("page-faults/0", "no period"), ("page-faults/-3", "no period"),
     ("r1,r2,r3,r4,r5,r6,r7", "at most 6")])
 def test_wrong_events(tmp_path, events, words):
-    assert words in refusal("record", "-o", tmp_path / "result", "-e", events, "--", "true", status=125)
+    assert words in refusal("record", "-o", tmp_path / "result", "-e", events, "--", "true",
+                            status=125)
     assert not (tmp_path / "result").exists()
 
 
 def test_without_perf_events(restricted, tmp_path):
-    tried = run(restricted, "no-perf", AUGER, "record", "-o", tmp_path / "result", "-e", "page-faults",
-                "--", "true", status=125)
+    tried = run(restricted, "no-perf", AUGER, "record", "-o", tmp_path / "result",
+                "-e", "page-faults", "--", "true", status=125)
     assert "leave out -e" in tried.stderr
 
 
@@ -119,8 +123,9 @@ def test_hardware_events(has_hardware_counters, shapes, tmp_path):
 
 
 def test_instructions_per_cycle(tmp_path):
-    samples = [("cycles", "stalled", 100), ("instructions", "stalled", 25), ("cycles", "smooth", 50),
-               ("instructions", "smooth", 150), ("cycles", "rare", 2), ("instructions", "rare", 3)]
+    samples = [("cycles", "stalled", 100), ("instructions", "stalled", 25),
+               ("cycles", "smooth", 50), ("instructions", "smooth", 150),
+               ("cycles", "rare", 2), ("instructions", "rare", 3)]
     script = tmp_path / "perf.txt"
     script.write_text("".join(
         f"solver 7 1.{i:06}: 1000 {event}:u:\n\t    1234 {function}+0x1 (/opt/solver)\n\n"

@@ -216,6 +216,8 @@ bool thread_look(struct watch *watch, struct watched_process *process,
     }
     if (activity == ACTIVITY_ENDED)
         account_for_end(watch, process, thread);
+    if (thread->entry)
+        thread->birth_interval_ns = 0;
     if (thread->has_ended || !thread_list(watch, process, thread))
         return has_run;
     thread->was_blocked = thread->activity != ACTIVITY_RUNNING;
@@ -244,6 +246,15 @@ static bool was_at_work(const struct watched_thread *thread, const struct stoppe
         return true;
     return !stopped->was_woken &&
            !(was_queued && (thread->was_blocked || call_only_waits(stopped->call.number)));
+}
+
+// What a thread does after its last sample is never seen, and a short one may not be seen at all.
+// That evens out if its first sample, like any other, stands for a whole interval between looks.
+static int64_t cpu_sample_weight_ns(const struct watched_thread *thread) {
+    const struct schedule_counts *counts = &thread->counts;
+    double running_share =
+        (double)counts->cpu_ns / (double)(counts->cpu_ns + counts->queued_ns + 1);
+    return MAX(thread->owed_cpu_ns, (int64_t)(running_share * (double)thread->birth_interval_ns));
 }
 
 static void note_cut_transfer(struct watch *watch, struct watched_thread *thread) {
@@ -290,6 +301,6 @@ void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) 
     if (!sample.frame_count || !was_at_work(thread, stopped, &interval))
         return;
     sample.flags |= SAMPLE_WITHOUT_PERF | (stopped->call.number >= 0 ? SAMPLE_IN_KERNEL : 0);
-    thread_write(watch, process, thread, sample, thread->marks, thread->owed_cpu_ns);
+    thread_write(watch, process, thread, sample, thread->marks, cpu_sample_weight_ns(thread));
     thread->owed_cpu_ns = 0;
 }

@@ -253,6 +253,8 @@ static void add_thread(struct watch *watch, struct watched_process *process, pid
         thread->start_ns -= thread->counts.cpu_ns + thread->counts.queued_ns;
         thread->counts = (struct schedule_counts){0};
     }
+    if (is_newborn && process->refreshed_ns)
+        thread->birth_interval_ns = MIN(now_ns - process->refreshed_ns, 3 * watch->period_ns / 2);
     thread->looked_ns = thread->start_ns;
     thread->active_ns = now_ns;
     thread->may_have_forked = true;
@@ -321,6 +323,7 @@ bool process_refresh(struct watch *watch, struct watched_process *process) {
     if (process->needs_listing ||
         folder.st_nlink - LINKS_OF_EMPTY_FOLDER != process->listed_thread_count)
         list_threads(watch, process);
+    process->refreshed_ns = monotonic_ns();
     // Either it is over, or a thread's exec has taken the place of an ended main thread.
     process->has_execed = !has_live_thread(process);
     return !process->has_execed;

@@ -47,6 +47,9 @@ struct watched_thread {
     int64_t owed_blocked_ns; // may be negative
     int64_t owed_waking_ns;  // queued for a CPU at the end of a wait
     int64_t owed_queued_ns;  // queued in the midst of its work
+    // Until its second look, if it was born between two looks at its process: the time between
+    // them.
+    int64_t birth_interval_ns;
     struct wait wait;
 
     int64_t stop_requested_ns; // 0 unless a stop is awaited
@@ -67,7 +70,7 @@ struct watched_process {
     pid_t pid;
     bool has_ended;
     bool is_newborn; // it began while auger watched, so its counts start from zero
-    int64_t found_ns, next_visit_ns;
+    int64_t found_ns, refreshed_ns, next_visit_ns;
     struct usage_account usage;
 
     // The program that it now runs. All zero until that is known.

@@ -44,6 +44,7 @@ static void *sleeper(void *unused) {
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context) {
+    (void)number, (void)context;
     CHECK(signal->si_code == SI_QUEUE && signal->si_value.sival_int == next_number++);
 }
 
