@@ -61,6 +61,11 @@ lint: build/CMakeCache.txt
 	@scripts/install-packages.sh lint
 	@scripts/lint.sh $(FILES)
 
+bench: all
+	@scripts/install-packages.sh test browser bench
+	@scripts/install-pythons.sh && scripts/install-peers.sh
+	@$(PYTHON) -B bench/run.py $(BENCHMARKS)
+
 FUZZ_SECONDS ?= 600
 fuzz: all
 	@scripts/install-packages.sh fuzz
@@ -71,4 +76,4 @@ fuzz: all
 clean:
 	rm -rf build
 
-.PHONY: all install package conda-package demo test unit-test e2e-test browser-test package-test lint fuzz clean
+.PHONY: all install package conda-package demo test unit-test e2e-test browser-test package-test lint bench fuzz clean

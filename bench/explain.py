@@ -1,47 +1,22 @@
-"""The time of `auger explain` beside that of `auger top`, on a recording of 100,000 samples.
+"""Findings.
 
-Usage: bench/explain.py [PROFILE]
-
-Without PROFILE it records the rules' pandas test program at a high rate, once, in build/bench/.
+`explain` on a recording of the rules' pandas test program, of about 100,000 samples.
 """
-import json
-import resource
-import statistics
-import subprocess
-import sys
 from pathlib import Path
+from typing import Iterator
 
-PROJECT = Path(__file__).resolve().parents[1]
-AUGER = PROJECT / "build/bin/auger"
-ROUNDS = 21
+from harness import AUGER, SYSTEM_PYTHON, TEST_PROGRAMS, alternate, generated, run, timer
+from table import Row, compared
 
-
-def record() -> Path:
-    result = PROJECT / "build/bench/explain.result"
-    if not result.exists():
-        result.parent.mkdir(parents=True, exist_ok=True)
-        program = "import cases; cases.SECONDS = 1.0; import runpy; runpy.run_path('tables.py')"
-        subprocess.run([AUGER, "record", "-q", "-F", "5000", "-o", result, "--", "/usr/bin/python3",
-                        "-B", "-c", program], cwd=PROJECT / "tests/programs/findings", check=True)
-    return result
+PROGRAM = "import cases; cases.SECONDS = 1.0; import runpy; runpy.run_path('tables.py')"
 
 
-def cpu_seconds(command: str, profile: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([AUGER, command, profile], stdout=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def record(result: Path) -> None:
+    run("env", "-C", TEST_PROGRAMS / "findings", AUGER, "record", "-q", "-F", 5000, "-o", result,
+        "--", SYSTEM_PYTHON, "-B", "-c", PROGRAM)
 
 
-def main() -> None:
-    profile = Path(sys.argv[1]) if sys.argv[1:] else record()
-    samples = json.loads(subprocess.check_output([AUGER, "top", profile, "--format", "json"]))
-    pairs = [(cpu_seconds("top", profile), cpu_seconds("explain", profile)) for _ in range(ROUNDS)]
-    low, middle, high = statistics.quantiles([explain / top for top, explain in pairs])
-    top, explain = (1000 * statistics.median(times) for times in zip(*pairs))
-    print(f"{samples['samples']} samples: top {top:.0f} ms of CPU, explain {explain:.0f} ms: "
-          f"{middle:.2f} times as long (quartiles {low:.2f} to {high:.2f})")
-
-
-if __name__ == "__main__":
-    main()
+def measure() -> Iterator[Row]:
+    result = generated("findings", record)
+    ours, top = alternate(21, timer(AUGER, "explain", result), timer(AUGER, "top", result))
+    yield compared("`explain`", "s", ours, "`top`", top, at_most=2)

@@ -1,44 +1,31 @@
-"""What a region's begin and end cost, with and without the agent, and what they add to a result.
+"""Regions.
 
-Usage: bench/regions.py
+The CPU time of one region's begin and end together, over ten million, with names taken in turn.
 """
-import statistics
-import subprocess
-import tempfile
-from pathlib import Path
+from functools import partial
+from typing import Iterator
 
-PROJECT = Path(__file__).resolve().parents[1]
-AUGER = PROJECT / "build/bin/auger"
+from harness import AUGER, PROGRAMS, alternate, build, megabytes_in, new_path, run
+from table import Row, alone
+
 ROUNDS = 5
 NAMES = {"one name of 3 characters": ["fit"],
          "20 names of 30 characters": [f"Reconstruction::Algorithm_{i:04}" for i in range(20)],
          "1,000 names of 100 characters": [f"{i:0100}" for i in range(1000)]}
 
 
-def pair_ns(program: Path, count: int, names: list[str], result: Path | None = None) -> float:
-    recorder: list[str | Path] = [AUGER, "record", "-q", "-o", result, "--"] if result else []
-    return float(subprocess.check_output([*recorder, program, str(count), *names]))
+def measure() -> Iterator[Row]:
+    program = build(PROGRAMS / "regions.c", "-ldl")
 
+    def pair_ns(names: list[str], is_recorded: bool) -> float:
+        recorder = [AUGER, "record", "-q", "-o", new_path(), "--"] if is_recorded else []
+        return float(run(*recorder, program, 10**7, *names).output)
 
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.1f} ns ({min(values):.1f} to {max(values):.1f})"
-
-
-def main(folder: Path) -> None:
-    program = folder / "regions"
-    subprocess.run(["cc", "-O2", f"-I{PROJECT}/include", "-o", program,
-                    PROJECT / "bench/regions.c", "-ldl"], check=True)
-    for index, (title, names) in enumerate(NAMES.items()):
-        rounds = [(pair_ns(program, 10**7, names),
-                   pair_ns(program, 10**7, names, folder / f"{index}-{i}")) for i in range(ROUNDS)]
-        alone, recorded = (spread(list(side)) for side in zip(*rounds))
-        print(f"{title}: {alone} alone, {recorded} recorded")
-    result = folder / "many"
-    seconds = pair_ns(program, 10**8, ["fit"], result) / 10
-    size = sum(path.stat().st_size for path in result.glob("raw/*"))
-    print(f"100 million regions: {size:,} bytes of streams, for {seconds:.1f} s of samples")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+    for what, names in NAMES.items():
+        recorded, idle = alternate(ROUNDS, partial(pair_ns, names, True),
+                                   partial(pair_ns, names, False))
+        yield alone(what, "ns", recorded, at_most=50)
+        yield alone("the same without auger", "ns", idle, at_most=3)
+    result = new_path()
+    run(AUGER, "record", "-q", "-o", result, program, 10**8, "fit")
+    yield alone("streams of 100 million regions", "MB", [megabytes_in(result / "raw")])

@@ -1,21 +1,19 @@
-"""Symbols with inlining for 100,000 addresses, beside llvm-symbolizer: time and answers.
+"""Symbols.
 
-Usage: bench/symbols.py [BINARY]
-
-Without BINARY it generates a C++ program with about 300 MB of DWARF, once, in build/bench/.
+100,000 random addresses, with inlined frames and lines, in a generated C++ program of 370 MB. gcc
+describes a part of a function that it split off and inlined back as a call of the function to
+itself: auger shows that function once, on purpose.
 """
 import json
 import os
 import random
 import re
-import resource
-import statistics
-import subprocess
-import sys
 from pathlib import Path
+from typing import Iterator
 
-PROJECT = Path(__file__).resolve().parents[1]
-RESOLVER = PROJECT / "build/tools/resolve_addresses"
+from harness import alternate, build_tool, find, generated, run
+from table import Row, alone, compared, skipped
+
 ADDRESSES, ROUNDS, COPIES = 100_000, 3, 220
 
 Place = tuple[str, int]
@@ -41,36 +39,18 @@ __attribute__((used)) static auto kept = work;
 """
 
 
-def output_of(*command: object, text: str = "") -> str:
-    return subprocess.run([str(word) for word in command], input=text, stdout=subprocess.PIPE,
-                          text=True, errors="replace", check=True).stdout
-
-
-def generate() -> Path:
+def generate(binary: Path) -> None:
     """Links one unit many times over, with its symbols made local so that no copy is dropped."""
-    folder = PROJECT / "build/bench"
-    binary, unit = folder / "large_dwarf", folder / "unit.o"
-    if not binary.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "unit.cc").write_text(UNIT)
-        output_of("g++", "-O2", "-g", "-fno-gnu-unique", "-c", folder / "unit.cc", "-o", unit)
-        output_of("objcopy", "--remove-section=.group", "--keep-global-symbol=none", unit)
-        output_of("g++", *[unit] * COPIES, "-xc", "-", "-o", binary, text="int main(void) {}")
-    return binary
+    run("g++", "-O2", "-g", "-fno-gnu-unique", "-c", "-xc++", "-", "-o", "unit.o", text=UNIT)
+    run("objcopy", "--remove-section=.group", "--keep-global-symbol=none", "unit.o")
+    run("g++", *["unit.o"] * COPIES, "-xc", "-", "-o", binary, text="int main(void) {}")
 
 
 def random_addresses(binary: Path) -> list[int]:
-    text = re.search(r" \.text +\w+ +(\w+) \w+ (\w+)", output_of("readelf", "-SW", binary))
+    text = re.search(r" \.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", binary).output)
     assert text, f"{binary} has no .text"
     start, size = int(text[1], 16), int(text[2], 16)
-    return sorted(random.Random(1).sample(range(start, start + size), min(ADDRESSES, size)))
-
-
-def timed(command: list[object], text: str) -> tuple[float, str]:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output = output_of(*command, text=text)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
+    return sorted(random.Random(1).sample(range(start, start + size), ADDRESSES))
 
 
 def compare(ours: str, theirs: str) -> tuple[int, int, int]:
@@ -99,25 +79,17 @@ def compare(ours: str, theirs: str) -> tuple[int, int, int]:
     return equal, split, different
 
 
-def main() -> None:
-    output_of("cmake", "--build", PROJECT / "build", "--target", "resolve_addresses")
-    binary = Path(sys.argv[1]) if sys.argv[1:] else generate()
+def measure() -> Iterator[Row]:
+    if not find("llvm-symbolizer"):
+        yield skipped("time and answers", "llvm-symbolizer")
+        return
+    binary = generated("large-dwarf", generate)
     addresses = "".join(f"{address:#x}\n" for address in random_addresses(binary))
-    peer: list[object] = ["llvm-symbolizer", "-e", binary]
-    our_seconds, their_seconds = [], []
-    for _ in range(ROUNDS):
-        seconds, ours = timed([RESOLVER, binary], addresses)
-        our_seconds.append(seconds)
-        their_seconds.append(timed(peer, addresses)[0])
-    ratios = [theirs / own for own, theirs in zip(our_seconds, their_seconds)]
-    print(f"{binary.name}, {binary.stat().st_size / 1e6:.0f} MB: "
-          f"auger {statistics.median(our_seconds):.2f} s of CPU, "
-          f"llvm-symbolizer {statistics.median(their_seconds):.2f} s: "
-          f"{statistics.median(ratios):.1f} times faster ({min(ratios):.1f} to {max(ratios):.1f})")
-    equal, split, different = compare(ours, output_of(*peer, "--output-style=JSON", text=addresses))
-    print(f"files and lines of all frames: {equal} addresses equal, {split} equal but for a split "
-          f"function shown once, {different} different")
-
-
-if __name__ == "__main__":
-    main()
+    resolver, peer = [build_tool("resolve_addresses"), binary], ["llvm-symbolizer", "-e", binary]
+    ours, theirs = alternate(ROUNDS, lambda: run(*resolver, text=addresses).seconds,
+                             lambda: run(*peer, text=addresses).seconds)
+    yield compared("time", "s", ours, "llvm-symbolizer", theirs, times_less=1)
+    _, split, different = compare(run(*resolver, text=addresses).output,
+                                  run(*peer, "--output-style=JSON", text=addresses).output)
+    yield alone("addresses with a split function", "", [split])
+    yield alone("others whose files or lines differ", "", [different], at_most=0)

@@ -1,19 +1,19 @@
-"""The page of `auger view` beside speedscope, on a million samples in 200,000 tree nodes.
+"""The page.
 
-Usage: bench/viewer.py
-
-It generates the profile in V8's format, which both read, and installs speedscope from npm, both
-in build/bench/viewer/. viewer/tests/measure.js then times the two in Chromium.
+A generated profile of a million samples in 200,000 tree nodes, in V8's format, which speedscope
+reads too. Both pages are opened in the same Chromium. A zoom is the main thread's CPU time from a
+click to the pixels.
 """
 import base64
 import json
 import random
-import subprocess
-import time
 from pathlib import Path
+from typing import Iterator
 
-PROJECT = Path(__file__).resolve().parents[1]
-FOLDER = PROJECT / "build/bench/viewer"
+from harness import AUGER, PROJECT, SCRATCH, find, generated, megabytes_in, new_path, run
+from slowdown import imp_command
+from table import Row, alone, compared, skipped
+
 SPEEDSCOPE = "speedscope@1.25.0"
 SAMPLES, NODES, FUNCTIONS, DEEPEST, PASSES = 1_000_000, 200_000, 10_000, 60, 4
 
@@ -56,26 +56,36 @@ def generate(path: Path) -> None:
                                 "samples": samples, "timeDeltas": deltas}, separators=(",", ":")))
 
 
-def main() -> None:
-    profile, page, loader = (FOLDER / f"large.{kind}" for kind in ("cpuprofile", "html", "js"))
-    if not loader.exists():
-        FOLDER.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", FOLDER,
-                        SPEEDSCOPE], check=True)
-        generate(profile)
-        # This is how speedscope's own command hands it a file.
-        encoded = base64.b64encode(profile.read_bytes()).decode()
-        loader.write_text(f'speedscope.loadFileFromBase64("{profile.name}", "{encoded}")')
-    start = time.monotonic()
-    subprocess.run([PROJECT / "build/bin/auger", "view", profile, "--no-open", "-o", page],
-                   check=True, stdout=subprocess.DEVNULL)
-    print(f"the page has {page.stat().st_size / 1e6:.1f} MB, and was written in "
-          f"{time.monotonic() - start:.1f} s", flush=True)
-    peer = (FOLDER / "node_modules/speedscope/dist/release/index.html").as_uri()
-    subprocess.run([PROJECT / "scripts/install-viewer-tools.sh"], check=True)
-    subprocess.run(["node", PROJECT / "viewer/tests/measure.js", page.as_uri(),
-                    f"{peer}#localProfilePath={loader}"], check=True)
+def page_of(profile: Path) -> Path:
+    run(AUGER, "view", profile, "--no-open", "-o", "page.html")
+    return SCRATCH / "page.html"
 
 
-if __name__ == "__main__":
-    main()
+def speedscope_address(profile: Path) -> str:
+    folder = generated("speedscope", lambda prefix: run(
+        "npm", "install", "--silent", "--ignore-scripts", "--prefix", prefix, SPEEDSCOPE))
+    # This is how speedscope's own command hands it a file.
+    loader, encoded = SCRATCH / "loader.js", base64.b64encode(profile.read_bytes()).decode()
+    loader.write_text(f'speedscope.loadFileFromBase64("{profile.name}", "{encoded}")')
+    page = folder / "node_modules/speedscope/dist/release/index.html"
+    return f"{page.as_uri()}#localProfilePath={loader}"
+
+
+def measure() -> Iterator[Row]:
+    if imp_command()[0]:
+        result = new_path()
+        run(AUGER, "record", "-q", "-o", result, *imp_command())
+        yield alone("size for the IMP workload", "MB", [megabytes_in(page_of(result))], at_most=1)
+    profile = generated("large.cpuprofile", generate)
+    page = page_of(profile)
+    yield alone("size", "MB", [megabytes_in(page)], at_most=10)
+    if not find("chromium"):
+        yield skipped("times", "Chromium")
+        return
+    run(PROJECT / "scripts/install-viewer-tools.sh")
+    times_ms = json.loads(run("node", PROJECT / "viewer/tests/measure.js", page.as_uri(),
+                              speedscope_address(profile)).output)
+    for tab in "summary", "flame":
+        yield compared(f"first paint of the {tab} tab", "ms", times_ms[tab], "speedscope",
+                       times_ms["peer"], times_less=2)
+    yield alone("a zoom", "ms", times_ms["zooms"], at_most=16.7)

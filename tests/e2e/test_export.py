@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from harness import SYSTEM_PYTHON, auger, build, record, run, top
+from harness import PROJECT, SYSTEM_PYTHON, auger, build, record, run, top
 
 FORMATS = "folded pprof speedscope firefox chrome callgrind pstats gprof-cc gperftools".split()
+GPROF2DOT = shutil.which("gprof2dot") or shutil.which(PROJECT / "build/peers/bin/gprof2dot")
 SCRIPT = """
 import threading, time, zlib
 def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
@@ -82,7 +83,7 @@ def test_go_tool_pprof(folder, fib_pct):
     assert cumulative_pct(listing, "fib") == fib_pct
 
 
-@pytest.mark.skipif(not shutil.which("gprof2dot"), reason="needs gprof2dot")
+@pytest.mark.skipif(not GPROF2DOT, reason="needs gprof2dot")
 def test_gprof2dot(folder, fib_pct):
-    graph = run("gprof2dot", "-f", "axe", folder / "gprof-cc").stdout
+    graph = run(GPROF2DOT, "-f", "axe", folder / "gprof-cc").stdout
     assert float(re.search(r'label="fib\\n([\d.]+)%', graph)[1]) == fib_pct

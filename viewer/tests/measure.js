@@ -5,11 +5,6 @@ const ROUNDS = 3;
 const [augerAddress, peerAddress] = process.argv.slice(2);
 const browser = await launchBrowser();
 
-function summary(values, digits) {
-  const sorted = [...values].sort((a, b) => a - b).map((value) => value.toFixed(digits));
-  return `${sorted[sorted.length >> 1]} (${sorted[0]} to ${sorted.at(-1)})`;
-}
-
 // Runs in the page. speedscope takes the profile's name as its title when it has read it.
 function awaitFirstPaint() {
   window.painted = new Promise((resolve) => {
@@ -65,27 +60,11 @@ async function zoomMs() {
   return times;
 }
 
-const rounds = [];
+const timesMs = { summary: [], peer: [], flame: [] };
 for (let i = 0; i < ROUNDS; i++) {
-  rounds.push({
-    summary: await firstPaintMs(augerAddress),
-    peer: await firstPaintMs(peerAddress),
-    flame: await firstPaintMs(`${augerAddress}#tab=flame`),
-  });
+  timesMs.summary.push(await firstPaintMs(augerAddress));
+  timesMs.peer.push(await firstPaintMs(peerAddress));
+  timesMs.flame.push(await firstPaintMs(`${augerAddress}#tab=flame`));
 }
-console.log(
-  `speedscope paints after ${summary(
-    rounds.map(({ peer }) => peer),
-    0,
-  )} ms`,
-);
-for (const tab of ["summary", "flame"]) {
-  const [times, ratios] = [
-    rounds.map((round) => round[tab]),
-    rounds.map((round) => round[tab] / round.peer),
-  ];
-  console.log(`auger's ${tab} tab after ${summary(times, 0)} ms: ${summary(ratios, 2)} of that`);
-}
-const zooms = await zoomMs();
-console.log(`${zooms.length} zooms took ${summary(zooms, 1)} ms of CPU each`);
+console.log(JSON.stringify({ ...timesMs, zooms: await zoomMs() }));
 await browser.close();

@@ -1,4 +1,4 @@
-// For bench/attach.py: watches the clock, and keeps each gap in which the thread was stopped. A
+// For bench/outside.py: watches the clock, and keeps each gap in which the thread was stopped. A
 // thread that never sleeps gives up its CPU of its own accord only for a tracer.
 #define _GNU_SOURCE
 #include <stdint.h>

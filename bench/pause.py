@@ -1,0 +1,50 @@
+"""The pause for one sample.
+
+A program watches the clock at the end of a stack, and takes the median gap at 5000 Hz. The native
+stack has 64 frames and keeps changing; the mixed one has 30 Python frames, entered through C at
+every fifth. The floor is a signal handler that does nothing. gperftools cannot sample that often,
+so its pause is the share of the time that it takes, over its number of samples.
+"""
+import re
+from functools import partial
+from typing import Iterator
+
+import profilers
+from harness import PROGRAMS, SYSTEM_PYTHON, Command, alternate, build, run
+from table import Row, compared, skipped
+
+RATE_HZ, SECONDS, ROUNDS = 5000, 0.4, 15
+
+
+def median_gap_us(command: Command) -> float:
+    return float(run(*command).output.split("median_ns ")[1].split()[0]) / 1000
+
+
+def gperftools_pause_us(command: Command) -> float:
+    def lost_us(output: str) -> float:
+        return float(output.split("lost_pct ")[1].split()[0]) / 100 * SECONDS * 1e6
+    sampled = run("sh", "-c", '"$@" 2>&1', "sh", *profilers.GPERFTOOLS.wrap(command, RATE_HZ)).output
+    count = re.findall(r"bytes = (\d+)/", sampled)[0]
+    return (lost_us(sampled) - lost_us(run(*command).output)) / int(count)
+
+
+def measure() -> Iterator[Row]:
+    floor = ["env", f"LD_PRELOAD={build(PROGRAMS / 'floor.c', '-shared', '-fPIC')}",
+             f"FLOOR={RATE_HZ}"]
+    library = build(PROGRAMS / "pause.c", "-shared", "-fPIC")
+    stacks: dict[str, Command] = {
+        "native stack": [build(PROGRAMS / "pause.c"), SECONDS],
+        "mixed stack": [SYSTEM_PYTHON, PROGRAMS / "pause.py", library, SECONDS]}
+    for what, command in stacks.items():
+        def own_pause_us() -> float:
+            return median_gap_us(profilers.auger().wrap(command, RATE_HZ))
+        ours, theirs = alternate(ROUNDS, own_pause_us, partial(median_gap_us, [*floor, *command]))
+        yield compared(what, "µs", ours, "the floor", theirs, at_most=1.25)
+        for peer, pause_us in [
+                (profilers.PERF, partial(median_gap_us, profilers.PERF.wrap(command, RATE_HZ))),
+                (profilers.GPERFTOOLS, partial(gperftools_pause_us, command))]:
+            if not peer.is_installed:
+                yield skipped(what, peer.name)
+                continue
+            ours, theirs = alternate(7, own_pause_us, pause_us)
+            yield compared(what, "µs", ours, peer.name, theirs)

@@ -1,0 +1,43 @@
+"""How each profiler is asked to sample a command, with whole stacks."""
+import ctypes.util
+from typing import Callable, NamedTuple
+
+from harness import AUGER, Command, find, find_python, new_path
+
+
+class Profiler(NamedTuple):
+    name: str
+    is_installed: bool
+    # From a command, which for Python is [interpreter, script, arguments...], and a rate in Hz.
+    wrap: Callable[[Command, int], Command]
+
+
+def auger(*options: object) -> Profiler:
+    """A rate of 0 leaves it to auger."""
+    return Profiler(" ".join(map(str, ["auger", *options])), True, lambda command, rate: [
+        AUGER, "record", "-q", "-o", new_path(), *options, *(["-F", rate] if rate else []), "--",
+        *command])
+
+
+PERF = Profiler("perf", bool(find("perf")), lambda command, rate: [
+    "perf", "record", "-q", "-e", "cpu-clock:u", "-F", rate, "--call-graph", "dwarf", "-o",
+    "perf.data", *command])
+
+# Its timer cannot go faster than the kernel's tick, whatever is asked.
+GPERFTOOLS = Profiler("gperftools", bool(ctypes.util.find_library("profiler")),
+                      lambda command, rate: [
+    "env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.prof",
+    f"CPUPROFILE_FREQUENCY={min(rate, 4000)}", *command])
+
+# It ends with an error now and then, when it finds that the program has.
+PY_SPY = Profiler("py-spy --native", bool(find("py-spy")), lambda command, rate: [
+    "sh", "-c", '"$@" || test -s py-spy.txt', "sh", find("py-spy"), "record", "--native", "--rate",
+    rate, "--format", "raw", "-o", "py-spy.txt", "--", *command])
+
+CPROFILE = Profiler("cProfile", True, lambda command, _: [
+    command[0], "-m", "cProfile", "-o", "cprofile.pstats", *command[1:]])
+
+PYTHON_SAMPLER = Profiler("Python 3.15's sampler", bool(find_python("3.15")),
+                          lambda command, rate: [
+    command[0], "-m", "profiling.sampling", "run", "-r", rate, "--collapsed", "-o", "sampler.txt",
+    *command[1:]])

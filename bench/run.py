@@ -1,0 +1,36 @@
+"""Runs the benchmarks, and prints the table of docs/performance.md.
+
+Usage: bench/run.py [NAME...]
+"""
+import importlib
+import os
+import shutil
+import sys
+
+from harness import SCRATCH
+from table import HEADER
+
+# Each is a module with a measure() that yields rows. Its docstring is its heading and its method.
+BENCHMARKS = ["pause", "slowdown", "footprint", "long_run", "outside", "regions", "answer",
+              "parsing", "symbols", "explain", "imports", "cluster", "viewer"]
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(f"there is no such benchmark: choose from {', '.join(BENCHMARKS)}")
+    if os.getloadavg()[0] > 1.5:
+        print("The machine is busy, so the figures will be poor.", file=sys.stderr)
+    for name in names or BENCHMARKS:
+        shutil.rmtree(SCRATCH, ignore_errors=True)
+        SCRATCH.mkdir(parents=True)
+        module = importlib.import_module(name)
+        heading, method = str(module.__doc__).strip().split("\n\n", 1)
+        print(f"## {heading.rstrip('.')}\n\n`{name}`. {method}\n\n{HEADER}", flush=True)
+        for row in module.measure():
+            print(row, flush=True)
+        print()
+    shutil.rmtree(SCRATCH)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
