@@ -47,13 +47,16 @@ static enum queue_step queue_step_of(const char *name, const char *file) {
     const char *short_name = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
     bool is_executor = strstr(file, "/concurrent/futures/") || strstr(file, "/loky/");
     bool is_pool = is_executor || strstr(file, "/multiprocessing/");
+    bool is_server = name_matches(file, NAMES("*/forkserver.py", "*/resource_tracker.py"));
     bool is_queue = name_matches(file, NAMES("*/queue.py", "*/multiprocessing/queues.py"));
     if ((is_queue && name_matches(short_name, NAMES("get", "_feed"))) ||
+        (is_pool && is_server && string_equals(name, "main")) ||
         (is_pool && name_matches(short_name, NAMES("worker", "_worker", "_process_worker",
                                                    "_handle_*", "_queue_management_worker",
                                                    "wait_result_broken_or_wakeup"))))
         return QUEUE_ENTERS;
-    if (name_matches(short_name, NAMES("run", "*mapstar", "_process_chunk", "put", "send")))
+    if (name_matches(short_name,
+                     NAMES("run", "_serve_one", "*mapstar", "_process_chunk", "put", "send")))
         return QUEUE_LEAVES;
     return is_pool || is_queue || name_matches(file, NAMES("*/threading.py", "*/selectors.py"))
                ? QUEUE_STAYS

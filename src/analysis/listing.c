@@ -1,5 +1,6 @@
 #include "analysis/listing.h"
 
+#include "analysis/names.h"
 #include "analysis/rows.h"
 
 void listing_deinit(struct listing *listing) {
@@ -82,17 +83,35 @@ static void add_up(struct lister *lister) {
     vector_sort(&listing->sections, compare_sections);
 }
 
+// By function_id, for the caller to free: the function, and the OpenMP regions that it starts.
+static bool *find_parts(const struct selection *selection, function_id function) {
+    bool *is_part = NEW_ARRAY(bool, selection->profile->functions.count);
+    SCOPED_FREE bool *is_below =
+        NEW_ARRAY(bool, selection->nodes.count); // with only libraries between
+    is_part[function] = true;
+    for (view_id id = 1; id < selection->nodes.count; id++) {
+        function_id here = view_function_id(selection, id);
+        bool is_called = is_below[selection->nodes.items[id].parent];
+        if (is_called && name_is_of_parallel_region(
+                             selection_string(selection, view_function(selection, id)->signature)))
+            is_part[here] = true;
+        is_below[id] = is_part[here] || (is_called && view_layer(selection, id) != LAYER_OWN);
+    }
+    return is_part;
+}
+
 void listing_of_function(const struct selection *selection, function_id function,
                          struct listing *listing) {
     SCOPED(lister_deinit) struct lister lister = lister_for(selection, listing);
+    SCOPED_FREE bool *is_part = find_parts(selection, function);
     SCOPED_FREE bool *is_within = NEW_ARRAY(bool, selection->nodes.count);
     for (view_id id = 1; id < selection->nodes.count; id++) {
         const struct view_node *node = &selection->nodes.items[id];
         const struct frame *frame = view_frame(selection, id);
-        is_within[id] =
-            frame->function == function || (frame->inline_depth && is_within[node->parent]);
+        bool is_inlined = !is_part[frame->function];
+        is_within[id] = !is_inlined || (frame->inline_depth && is_within[node->parent]);
         if (is_within[id])
-            list_frame(&lister, node->frame, frame->function, frame->function != function);
+            list_frame(&lister, node->frame, is_inlined ? frame->function : function, is_inlined);
     }
     add_up(&lister);
 }

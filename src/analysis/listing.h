@@ -24,7 +24,7 @@ struct listing {
     VECTOR(struct listed_line) lines;
 };
 
-// The function, and the functions inlined into it.
+// The function with its OpenMP regions, and the functions inlined into it.
 void listing_of_function(const struct selection *selection, function_id function,
                          struct listing *listing);
 void listing_of_file(const struct selection *selection, string_id file, struct listing *listing);

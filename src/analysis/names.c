@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "profile/ownership.h"
 
+#include <ctype.h>
 #include <regex.h>
 
 const char *name_without_scope(const char *name) {
@@ -10,7 +11,9 @@ const char *name_without_scope(const char *name) {
     int depth = 0;
     for (const char *at = name; *at; at++) {
         depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
-        if (depth == 0 && at[1] && (*at == '.' || (*at == ':' && at > name && at[-1] == ':')))
+        bool is_suffix = isdigit((unsigned char)at[1]) || string_starts_with(at, "._omp_fn");
+        if (depth == 0 && at[1] && !is_suffix &&
+            (*at == '.' || (*at == ':' && at > name && at[-1] == ':')))
             start = at + 1;
     }
     return start;

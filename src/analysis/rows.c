@@ -236,6 +236,21 @@ static struct error *collect_tracks(struct selection *selection, enum grouping g
     return NULL;
 }
 
+struct error *rows_of_programs(struct selection *selection, struct rows *rows) {
+    SCOPED_ROWS processes = {0};
+    TRY(collect_tracks(selection, BY_PROCESS, &processes));
+    SCOPED(id_map_deinit) struct id_map row_of_name = {0};
+    vector_for_each (process, &processes.list) {
+        uint32_t index =
+            number_key(&row_of_name, selection->profile->processes.items[process->id].name);
+        if (index == rows->list.count)
+            vector_push(&rows->list, (struct row){.calls = UNKNOWN_COUNT, .name = process->name});
+        amount_add(&rows->list.items[index].self, process->self);
+        amount_add(&rows->list.items[index].total, process->self);
+    }
+    return NULL;
+}
+
 struct error *rows_collect(struct selection *selection, enum grouping grouping, struct rows *rows) {
     bool is_of_tracks = grouping == BY_THREAD || grouping == BY_PROCESS;
     if (selection->is_estimated && (is_of_tracks || grouping == BY_LINE))

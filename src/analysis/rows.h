@@ -41,6 +41,9 @@ void rows_of_own_lines(const struct selection *selection, struct rows *rows);
 // The same by function.
 void rows_of_own_functions(const struct selection *selection, struct rows *rows);
 
+// The processes of one name together.
+MUST_CHECK struct error *rows_of_programs(struct selection *selection, struct rows *rows);
+
 enum row_order { ORDER_SELF, ORDER_TOTAL };
 // Largest first; ties in an order that is the same on every run.
 void rows_sort(struct rows *rows, enum row_order order);

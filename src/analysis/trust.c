@@ -62,10 +62,7 @@ static void measure_stacks(const struct selection *selection, struct trust *trus
 static double sampled_period_cpu_seconds(const struct profile *profile) {
     if (!run_is_partly_sampled(profile) && run_cpu_seconds(profile) > 0)
         return run_cpu_seconds(profile);
-    double seconds = 0;
-    vector_for_each (track, &profile->tracks)
-        seconds += (double)track->cpu_ns / NS_PER_SECOND;
-    return seconds > 0 ? seconds : NAN;
+    return run_threads_cpu_seconds(profile);
 }
 
 static struct error *measure_run(const struct selection *selection, struct trust *trust) {
@@ -130,7 +127,8 @@ static void doubt_stacks(const struct selection *selection, struct trust *trust)
 }
 
 static void doubt_accounts(const struct profile *profile, struct trust *trust) {
-    // Every process runs a little before its first tick and after its last.
+    // Every process runs a little before its first tick and after its last, and its first samples
+    // cost the most.
     const double unavoidable_seconds = 0.03;
     double missing_pct = 100 - trust->accounted_pct - fmax(trust->unsampled_pct, 0);
     if (missing_pct >= 10 &&
@@ -139,7 +137,8 @@ static void doubt_accounts(const struct profile *profile, struct trust *trust) {
                   string_format("%.0f %% of the CPU time is in no row: it went to processes that "
                                 "were too short, static or not followed.",
                                 missing_pct));
-    if (trust->overhead_pct >= 5)
+    if (trust->overhead_pct >= 5 &&
+        profile_fact_number(profile, FACT_HANDLER_SECONDS) > unavoidable_seconds)
         add_doubt(trust, "overhead", verdict_for(trust->overhead_pct, 5, 50),
                   string_format("Sampling itself took %.0f %% of the CPU time: lower the rate with "
                                 "`record -F`.",

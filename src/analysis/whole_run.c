@@ -4,9 +4,20 @@
 
 #include <math.h>
 
+double run_threads_cpu_seconds(const struct profile *profile) {
+    double ns = 0;
+    vector_for_each (track, &profile->tracks)
+        ns += (double)track->cpu_ns;
+    return ns > 0 ? ns / NS_PER_SECOND : NAN;
+}
+
+// The command's count lacks the processes that nobody waited for, such as the workers of Python's
+// fork server; the threads' lacks those that were not followed.
 double run_cpu_seconds(const struct profile *profile) {
-    return profile_fact_number(profile, FACT_USER_SECONDS) +
-           profile_fact_number(profile, FACT_SYSTEM_SECONDS);
+    double of_command = profile_fact_number(profile, FACT_USER_SECONDS) +
+                        profile_fact_number(profile, FACT_SYSTEM_SECONDS);
+    double of_threads = run_threads_cpu_seconds(profile);
+    return of_threads > of_command ? of_threads : of_command;
 }
 
 double run_sampled_seconds(const struct profile *profile) {

@@ -5,6 +5,8 @@
 
 // User and system time as the kernel counted them.
 double run_cpu_seconds(const struct profile *profile);
+// The same for the threads that were followed, while they were sampled.
+double run_threads_cpu_seconds(const struct profile *profile);
 // The elapsed time, less pauses.
 double run_sampled_seconds(const struct profile *profile);
 // The cores that other programs kept busy, on average.

@@ -4,9 +4,9 @@
 
 static bool matches_one(const char *name, const char *pattern) {
     if (*pattern != '*') {
-        while (*pattern && *pattern == *name)
+        while (*pattern && *pattern != '*' && *pattern == *name)
             pattern++, name++;
-        return *pattern == *name || (pattern[0] == '*' && !pattern[1]);
+        return *pattern == '*' || *pattern == *name;
     }
     size_t length = strlen(++pattern);
     if (length && pattern[length - 1] == '*')

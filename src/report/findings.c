@@ -19,17 +19,28 @@ void text_append_findings_headline(struct text *text, const struct findings *fin
                                    size_t limit) {
     static const char *const numbers[] = {"",    "One",   "Two",   "Three", "Four", "Five",
                                           "Six", "Seven", "Eight", "Nine",  "Ten"};
-    size_t count = 0;
+    size_t count = 0, shown = shown_count(findings->list.count, limit);
     double pct = 0;
-    for (size_t i = 0; i < shown_count(findings->list.count, limit); i++)
-        if (!findings->list.items[i].overlaps) {
+    SCOPED_TEXT others = {0};
+    for (size_t i = 0; i < shown; i++) {
+        if (findings->list.items[i].overlaps) {
+            text_printf(&others, "%s%zu", others.length ? ", " : "", i + 1);
+        } else {
             count++;
             pct += findings->list.items[i].share.pct;
         }
-    if (count && (!findings->list.items[0].overlaps || pct >= LEAST_HEADLINE_PCT))
-        text_printf(text, "%s %s %s of the time.",
-                    count < ARRAY_COUNT(numbers) ? numbers[count] : words_for_count(count).text,
-                    count == 1 ? "thing takes" : "things take", words_for_pct(fmin(pct, 100)).text);
+    }
+    if (!count || (findings->list.items[0].overlaps && pct < LEAST_HEADLINE_PCT))
+        return;
+    text_printf(text, "%s %s %s of the time",
+                count < ARRAY_COUNT(numbers) ? numbers[count] : words_for_count(count).text,
+                count == 1 ? "thing takes" : "things take", words_for_pct(fmin(pct, 100)).text);
+    if (others.length)
+        text_printf(text,
+                    shown - count == 1 ? "; item %s cuts across the rest"
+                                       : "; items %s cut across the rest",
+                    others.bytes);
+    text_append(text, ".");
 }
 
 void text_append_close_findings(struct text *text, const struct selection *selection,
@@ -170,7 +181,9 @@ static void print_list(struct output *out, const struct selection *selection,
         if (i > 0 && options.with_evidence)
             output_blank_line(out);
         print_heading(out, selection, finding, i + 1, widths);
-        if (*finding->source)
+        bool repeats_line =
+            i > 0 && finding->file == finding[-1].file && finding->line == finding[-1].line;
+        if (*finding->source && !repeats_line)
             print_source(out, finding);
         SCOPED_TEXT words = {0};
         text_append_name(&words, out, finding->evidence);

@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "analysis/source_text.h"
 #include "analysis/states.h"
+#include "analysis/steps.h"
 #include "analysis/whole_run.h"
 #include "profile/facts.h"
 #include "report/findings.h"
@@ -23,17 +24,18 @@ enum { TOP_COUNT = 5, REMEDY_COUNT = 3, LINES_BELOW_MANY_FINDINGS = 3 };
 struct summary {
     struct output *out;
     struct selection *selection;
-    struct rows lines, functions; // sorted, and cut to what is shown
+    struct rows lines, steps, functions; // sorted, and cut to what is shown
     struct source_text sources;
     struct trust trust;
     struct findings findings;
     device_times devices;
     struct state_times states; // zeroed unless the metric has waits
-    bool lists_findings;       // hot spots alone would only repeat the lines and functions
+    bool lists_findings;       // without a remedy they would only repeat the lines and functions
 };
 
 static void summary_deinit(struct summary *summary) {
     rows_deinit(&summary->lines);
+    rows_deinit(&summary->steps);
     rows_deinit(&summary->functions);
     source_text_deinit(&summary->sources);
     trust_deinit(&summary->trust);
@@ -80,6 +82,26 @@ static void print_states(const struct summary *summary) {
     for (int state = 0; state < STATE_COUNT; state++)
         json_number(&out->json, state_key(state), states->ns[state] / NS_PER_SECOND);
     json_end_object(&out->json);
+}
+
+// A script or a build runs several programs, and which is slow is the first thing to know.
+static struct error *print_programs(const struct summary *summary) {
+    enum { MOST_PROCESSES = 1000 };
+    struct selection *selection = summary->selection;
+    size_t process_count = selection->profile->processes.count;
+    if (process_count < 2 || process_count > MOST_PROCESSES || selection->is_estimated ||
+        selection_has_waits(selection) || summary->devices.count)
+        return NULL;
+    SCOPED_ROWS programs = {0};
+    TRY(rows_of_programs(selection, &programs));
+    keep_top(selection, &programs, TOP_COUNT, SMALLEST_LINE_PCT);
+    SCOPED_TEXT words = {0};
+    vector_for_each (row, &programs.list)
+        text_printf(&words, "%s%s %s", words.length ? ", " : "", row->name,
+                    words_for_pct(share_of(selection, row->self).pct).text);
+    if (programs.list.count > 1)
+        output_line(summary->out, STYLE_PLAIN, "By program: %s.", words.bytes);
+    return NULL;
 }
 
 // What `record -e` sampled besides time.
@@ -188,6 +210,22 @@ static void print_own_lines(struct summary *summary) {
     }
     table_end(&table);
     note_missing_source(summary);
+}
+
+static void print_steps(struct summary *summary) {
+    static const struct column columns[] = {{"total_pct", "", COLUMN_SHARE},
+                                            {"total", "", COLUMN_WEIGHT, 2},
+                                            FUNCTION_COLUMNS(""),
+                                            {0}};
+    const char *title = "The largest steps, with all that they call:";
+    struct table table =
+        begin_section(summary, "steps", summary->steps.list.count ? title : NULL, columns);
+    vector_for_each (row, &summary->steps.list) {
+        table_share(&table, share_of(summary->selection, row->total));
+        table_number(&table, row->total.weight);
+        table_function(&table, summary->selection, row->function, row->file, row->line);
+    }
+    table_end(&table);
 }
 
 static void print_functions(struct summary *summary) {
@@ -317,7 +355,7 @@ static struct error *gather(struct summary *summary, double wanted_points) {
         TRY(state_times_measure(selection, &summary->states));
     size_t item_count = MIN(summary->findings.list.count, TOP_COUNT);
     for (size_t i = 0; i < item_count; i++)
-        summary->lists_findings |= !summary->findings.list.items[i].is_hotspot;
+        summary->lists_findings |= *summary->findings.list.items[i].advice != '\0';
     bool is_crowded =
         summary->lists_findings && item_count > 3 && summary->out->format == OUTPUT_TEXT;
     rows_of_own_lines(selection, &summary->lines);
@@ -325,6 +363,9 @@ static struct error *gather(struct summary *summary, double wanted_points) {
     keep_top(selection, &summary->lines, is_crowded ? LINES_BELOW_MANY_FINDINGS : TOP_COUNT,
              SMALLEST_LINE_PCT);
     keep_top(selection, &summary->functions, TOP_COUNT, 0);
+    if (!summary->lines.list.count && !selection->is_estimated && !summary->devices.count)
+        rows_of_steps(selection, &summary->steps);
+    keep_top(selection, &summary->steps, summary->steps.list.count > 1 ? TOP_COUNT : 0, 0);
     return NULL;
 }
 
@@ -345,6 +386,7 @@ struct error *print_summary(struct output *out, struct selection *selection,
         return NULL;
     }
     print_states(&summary);
+    TRY(print_programs(&summary));
     output_remarks(out, selection);
     suggest_wall(&summary);
     if (summary.devices.count) {
@@ -353,6 +395,7 @@ struct error *print_summary(struct output *out, struct selection *selection,
     }
     print_advice(&summary);
     print_own_lines(&summary);
+    print_steps(&summary);
     print_functions(&summary);
     print_verdict(&summary);
     print_notes(out, selection->profile);

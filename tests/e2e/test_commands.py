@@ -128,6 +128,14 @@ def test_own_lines_carry_their_libraries(profile):
     assert [(row["line"], row["self"]) for row in lines] == [(3, 50), (7, 25), (4, 20), (11, 5)]
 
 
+def test_a_program_that_is_not_the_users_is_shown_in_steps(tmp_path):
+    path = tmp_path / "compiler.folded"
+    path.write_text("main;compile;parse;lex 20\nmain;compile;parse 10\nmain;compile;optimize;a 25\n"
+                    "main;compile;optimize;b 25\nmain;write 19\nmain 1\n")
+    assert [(row["function"], row["total"]) for row in ask("report", path)["steps"]] == [
+        ("optimize", 50), ("parse", 30), ("write", 19)]
+
+
 def test_diff_matches_across_moves(profile, tmp_path):
     moved = tmp_path / "moved.folded"
     moved.write_text(STACKS.replace("app.py:", "v2/app2.py:1").replace(" 20\n", " 60\n"))

@@ -31,7 +31,7 @@ def fault_in(findings, rule, source):
     if not finding or finding["file"] != str(source):
         return f"no {rule} among {[(f['rule'], f['file']) for f in findings]}"
     lines, line = source.read_text().splitlines(), finding["line"]
-    if not re.search(f"(#|//) {rule}", lines[line - 1]) and not any(
+    if not re.search(f"(#|//|!) {rule}", lines[line - 1]) and not any(
             f" {rule} nearby" in text for text in lines[line - 3:line + 2]):
         return f"{rule} points at line {line}"
     return None
@@ -97,6 +97,12 @@ def test_pools(tmp_path, style):
         assert assert_finds(tmp_path / "result", "pool-overhead", source)["function"] == style
 
 
+def test_workers_of_a_fork_server_count(tmp_path):
+    record(tmp_path / "result", PYTHON, FOLDER / "pools.py", "clean", "forkserver", env=QUIET_PYTHON)
+    summary = ask("report", tmp_path / "result")
+    assert summary["run"]["cpu_seconds"] > 0.8 * summary["total"]
+
+
 NATIVE = FOLDER / "native.cc"
 
 
@@ -112,7 +118,8 @@ def recorded(tmp_path, *command, **how):
 
 @pytest.mark.parametrize("case, rule, words", [
     ("allocate", "allocation", "memory"), ("throw", "exceptions", "C++"),
-    ("files", "kernel-time", "files"), ("memory", "kernel-time", "memory")])
+    ("files", "kernel-time", "files"), ("memory", "kernel-time", "memory"),
+    ("columns", "loop-order", "jumps")])
 def test_native_causes(tmp_path, native, case, rule, words):
     assert words in assert_finds(recorded(tmp_path, native, case), rule, NATIVE)["title"]
 
@@ -123,6 +130,22 @@ def test_clean_native_code_has_only_hot_spots(tmp_path, native, case):
     assert findings_of(result) == []
     assert "compute" in {spot["function"] for spot in ask("explain", result)["hotspots"]}
     assert "sink = sink * 0.5" in auger("explain", result).stdout
+
+
+def test_loops_that_no_swap_would_help(tmp_path, native):
+    assert "loop-order" not in {f["rule"] for f in findings_of(recorded(tmp_path, native, "rows"))}
+
+
+def test_fortran_with_openmp(tmp_path):
+    source = FOLDER / "heat.f90"
+    program = build(source, tmp_path / "heat", "-fopenmp", "-fno-inline")
+    result = recorded(tmp_path, program, env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
+    finding = assert_finds(result, "loop-order", source)
+    assert "so that i is the inner one" in finding["advice"]
+    # Two threads' time is not the run's.
+    assert finding["saved_seconds"] <= ask("report", result)["run"]["elapsed_seconds"]
+    rows = ask("source", "relax", result)["rows"]
+    assert sum(row["self_pct"] for row in rows if row["line"] >= finding["line"]) > 50
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="spinning needs a spare core")

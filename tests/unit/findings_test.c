@@ -134,6 +134,7 @@ static void python_is_read_by_statement(UNUSED void **state) {
 
 static void names_match_with_stars_at_either_end(UNUSED void **state) {
     assert_true(name_matches("free", NAMES("malloc", "free")));
+    assert_true(name_matches("operator*=", NAMES("operator*")));
     assert_false(name_matches("freeze", NAMES("free", "*free", "reez*")));
     assert_true(name_matches("freeze", NAMES("free*")) && name_matches("freeze", NAMES("*ze")));
     assert_true(name_matches("freeze", NAMES("*reez*")) && name_matches("", NAMES("*")));

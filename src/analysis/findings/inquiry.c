@@ -35,6 +35,16 @@ static void add_running(const struct track_sum *sum, void *unclaimed) {
         amount_add((struct amount *)unclaimed + sum->node, sum->amount);
 }
 
+// Ten threads that wait for a busy one make its work a tenth of their time, but no less of the run.
+static double computing_or_elapsed_ns(const struct inquiry *inquiry) {
+    double computing_ns = 0;
+    vector_for_each (leaf, &inquiry->leaves)
+        computing_ns += node_unclaimed(inquiry, *leaf);
+    double elapsed_ns = run_sampled_seconds(inquiry->profile) * NS_PER_SECOND;
+    return isnan(elapsed_ns) ? INFINITY
+                             : fmax(computing_ns, elapsed_ns / run_stretch(inquiry->profile));
+}
+
 static struct error *gather_running_time(struct inquiry *inquiry) {
     struct selection *selection = inquiry->selection;
     size_t count = selection->profile_node_count;
@@ -50,6 +60,8 @@ static struct error *gather_running_time(struct inquiry *inquiry) {
     for (node_id node = 1; node < count; node++)
         if (inquiry->unclaimed[node].weight > 0)
             vector_push(&inquiry->leaves, node);
+    if (has_waiting)
+        inquiry->notable_of = fmin(inquiry->notable_of, computing_or_elapsed_ns(inquiry));
     return NULL;
 }
 
@@ -111,6 +123,7 @@ struct error *inquiry_init(struct inquiry *inquiry, struct selection *selection,
     *inquiry = (struct inquiry){.selection = selection,
                                 .profile = selection->profile,
                                 .findings = findings,
+                                .notable_of = selection->total.weight,
                                 .sources = {selection->profile}};
     describe_functions(inquiry);
     if (selection->is_estimated)
@@ -140,7 +153,7 @@ bool inquiry_is_notable(const struct inquiry *inquiry, struct amount amount, dou
     double samples = selection->sample_counts_known                        ? (double)amount.samples
                      : string_equals(selection_unit(selection), "samples") ? amount.weight
                                                                            : INFINITY;
-    return amount.weight > 0 && 100 * amount.weight >= min_pct * selection->total.weight &&
+    return amount.weight > 0 && 100 * amount.weight >= min_pct * inquiry->notable_of &&
            samples >= MIN_SAMPLES;
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/findings/python_source.h"
 
-#include <ctype.h>
+#include "analysis/wildcards.h"
 
 enum { MOST_CALLERS_SEARCHED = 64, MOST_STATEMENT_LINES = 200 };
 
@@ -40,6 +40,8 @@ static void blank_line(struct lexer *lexer, char *line) {
                 *at++ = ' ';
             *at = ' ';
         } else if (*at == '#') {
+            while (at > line && at[-1] == ' ')
+                at--;
             *at = '\0';
             ends_escaped = false;
             break;
@@ -117,52 +119,112 @@ const char *python_statement(struct inquiry *inquiry, string_id file, uint32_t l
     return inquiry_format(inquiry, "%s", text_string(&statement));
 }
 
-static bool is_name_byte(char byte) {
-    return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
-}
-
-const char *find_word(const char *code, const char *word) {
-    size_t length = strlen(word);
-    for (const char *at = code; length && (at = strstr(at, word)); at++)
-        if ((at == code || !is_name_byte(at[-1])) && !is_name_byte(at[length]))
-            return at;
-    return NULL;
-}
-
-static bool begins_with_word(const char *code, const char *word) {
+static bool begins_with_word(const char *code, const char *const *words) {
     code += string_starts_with(code, "async ") ? strlen("async ") : 0;
-    return find_word(code, word) == code;
+    while (*words && find_word(code, *words) != code)
+        words++;
+    return *words != NULL;
 }
 
-uint32_t python_loop_around(struct inquiry *inquiry, string_id file, uint32_t line) {
-    const char *statement = python_statement(inquiry, file, line);
+// The line of the innermost block that opens with one of `words` and holds this line, or is opened
+// by it, within its function; or 0.
+static uint32_t block_around(struct inquiry *inquiry, string_id file, uint32_t line,
+                             const char *const *words) {
     const struct python_source *source = lines_of(inquiry, file);
-    line = statement_start(source, line);
-    if (find_word(statement, "for") || begins_with_word(statement, "while"))
-        return line;
-    size_t indentation = indentation_of(code_of(source, line));
-    while (indentation > 0 && --line > 0) {
+    size_t indentation = SIZE_MAX;
+    for (line = statement_start(source, line); has_line(source, line) && indentation > 0; line--) {
         const char *code = code_of(source, line);
         if (continues(source, line) || !code[indentation_of(code)] ||
             indentation_of(code) >= indentation)
             continue;
         indentation = indentation_of(code);
-        code += indentation;
-        if (begins_with_word(code, "for") || begins_with_word(code, "while"))
+        if (begins_with_word(code + indentation, words))
             return line;
-        if (begins_with_word(code, "def"))
+        if (begins_with_word(code + indentation, NAMES("def")))
             break;
     }
     return 0;
 }
 
-bool python_stack_is_in_loop(struct inquiry *inquiry, node_id node) {
+uint32_t python_loop_around(struct inquiry *inquiry, string_id file, uint32_t line) {
+    if (find_word(python_statement(inquiry, file, line), "for"))
+        return statement_start(lines_of(inquiry, file), line);
+    return block_around(inquiry, file, line, NAMES("while", "for"));
+}
+
+uint32_t python_definition_around(struct inquiry *inquiry, string_id file, uint32_t line) {
+    return block_around(inquiry, file, line, NAMES("def"));
+}
+
+// Text that cannot be had may hold anything.
+static uint32_t handler_around(struct inquiry *inquiry, string_id file, uint32_t line) {
+    if (!python_line_count(inquiry, file))
+        return line;
+    return block_around(inquiry, file, line, NAMES("try", "except", "with"));
+}
+
+static bool stack_is_in_block(struct inquiry *inquiry, node_id node,
+                              uint32_t (*find_block)(struct inquiry *, string_id, uint32_t)) {
     node = inquiry->stacks[node].own;
     for (int i = 0; node && i < MOST_CALLERS_SEARCHED; i++, node = node_own_caller(inquiry, node)) {
         const struct frame *frame = profile_node_frame(inquiry->profile, node);
         if (node_has_trait(inquiry, node, TRAIT_PYTHON) &&
-            python_loop_around(inquiry, frame->file, frame->line))
+            find_block(inquiry, frame->file, frame->line))
             return true;
     }
     return false;
+}
+
+bool python_stack_is_in_loop(struct inquiry *inquiry, node_id node) {
+    return stack_is_in_block(inquiry, node, python_loop_around);
+}
+
+bool python_stack_may_catch(struct inquiry *inquiry, node_id node) {
+    return stack_is_in_block(inquiry, node, handler_around);
+}
+
+unsigned python_kind_of_value(const char *code) {
+    code += strspn(code, " ");
+    if (name_matches(code,
+                     NAMES("set(*", "frozenset(*", "dict(*", "{*", "defaultdict(*", "Counter(*")))
+        return PYTHON_HASHED;
+    if (name_matches(code, NAMES("\"*", "'*", "b\"*", "b'*", "f\"*", "f'*", "str(*", "bytes(*")))
+        return PYTHON_TEXT;
+    if (name_matches(code, NAMES("()*", "tuple(*")))
+        return PYTHON_TUPLE;
+    bool is_list = name_matches(code, NAMES("[*", "list(*", "sorted(*", "*.tolist()*",
+                                            "*.to_list()*", "*.split(*", "*.readlines()*"));
+    return is_list ? PYTHON_LIST : 0;
+}
+
+// False if none of these lines gives the name a value that is not made from its last.
+static bool add_kinds(const struct python_source *source, uint32_t first, uint32_t last,
+                      const char *name, unsigned *kinds) {
+    bool is_made = false;
+    for (uint32_t line = first; line <= last; line++) {
+        const char *at = find_word(code_of(source, line), name);
+        if (!at)
+            continue;
+        at += strlen(name);
+        *kinds |= string_starts_with(at, ".append(") ? PYTHON_LIST : 0;
+        at += strspn(at, " ");
+        if (*at == ':') // an annotation
+            at += strcspn(at, "=");
+        if (at[0] == '=' && at[1] != '=') {
+            *kinds |= python_kind_of_value(at + 1);
+            is_made |= *kinds || !find_word(at, name);
+        }
+    }
+    return is_made;
+}
+
+unsigned python_kinds_of_name(struct inquiry *inquiry, string_id file, uint32_t line,
+                              const char *name) {
+    uint32_t definition = python_definition_around(inquiry, file, line);
+    const struct python_source *source = lines_of(inquiry, file);
+    const char *dot = strrchr(name, '.');
+    unsigned kinds = 0;
+    if (dot || !definition || !add_kinds(source, definition, line, name, &kinds))
+        add_kinds(source, 1, source->lines.count, dot ? dot + 1 : name, &kinds);
+    return kinds;
 }

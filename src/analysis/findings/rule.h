@@ -74,6 +74,8 @@ struct inquiry {
     VECTOR(node_id) leaves;        // the nodes that had any running time
     VECTOR(struct own_line) lines; // the first stands for none
 
+    double notable_of; // the weight that the thresholds of rules are shares of
+
     struct ranks *ranks; // private to parallel_job.c
     struct source_text sources;
     VECTOR(struct python_source) python_sources; // private to python_source.c
@@ -83,7 +85,7 @@ MUST_CHECK struct error *inquiry_init(struct inquiry *inquiry, struct selection 
                                       struct findings *findings);
 void inquiry_deinit(struct inquiry *inquiry);
 
-// Whether an amount is at least that share of the total, and more than a few stray samples.
+// Whether an amount is at least that share of `notable_of`, and more than a few stray samples.
 bool inquiry_is_notable(const struct inquiry *inquiry, struct amount amount, double min_pct);
 // A finding of the current rule, with its share, no place and empty texts. The pointer lasts until
 // the next is added. Its source line and gain are filled in later, where the rule sets none.

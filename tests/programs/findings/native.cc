@@ -76,6 +76,24 @@ APART void uneven_loop() {
             compute(), sink = 0; // spin-wait
 }
 
+enum { SIDE = 500 };
+volatile double grid[SIDE][SIDE], other[SIDE][SIDE];
+
+APART void down_columns() {
+    for (int column = 0; column < SIDE; column++)
+        for (int row = 1; row < SIDE; row++) // loop-order
+            grid[row][column] = grid[row - 1][column] + 1;
+}
+
+APART void along_rows_and_transposing() {
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+            grid[row][column] = 1;
+    for (int row = 0; row < SIDE; row++)
+        for (int column = 0; column < SIDE; column++)
+            other[column][row] = grid[row][column];
+}
+
 static void in_threads(int count) {
     std::vector<std::thread> threads;
     threads.reserve(count);
@@ -95,6 +113,8 @@ int main(int, char **argv) {
         {"throw", [] { repeat(throw_often, 0.3); }},
         {"files", [] { repeat(look_up_files, 0.3); }},
         {"memory", [] { repeat(touch_pages, 0.3); }},
+        {"columns", [] { repeat(down_columns, 0.3); }},
+        {"rows", [] { repeat(along_rows_and_transposing, 0.3); }},
         {"uneven", [] { repeat(uneven_loop, 0.5); }},
         {"crowd", [] { in_threads(8); }},
         {"alone", [] { in_threads(1); }},

@@ -45,6 +45,15 @@ def case_seen_list():
             seen.append(number)
 
 
+def holds(things, number):
+    return number in things  # list-search
+
+
+def case_in_parameter():
+    for number in NUMBERS[-100:]:
+        holds(NUMBERS, number)
+
+
 def case_in_set():
     found = 0
     for number in range(100_000):  # python-loop nearby
@@ -68,6 +77,29 @@ def case_list_plus_list():
     items = []
     for number in range(3000):
         items = items + [number]  # grow-by-copy
+
+
+def case_unpack_into_new_dict():
+    table = {}
+    for number in range(1500):
+        table = {**table, number: 1}  # grow-by-copy
+
+
+def case_sum_of_lists():
+    sum([[number] * 3 for number in range(2000)], [])  # grow-by-copy
+
+
+def case_string_in_attribute():
+    node = Node(None)
+    node.text = ""
+    for word in WORDS:
+        node.text += word + "                                "  # grow-by-copy
+
+
+def case_add_large_numbers():
+    items = 1 << 90_000
+    for _ in range(3000):
+        items = items + items
 
 
 def case_many_objects():

@@ -1,7 +1,7 @@
 """Hands out tiny tasks with large arguments, or (clean) long tasks with small ones."""
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import Pool
+from multiprocessing import Pool, set_start_method
 
 RECORDS = [[{"id": i, "name": str(j)} for j in range(100)] for i in range(300)]
 
@@ -28,4 +28,5 @@ def clean():
 
 
 if __name__ == "__main__":
+    set_start_method(sys.argv[2] if sys.argv[2:] else "fork")
     globals()[sys.argv[1]]()

@@ -109,6 +109,14 @@ def case_concatenate():
         values = np.concatenate([values, BLOCK[0]])  # grow-by-copy
 
 
+def case_first_round_apart():
+    for number in range(300):
+        if number == 0:
+            rows = BLOCK[:1]
+        else:
+            rows = np.vstack((rows, BLOCK[:1]))  # grow-by-copy
+
+
 def case_concat_once():
     pieces = [SMALL for _ in range(200)]
     pieces = pd.concat(pieces)
@@ -142,6 +150,11 @@ def case_array_by_element():
     for i in range(200):
         for j in range(1, 100):
             BLOCK[i, j] = 0.5 * BLOCK[i, j - 1] + 0.5  # python-loop
+
+
+def case_tiny_norms():
+    for row in BLOCK[:, :3]:
+        np.linalg.norm(row - row)  # python-loop
 
 
 run_cases(globals())

@@ -1,5 +1,6 @@
 // Raising and unwinding exceptions, in C++ or Python, so often that it shows.
 #include "analysis/findings/function_tables.h"
+#include "analysis/findings/python_source.h"
 #include "analysis/findings/suspects.h"
 
 #define MIN_EXCEPTIONS_PCT 5.0
@@ -56,6 +57,11 @@ static void judge_python(struct inquiry *inquiry) {
     struct finding *finding = convict(inquiry, &suspects, MIN_EXCEPTIONS_PCT);
     if (!finding)
         return;
+    // Python also raises for its own ends, as before each call of a __getattr__.
+    if (!python_stack_may_catch(inquiry, suspects.place)) {
+        inquiry_drop_finding(inquiry);
+        return;
+    }
     finding->title = "Raising and catching Python exceptions";
     finding->evidence = "The interpreter was making exceptions, their messages and tracebacks.";
     finding->advice = "test first where failure is common, as with `if key in table` or "

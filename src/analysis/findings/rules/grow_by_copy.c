@@ -1,6 +1,7 @@
 // `x = join(x, more)` in a loop, which copies all of x each time round. The stacks show the
 // joining; only the source can show that its result feeds the next round.
 #include "analysis/findings/function_tables.h"
+#include "analysis/findings/python_growth.h"
 #include "analysis/findings/python_source.h"
 #include "analysis/findings/suspects.h"
 
@@ -8,7 +9,11 @@
 // Of a line's time. The rest goes to making the new piece and freeing the old whole.
 #define MIN_JOINING_FRACTION 0.25
 
-enum { LINES_TO_REBIND = 3, MIN_TABLE_CALLS = 200 };
+// Where the joining has no name of its own.
+#define MIN_OPERATIONS_FRACTION 0.8
+#define MIN_COPYING_FRACTION 0.6
+
+enum { MIN_TABLE_CALLS = 200 };
 
 static const struct code_pattern joining[] = {
     {"pandas/core/reshape/concat.py", NAMES("concat")},
@@ -22,95 +27,38 @@ static const struct code_pattern joining[] = {
     {"scipy/sparse/", NAMES("vstack", "hstack")},
     {"xarray/", NAMES("concat")},
     {NULL, NAMES("array_concatenate", "PyArray_Concatenate*", "list_concat*", "tupleconcat",
-                 "tuple_concat", "bytes_concat", "PyUnicode_Concat", "at::native::cat*")},
+                 "tuple_concat", "at::native::cat*")},
     {0},
 };
+// These copy the whole of their target only in some statements.
+static const struct code_pattern merging[] = {
+    {NULL, NAMES("list_extend*", "_list_extend", "_PyList_Extend", "*dict_merge", "dict_or",
+                 "PyDict_Update", "set_union*", "set_or", "set_update*", "_PySet_Update")},
+    {0}};
+static const struct code_pattern copying_bytes[] = {
+    {NULL, NAMES("*memcpy*", "*memmove*", "bytes_concat")}, {0}};
 // Setting a row that is not there, as in table.loc[len(table)] = row, always grows the table.
 static const struct code_pattern enlarging[] = {
     {"pandas/core/indexing.py", NAMES("_setitem_with_indexer_missing")}, {0}};
 
-// Of `target = value` or `target += value`, for the caller to free; NULL for another statement.
-static char *assignment_target(const char *statement, const char **value, bool *is_augmented) {
-    const char *colon = strstr(statement, ": ");
-    if (colon && name_matches(statement, NAMES("for *", "while *", "if *", "def *")))
-        statement = colon + 2;
-    const char *equals = strchr(statement, '='), *end = equals;
-    if (!equals || equals == statement || equals[1] == '=' || strchr("<>!", equals[-1]))
-        return NULL;
-    *is_augmented = equals[-1] == '+';
-    for (end -= *is_augmented; end > statement && end[-1] == ' ';)
-        end--;
-    *value = equals + 1;
-    return string_copy_bytes(statement, end - statement);
-}
-
-// x[1:] or x.tail(9) makes a window that moves, and does not grow.
-static bool holds_whole(const char *value, const char *name) {
-    const char *at = find_word(value, name);
-    return at && !name_matches(at + strlen(name), NAMES("[*", ".iloc*", ".tail*"));
-}
-
-// `x = f(x)`, `x += y`, or `new = f(x)` soon followed by `x = new`.
-static bool feeds_itself(struct inquiry *inquiry, const struct frame *frame) {
-    const char *value, *later_value;
-    bool is_augmented;
-    SCOPED_FREE char *target = assignment_target(
-        python_statement(inquiry, frame->file, frame->line), &value, &is_augmented);
-    if (!target)
-        return false;
-    if (is_augmented) // else the joining may be that of the value's own parts
-        return !strpbrk(value, "+") && !strstr(value, "concat") && !strstr(value, "stack(") &&
-               !strstr(value, "append(");
-    if (holds_whole(value, target))
-        return true;
-    for (uint32_t line = frame->line + 1; line <= frame->line + LINES_TO_REBIND; line++) {
-        SCOPED_FREE char *later = assignment_target(python_statement(inquiry, frame->file, line),
-                                                    &later_value, &is_augmented);
-        if (later && holds_whole(value, later) &&
-            string_equals(later_value + strspn(later_value, " "), target))
-            return true;
-    }
-    return false;
-}
-
-// A name that is set afresh earlier in the same round, of its loop or its function, does not grow.
-static bool starts_afresh(struct inquiry *inquiry, const struct frame *frame) {
-    const char *value;
-    bool is_augmented;
-    SCOPED_FREE char *target = assignment_target(
-        python_statement(inquiry, frame->file, frame->line), &value, &is_augmented);
-    uint32_t start = python_loop_around(inquiry, frame->file, frame->line)
-                         ?: inquiry->profile->functions.items[frame->function].line;
-    size_t indentation = strspn(python_line(inquiry, frame->file, frame->line), " ");
-    for (uint32_t line = start + 1; target && start && line < frame->line; line++) {
-        const char *code = python_line(inquiry, frame->file, line);
-        size_t blanks = strspn(code, " ");
-        SCOPED_FREE char *earlier = assignment_target(code + blanks, &value, &is_augmented);
-        if (earlier && blanks <= indentation && string_equals(earlier, target) && !is_augmented &&
-            !find_word(value, target))
-            return true;
-    }
-    return false;
-}
-
-static bool source_shows_growth(struct inquiry *inquiry, node_id node) {
-    const struct frame *frame = profile_node_frame(inquiry->profile, node);
-    if (string_starts_with(python_statement(inquiry, frame->file, frame->line), "return "))
-        frame = profile_node_frame(inquiry->profile, node_own_caller(inquiry, node));
-    return feeds_itself(inquiry, frame) && !starts_afresh(inquiry, frame) &&
-           python_stack_is_in_loop(inquiry, node);
-}
-
 struct line_weights {
-    double all, joining, enlarging;
+    double all, joining, enlarging, merging, copying_bytes;
     double joining_in_python; // high where the calls are many and small
     double in_operations;     // in native code that has no name
 };
 
+static bool shows_copying(const struct line_weights *weights, unsigned kinds) {
+    // Short strings are joined all the time, and Python grows most others in place.
+    if (kinds & PYTHON_TEXT)
+        return weights->copying_bytes >= MIN_COPYING_FRACTION * weights->all;
+    return weights->joining + weights->merging >= MIN_JOINING_FRACTION * weights->all ||
+           weights->in_operations >= MIN_OPERATIONS_FRACTION * weights->all;
+}
+
 static bool is_growing(struct inquiry *inquiry, const struct own_line *line,
                        const struct line_weights *weights) {
     if (!node_has_trait(inquiry, line->node, TRAIT_PYTHON) ||
-        100 * weights->all < MIN_LINE_PCT * inquiry->selection->total.weight)
+        100 * weights->all < MIN_LINE_PCT * inquiry->notable_of)
         return false;
     if (weights->enlarging >= MIN_JOINING_FRACTION * weights->all)
         return true;
@@ -118,11 +66,14 @@ static bool is_growing(struct inquiry *inquiry, const struct own_line *line,
     if (!python_line_count(inquiry, line->file))
         return joins && weights->joining_in_python >= weights->joining / 2 &&
                has_interpreter_frames(inquiry);
-    // A stripped interpreter or NumPy does not name the joining, but the statement does.
-    const char *statement = python_statement(inquiry, line->file, line->line);
-    joins |= weights->in_operations >= 0.8 * weights->all &&
-             (strstr(statement, "+ [") || strstr(statement, "concatenate("));
-    return joins && source_shows_growth(inquiry, line->node);
+    if (python_line_sums_lists(inquiry, line))
+        return shows_copying(weights, PYTHON_LIST);
+    unsigned kinds = python_line_rebuilds(inquiry, line);
+    if (kinds)
+        joins |= shows_copying(weights, kinds);
+    else if (strstr(python_statement(inquiry, line->file, line->line), "concatenate("))
+        joins |= weights->in_operations >= MIN_OPERATIONS_FRACTION * weights->all;
+    return joins && python_line_feeds_itself(inquiry, line->node);
 }
 
 static void set_words(struct finding *finding) {
@@ -142,6 +93,8 @@ static bool is_called_directly(const struct inquiry *inquiry, node_id join) {
 static struct line_weights *weigh_joining(const struct inquiry *inquiry) {
     SCOPED_MARKS joins = mark_stacks(inquiry, joining, BELOW_OWN_CODE);
     SCOPED_MARKS enlarges = mark_stacks(inquiry, enlarging, BELOW_OWN_CODE);
+    SCOPED_MARKS merges = mark_stacks(inquiry, merging, BELOW_OWN_CODE);
+    SCOPED_MARKS copies = mark_stacks(inquiry, copying_bytes, BELOW_OWN_CODE);
     struct line_weights *weights = NEW_ARRAY(struct line_weights, inquiry->lines.count);
     vector_for_each (leaf, &inquiry->leaves) {
         struct line_weights *line = &weights[node_own_line(inquiry, *leaf)];
@@ -154,6 +107,10 @@ static struct line_weights *weigh_joining(const struct inquiry *inquiry) {
         if (is_direct && node_has_trait(inquiry, join, TRAIT_PYTHON) &&
             ends_in_interpreter(inquiry, *leaf))
             line->joining_in_python += weight;
+        if (inquiry->stacks[*leaf].doer == inquiry->stacks[*leaf].own) {
+            line->merging += mark_of(merges, *leaf) ? weight : 0;
+            line->copying_bytes += mark_of(copies, *leaf) ? weight : 0;
+        }
         line->in_operations += ends_in_nameless_operation(inquiry, *leaf) ? weight : 0;
     }
     return weights;
@@ -174,9 +131,10 @@ static struct error *judge(struct inquiry *inquiry) {
          (finding = convict_next_function(inquiry, &suspects, MIN_FINDING_PCT));) {
         set_words(finding);
         if (string_equals(suspects.details.items[0].detail, "built-in")) {
-            finding->title = "Growing a list or string by copying all of it";
+            finding->title = "Growing a list, set, dict or string by copying all of it";
             finding->advice =
-                "append the pieces to a list; for a string, join them once after the loop.";
+                "add to it in place, with append, extend, add or update. For a string, collect the "
+                "pieces in a list and join them once after the loop.";
         }
         finding->evidence = "This line joins data again and again, and each time copies all that "
                             "it joins. Twice the pieces can take four times as long.";

@@ -1,4 +1,5 @@
 // Not a diagnosis: where the time that no rule claimed goes, by the user's own functions.
+#include "analysis/findings/python_source.h"
 #include "analysis/findings/suspects.h"
 #include "analysis/rows.h"
 
@@ -67,13 +68,36 @@ static function_id descend(struct descent *descent, double min_weight, double *w
 static bool is_telling(const struct inquiry *inquiry, function_id function, bool is_first) {
     const struct function *about = &inquiry->profile->functions.items[function];
     const char *name = inquiry->short_names[function];
-    if (about->flags & FUNCTION_UNNAMED || *name == '[')
+    if (about->flags & FUNCTION_UNNAMED || *name == '[' ||
+        name_matches(name, NAMES("*vectorcall*", "wrapper", "_wrap_*", "__pyx_*", "*@plt")))
         return false;
     return is_first || !(inquiry->traits[function] & TRAIT_SUPPORT || *name == '_' ||
                          string_starts_with(name, "boost::"));
 }
 
-static void describe(struct inquiry *inquiry, struct descent *descent, struct finding *finding) {
+// "interp1d" of "interp1d.__init__", and "pow" of its vector form "_ZGVbN2vv_pow_sse4".
+static const char *name_as_written(struct inquiry *inquiry, function_id function) {
+    const char *name = name_of_function(inquiry->profile, function);
+    size_t length = strlen(name);
+    if (string_starts_with(name, "_ZGV") && strchr(name + 1, '_')) {
+        name = strchr(name + 1, '_') + 1;
+        length = strcspn(name, "_");
+    } else if (string_ends_with(name, ".__init__")) {
+        length -= strlen(".__init__");
+    }
+    return inquiry_format(inquiry, "%.*s", (int)length, name);
+}
+
+static const char *title_of_work(struct inquiry *inquiry, function_id function) {
+    const char *name = name_of_function(inquiry->profile, function);
+    int length = (int)strcspn(name, ".");
+    if (length && name_is_of_parallel_region(name))
+        return inquiry_format(inquiry, "Work in an OpenMP region of %.*s", length, name);
+    return inquiry_format(inquiry, "Work in %s", name);
+}
+
+static void describe(struct inquiry *inquiry, struct descent *descent, struct finding *finding,
+                     node_id place) {
     const struct selection *selection = inquiry->selection;
     for (view_id node = 1; node < selection->nodes.count; node++)
         if (view_function_id(selection, node) == finding->function)
@@ -90,22 +114,26 @@ static void describe(struct inquiry *inquiry, struct descent *descent, struct fi
                 break;
         }
     if (!deepest) {
-        finding->title = inquiry_format(inquiry, "Work in %s",
-                                        name_of_function(inquiry->profile, finding->function));
+        finding->title = title_of_work(inquiry, finding->function);
         return;
     }
-    finding->title = inquiry_format(inquiry, "Library code, chiefly %s",
-                                    name_of_function(inquiry->profile, deepest));
-    finding->evidence = inquiry_format(
-        inquiry, "That function takes %.0f %% of this time%s%s.",
-        100 * deepest_weight / finding->amount.weight, entry == deepest ? "" : ", reached through ",
-        entry == deepest ? "" : name_of_function(inquiry->profile, entry));
+    finding->title =
+        inquiry_format(inquiry, "Library code, chiefly %s", name_as_written(inquiry, deepest));
+    finding->evidence = inquiry_format(inquiry, "That function takes %.0f %% of this time%s%s.",
+                                       100 * deepest_weight / finding->amount.weight,
+                                       entry == deepest ? "" : ", reached through ",
+                                       entry == deepest ? "" : name_as_written(inquiry, entry));
+    if (python_stack_is_in_loop(inquiry, place))
+        finding->advice = inquiry_format(inquiry,
+                                         "call %s less often: keep its result if its input "
+                                         "repeats, or give it many items in one call.",
+                                         name_as_written(inquiry, entry));
 }
 
 static struct finding *add_function(struct inquiry *inquiry, function_id id, struct amount amount) {
     const struct function *function = &inquiry->profile->functions.items[id];
     struct finding *finding = inquiry_add_finding(inquiry, amount);
-    finding->title = inquiry_format(inquiry, "Work in %s", name_of_function(inquiry->profile, id));
+    finding->title = title_of_work(inquiry, id);
     finding->function = id;
     finding->file = function->file;
     finding->line = function->line;
@@ -137,6 +165,8 @@ static void add_other_functions(struct inquiry *inquiry) {
 }
 
 static struct error *judge(struct inquiry *inquiry) {
+    // Unlike a finding, a hot spot has nothing to offer but its share.
+    inquiry->notable_of = inquiry->selection->total.weight;
     SCOPED(descent_deinit) struct descent descent = descent_over(inquiry);
     SCOPED_SUSPECTS suspects = {0};
     vector_for_each (leaf, &inquiry->leaves)
@@ -147,8 +177,7 @@ static struct error *judge(struct inquiry *inquiry) {
                     (finding = convict_next_function(inquiry, &suspects, MIN_HOTSPOT_PCT));
          i++) {
         finding->is_hotspot = true;
-        finding->gain = GAIN_UNKNOWN;
-        describe(inquiry, &descent, finding);
+        describe(inquiry, &descent, finding, suspects.place);
     }
     add_other_functions(inquiry);
     return NULL;

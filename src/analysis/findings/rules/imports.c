@@ -70,7 +70,12 @@ static void describe(struct inquiry *inquiry, struct finding *finding,
             !is_used_later(inquiry, imports, package))
             chosen = idle = package;
     finding_point_at(finding, inquiry, inquiry->lines.items[chosen->line].node);
-    if (!idle)
+    if (idle)
+        finding->advice = inquiry_format(inquiry,
+                                         "this run hardly uses %s: remove the import if you can, "
+                                         "or move it into the function that needs it.",
+                                         idle->detail);
+    else
         finding->advice = "this is paid once in each run, so do more in one run; or import only "
                           "the parts that you need.";
     finding->title = inquiry_format(inquiry, "Importing modules, such as %s", chosen->detail);

@@ -7,12 +7,14 @@
 #define MIN_SEARCH_FRACTION 0.5
 #define MIN_NAMELESS_FRACTION 0.9
 #define MIN_COMPARING_FRACTION 0.4
+// Even a set that is too large for the caches leaves more than this to the bytecode around it.
+#define SURE_NAMELESS_FRACTION 0.97
 
 static const struct code_pattern searching[] = {
-    {NULL,
-     NAMES("list_contains", "list_index*", "listindex", "list_count*", "listcount", "list_remove*",
-           "listremove", "tuplecontains", "tuple_contains", "tuple_index*", "tuple_count*",
-           "deque_contains*", "deque_index*", "deque_remove*", "_PySequence_IterSearch")},
+    {NULL, NAMES("list_contains", "list_index*", "listindex", "list_count*", "listcount",
+                 "list_remove*", "listremove", "tuplecontains", "tuple_contains", "tuple_index*",
+                 "tuple_count*", "deque_contains*", "deque_index*", "deque_remove*",
+                 "_PySequence_IterSearch", "array_contains")},
     {0},
 };
 static const struct code_pattern comparing[] = {{NULL, NAMES("*_RichCompare", "*_RichCompareBool")},
@@ -20,54 +22,61 @@ static const struct code_pattern comparing[] = {{NULL, NAMES("*_RichCompare", "*
 static const struct code_pattern other_look_ups[] = {
     {NULL, NAMES("PySet_Contains", "PyDict_Contains", "PyUnicode_Contains", "PyObject_Hash")}, {0}};
 
-// The name after an `in` that belongs to no `for`, or before .index( and its like; or NULL.
-static char *searched_name(const char *code) {
-    static const char NAME_BYTES[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+#define DOTTED_NAME_BYTES NAME_BYTES "."
+
+// What follows an `in` that belongs to no `for`; or NULL.
+static const char *after_membership_test(const char *code) {
     const char *loop = find_word(code, "for");
     for (const char *in = code; (in = find_word(in, "in")); in += 2) {
-        if (loop && loop < in) {
-            loop = find_word(in, "for");
-            continue;
-        }
-        in += 2 + strspn(in + 2, " ");
-        return string_copy_bytes(in, strspn(in, NAME_BYTES));
+        if (!loop || loop > in)
+            return in + 2 + strspn(in + 2, " ");
+        loop = find_word(in, "for");
     }
+    return NULL;
+}
+
+// The name before .index( and its like, for the caller to free; or NULL.
+static char *name_before_search_method(const char *code) {
     const char *end = strstr(code, ".index(") ?: strstr(code, ".count(") ?: strstr(code, ".remove(");
     const char *start = end;
-    while (start && start > code && strchr(NAME_BYTES, start[-1]))
+    while (start && start > code && strchr(DOTTED_NAME_BYTES, start[-1]))
         start--;
     return end ? string_copy_bytes(start, end - start) : NULL;
 }
 
-// Whether the file makes a list of that name anywhere, and nowhere a set, a dict or a string.
-static bool is_made_as_list(struct inquiry *inquiry, string_id file, const char *name) {
-    bool is_list = false;
-    name = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
-    for (uint32_t line = 1; line <= python_line_count(inquiry, file); line++) {
-        const char *at = find_word(python_line(inquiry, file, line), name);
-        if (!at)
-            continue;
-        at += strlen(name);
-        is_list |= string_starts_with(at, ".append(");
-        at += strspn(at, " ");
-        if (at[0] != '=' || at[1] == '=')
-            continue;
-        at += 1 + strspn(at + 1, " ");
-        if (name_matches(at, NAMES("set(*", "frozenset(*", "dict(*", "{*", "\"*", "'*")))
-            return false;
-        is_list |= name_matches(at, NAMES("[*", "list(*", "tuple(*", "sorted(*", "*.tolist()*",
-                                          "*.split(*", "*.readlines()*"));
-    }
-    return is_list;
+static bool has_call(const char *code) {
+    for (const char *at = code; (at = strchr(at, '(')); at++)
+        if (at > code && strchr(DOTTED_NAME_BYTES, at[-1]))
+            return true;
+    return false;
 }
 
-// In a stripped interpreter the search has no name. The line must hold one, and either the stacks
-// show its comparisons or the source shows its list.
-static bool source_shows_search(struct inquiry *inquiry, const struct own_line *line,
-                                bool compares) {
-    SCOPED_FREE char *name = searched_name(python_line(inquiry, line->file, line->line));
-    return name && (compares || is_made_as_list(inquiry, line->file, name));
+struct line_weights {
+    double all, nameless, comparing;
+};
+
+// In a stripped interpreter the search has no name. The line must hold one, and the stacks must
+// show its comparisons, or the source its list, or nothing else on the line can have taken so long.
+static bool is_nameless_search(struct inquiry *inquiry, const struct own_line *line,
+                               const struct line_weights *weights) {
+    if (100 * weights->nameless < inquiry->notable_of ||
+        weights->nameless < MIN_NAMELESS_FRACTION * weights->all)
+        return false;
+    const char *code = python_line(inquiry, line->file, line->line);
+    const char *searched = after_membership_test(code);
+    SCOPED_FREE char *name = searched
+                                 ? string_copy_bytes(searched, strspn(searched, DOTTED_NAME_BYTES))
+                                 : name_before_search_method(code);
+    if (!name)
+        return false;
+    if (weights->comparing >= MIN_COMPARING_FRACTION * weights->all ||
+        (searched && string_starts_with(searched, "list(")))
+        return true;
+    unsigned kinds = python_kinds_of_name(inquiry, line->file, line->line, name);
+    if (kinds && !(searched && searched[strlen(name)] == '['))
+        return !(kinds & (PYTHON_TEXT | PYTHON_HASHED));
+    return searched && !has_call(code) &&
+           weights->nameless >= SURE_NAMELESS_FRACTION * weights->all;
 }
 
 static void set_words(struct finding *finding) {
@@ -76,22 +85,25 @@ static void set_words(struct finding *finding) {
                       "make a dict from item to position; for count(), a Counter.";
 }
 
-static void gather_nameless(struct inquiry *inquiry, struct suspects *suspects, const double *all,
+static void gather_nameless(struct inquiry *inquiry, struct suspects *suspects,
                             struct marks searches) {
-    SCOPED_FREE double *nameless = NEW_ARRAY(double, inquiry->lines.count);
-    vector_for_each (leaf, &inquiry->leaves)
-        if (ends_in_nameless_operation(inquiry, *leaf) &&
-            inquiry->stacks[*leaf].doer == inquiry->stacks[*leaf].own)
-            nameless[node_own_line(inquiry, *leaf)] += node_unclaimed(inquiry, *leaf);
     SCOPED_MARKS comparisons = mark_stacks(inquiry, comparing, BELOW_OWN_CODE);
-    SCOPED_FREE double *in_comparisons = weigh_marked_lines(inquiry, comparisons);
+    SCOPED_FREE struct line_weights *lines = NEW_ARRAY(struct line_weights, inquiry->lines.count);
+    vector_for_each (leaf, &inquiry->leaves) {
+        const struct stack_summary *stack = &inquiry->stacks[*leaf];
+        struct line_weights *line = &lines[stack->own_line];
+        double weight = node_unclaimed(inquiry, *leaf);
+        bool is_in_method = string_equals(node_name(inquiry, stack->called), "__eq__");
+        line->all += weight;
+        if (is_in_method ||
+            (stack->doer == stack->own && ends_in_nameless_operation(inquiry, *leaf)))
+            line->nameless += weight;
+        if (is_in_method || mark_of(comparisons, *leaf))
+            line->comparing += weight;
+    }
     SCOPED_FREE bool *is_search = NEW_ARRAY(bool, inquiry->lines.count);
     for (uint32_t line = 1; line < inquiry->lines.count; line++)
-        is_search[line] =
-            100 * nameless[line] >= inquiry->selection->total.weight &&
-            nameless[line] >= MIN_NAMELESS_FRACTION * all[line] &&
-            source_shows_search(inquiry, &inquiry->lines.items[line],
-                                in_comparisons[line] >= MIN_COMPARING_FRACTION * all[line]);
+        is_search[line] = is_nameless_search(inquiry, &inquiry->lines.items[line], &lines[line]);
     SCOPED_MARKS others = mark_stacks(inquiry, other_look_ups, BELOW_OWN_CODE);
     vector_for_each (leaf, &inquiry->leaves)
         if (is_search[node_own_line(inquiry, *leaf)] && !mark_of(searches, *leaf) &&
@@ -114,7 +126,7 @@ static struct error *judge(struct inquiry *inquiry) {
             in_searches[line] >= MIN_SEARCH_FRACTION * all[line])
             suspect(inquiry, &suspects, *leaf, mark, "");
     }
-    gather_nameless(inquiry, &suspects, all, searches);
+    gather_nameless(inquiry, &suspects, searches);
     for (struct finding *finding;
          (finding = convict_next_function(inquiry, &suspects, MIN_FINDING_PCT));) {
         set_words(finding);

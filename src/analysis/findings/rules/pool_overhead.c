@@ -60,18 +60,9 @@ static bool hands_out_work(struct inquiry *inquiry, string_id file, uint32_t lin
     return false;
 }
 
-// The function whose definition is the last before the line, if it was ever sampled.
+// 0 unless the function was sampled.
 static function_id function_around(struct inquiry *inquiry, string_id file, uint32_t line) {
-    size_t indentation = strspn(python_line(inquiry, file, line), " \t");
-    while (indentation > 0 && --line > 0) {
-        const char *code = python_line(inquiry, file, line);
-        size_t blanks = strspn(code, " \t");
-        if (!code[blanks] || blanks >= indentation)
-            continue;
-        indentation = blanks;
-        if (string_starts_with(code + blanks, "def "))
-            break;
-    }
+    line = python_definition_around(inquiry, file, line);
     vector_for_each (own, &inquiry->lines)
         if (own->file == file && inquiry->profile->functions.items[own->function].line == line)
             return own->function;

@@ -9,11 +9,25 @@
 #define MIN_BYTECODE_FRACTION 0.08
 #define MIN_HELPER_FRACTION 0.3
 #define MIN_INTERPRETER_FRACTION 0.15
+// A helper that is written in Python keeps the interpreter busy on arrays of middling size too.
+#define MIN_INTERPRETER_FRACTION_IF_WRAPPED 0.35
 
 // One number at a time through NumPy, math or random is the same loop.
 static const struct code_pattern scalar_helpers[] = {
-    {"/random.py"}, {"/math.cpython"},      {"/_random.cpython"},
-    {"/libm.so"},   {"/_multiarray_umath"}, {0},
+    {"/random.py"},
+    {"/math.cpython"},
+    {"/_random.cpython"},
+    {"/libm.so"},
+    {"/_multiarray_umath"},
+    {"numpy/random/"},
+    {"numpy/linalg/", NAMES("*norm*", "isComplexType")},
+    {"core/fromnumeric.py"},
+    {"core/_methods.py"},
+    {"core/numeric.py"},
+    {"core/overrides.py"},
+    {"core/multiarray.py"},
+    {"<__array_function__"},
+    {0},
 };
 
 static bool is_interpreting(const struct inquiry *inquiry, const bool *is_scalar, node_id leaf) {
@@ -29,12 +43,15 @@ static bool is_interpreting(const struct inquiry *inquiry, const bool *is_scalar
 
 struct line_weights {
     double all, bytecode, interpreter, helpers;
+    double wrapped; // in helpers that are written in Python
 };
 
 static bool takes_small_steps(const struct line_weights *line) {
+    double least = line->wrapped > line->helpers / 2 ? MIN_INTERPRETER_FRACTION_IF_WRAPPED
+                                                     : MIN_INTERPRETER_FRACTION;
     return line->bytecode >= MIN_BYTECODE_FRACTION * line->all ||
            (line->helpers >= MIN_HELPER_FRACTION * line->all &&
-            line->interpreter >= MIN_INTERPRETER_FRACTION * line->all);
+            line->interpreter >= least * line->all);
 }
 
 // A comprehension is part of the function around it.
@@ -74,9 +91,12 @@ static struct error *judge(struct inquiry *inquiry) {
         line->all += weight;
         if (weight <= 0 || !is_interpreting(inquiry, is_scalar, *leaf))
             continue;
-        line->bytecode += ends_in_bytecode(inquiry, *leaf) ? weight : 0;
+        const struct stack_summary *stack = &inquiry->stacks[*leaf];
+        bool is_wrapped = stack->python != stack->own;
+        line->wrapped += is_wrapped ? weight : 0;
+        line->bytecode += !is_wrapped && ends_in_bytecode(inquiry, *leaf) ? weight : 0;
         line->interpreter += ends_in_interpreter(inquiry, *leaf) ? weight : 0;
-        line->helpers += inquiry->stacks[*leaf].doer != inquiry->stacks[*leaf].own ? weight : 0;
+        line->helpers += stack->doer != stack->own ? weight : 0;
     }
     SCOPED_SUSPECTS suspects = {0};
     vector_for_each (leaf, &inquiry->leaves)

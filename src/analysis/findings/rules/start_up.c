@@ -48,7 +48,7 @@ static void choose_rows(struct timeline *timeline) {
     timeline->row_of_function = NEW_ARRAY(uint32_t, count);
     timeline->row_count = 1;
     for (function_id id = 0; id < count && timeline->row_count < MOST_FUNCTIONS; id++)
-        if (weights[id] * MOST_FUNCTIONS > inquiry->selection->total.weight)
+        if (weights[id] * MOST_FUNCTIONS > inquiry->notable_of)
             timeline->row_of_function[id] = timeline->row_count++;
     timeline->before = allocate_array(timeline->row_count, sizeof *timeline->before);
 }
