@@ -21,7 +21,7 @@ void earlier_names_index(struct earlier_names *names, const struct profile *earl
     for (frame_id id = 0; earlier && id < earlier->frames.count; id++) {
         const struct frame *frame = &earlier->frames.items[id];
         const struct function *function = &earlier->functions.items[frame->function];
-        if (function->module && !(function->flags & FUNCTION_UNNAMED))
+        if (function->module)
             id_map_set(&names->frame_of_place,
                        place_key(hash_module(earlier, function->module), frame->address,
                                  frame->inline_depth),

@@ -81,20 +81,15 @@ static void add_frame(struct profile *profile, struct binary *binary, uint64_t a
     vector_push(&binary->frames, profile_intern_frame(profile, frame));
 }
 
-static bool add_earlier_frames(struct naming *naming, struct binary *binary, uint64_t address,
-                               const struct symbol_frame *found) {
+static void add_earlier_frames(struct naming *naming, struct binary *binary,
+                               const struct frame *frame) {
     struct profile *profile = naming->ingest->profile;
-    const struct frame *frame =
-        found->line ? NULL
-                    : earlier_names_find(&naming->earlier, profile, binary->module, address, 0);
-    if (!frame || (!found->is_unnamed && !frame->line))
-        return false;
+    uint64_t address = frame->address;
     for (uint16_t depth = 1; frame && depth; depth++) {
         vector_push(&binary->frames,
                     earlier_names_copy(&naming->earlier, frame, profile, binary->module));
         frame = earlier_names_find(&naming->earlier, profile, binary->module, address, depth);
     }
-    return true;
 }
 
 static bool add_known_frame(struct profile *profile, struct binary *binary, uint64_t address) {
@@ -108,15 +103,31 @@ static bool add_known_frame(struct profile *profile, struct binary *binary, uint
     return true;
 }
 
+static bool knows_more(const struct profile *earlier, const struct frame *then,
+                       const struct symbol_frame *now) {
+    bool had_name = !(earlier->functions.items[then->function].flags & FUNCTION_UNNAMED);
+    return had_name && !now->line && (now->is_unnamed || then->line);
+}
+
 // Returns whether the address has a name.
 static bool add_frames(struct naming *naming, const struct job *job, size_t index) {
     struct profile *profile = naming->ingest->profile;
     uint64_t address = job->binary->addresses.items[index];
     const uint32_t *first = &job->result.first_frame.items[index];
     const struct symbol_frame *found = &job->result.frames.items[first[0]];
-    if (add_earlier_frames(naming, job->binary, address, found) ||
-        (found->is_unnamed && add_known_frame(profile, job->binary, address)))
+    const struct frame *earlier =
+        earlier_names_find(&naming->earlier, profile, job->binary->module, address, 0);
+    if (earlier && knows_more(naming->earlier.profile, earlier, found)) {
+        add_earlier_frames(naming, job->binary, earlier);
         return true;
+    }
+    if (found->is_unnamed && add_known_frame(profile, job->binary, address))
+        return true;
+    // Even for stripped code, the file was needed to tell where a function begins.
+    if (earlier && job->result.status != BINARY_FOUND) {
+        add_earlier_frames(naming, job->binary, earlier);
+        return false;
+    }
     for (size_t depth = 0; depth < first[1] - first[0]; depth++)
         add_frame(profile, job->binary, address, &found[depth], depth);
     return !found->is_unnamed;

@@ -87,7 +87,7 @@ static void print_sites(struct output *out, const struct selection *selection,
         const struct lock_site *site = &sites->items[i];
         if (i == 0 || site->waited_ns >= LEAST_SITE_FRACTION * whole_ns)
             print_site(out, selection, of_holders ? state_phrase(site->state) : "waiting", site,
-                       whole_ns, of_holders ? 0 : MOST_CALLERS_SHOWN);
+                       whole_ns, of_holders ? 1 : MOST_CALLERS_SHOWN);
     }
 }
 

@@ -48,7 +48,7 @@ static inline uint64_t word_cache_view_get(struct word_cache_view view, uint64_t
     struct word_cache_entry *set = word_cache_set_(view, key);
     uint64_t found = 0;
 #pragma GCC unroll 4
-    for (int way = 0; way < WORD_CACHE_WAYS; way++) {
+    for (int way = WORD_CACHE_WAYS - 1; way >= 0; way--) { // an empty way looks like key 0
         uint64_t value = atomic_load_explicit(&set[way].value, memory_order_acquire);
         uint64_t stored = atomic_load_explicit(&set[way].key_xor_value, memory_order_relaxed);
         found = (stored ^ value) == key ? value : found;
@@ -81,8 +81,8 @@ static inline struct word_cache_entry *word_cache_place_(struct word_cache *cach
     }
     if (spare)
         return spare;
-    word_cache_note_eviction_(cache);
-    return &set[hash_u64(key) % WORD_CACHE_WAYS];
+    word_cache_note_eviction_(cache); // which may give the key another set
+    return &word_cache_set_(word_cache_view(cache), key)[hash_u64(key) % WORD_CACHE_WAYS];
 }
 
 static inline void word_cache_put(struct word_cache *cache, uint64_t key, uint64_t value) {

@@ -127,7 +127,7 @@ static void python_is_read_by_statement(UNUSED void **state) {
     assert_no_error(inquiry_init(&inquiry, selection, &findings));
     string_id file = profile->source_files.items[0].path;
     assert_string_equal(python_statement(&inquiry, file, 9), "log = join([log, '   '])");
-    const uint32_t loops[] = {0, 0, 0, 0, 0, 5, 5, 0, 5, 5, 5, 11, 0, 0};
+    const uint32_t loops[] = {0, 0, 0, 0, 0, 5, 5, 5, 5, 5, 0, 11, 0, 0};
     for (uint32_t line = 0; line < ARRAY_COUNT(loops); line++)
         assert_int_equal(python_loop_around(&inquiry, file, line), loops[line]);
 }
