@@ -221,6 +221,11 @@ def test_static_go(tmp_path):
     profile = stacks(tmp_path / "r", "--metric", "cpu")
     assert seconds_under(profile, "main", "hot_spot") > 0.8 * seconds_under(profile)
     assert top(tmp_path / "r")["complete_pct"] > 90
+    # Go's frames hold old return addresses, and a new thread its parent's frame pointer.
+    waits = stacks(tmp_path / "r", "--metric", "wait")
+    assert seconds_under(waits, "mstart", "sysmon") > 0.2
+    assert seconds_under(waits, "stopm", "notesleep", "futexsleep") > 0.2
+    assert seconds_under(waits, "stealWork", "futexsleep") == 0
 
 
 @as_root

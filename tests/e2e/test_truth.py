@@ -71,7 +71,9 @@ def test_an_ordinary_user_profiles_the_example(ordinary_user):
 
     profile = stacks(folder / "example")
     in_python = seconds_under(profile, "landscape")
-    assert in_python > 0.1 and seconds_under(profile, "add_pair_forces", "repulsion") > 0.05
+    assert in_python > 0.1 * seconds_under(profile)
+    assert seconds_under(profile, "add_pair_forces") > 0.1 * seconds_under(profile)
+    assert seconds_under(profile, "add_pair_forces", "repulsion") > 0  # which is inlined
     assert seconds_under(profile, "main", "simulate", "step", "set_external_forces",
                          "landscape") == pytest.approx(in_python, rel=0.01)
     assert top(folder / "example")["complete_pct"] > 99

@@ -114,10 +114,18 @@ static uint64_t find_by_prologue(struct search *search, const struct native_fram
 }
 
 // Go has no rules, but every frame record is a pointer up the stack and then a return address.
-static uint64_t find_go_record(struct memory *memory, uint64_t sp) {
-    for (uint64_t fp = sp, target; fp < sp + 4 * NEAR_WORDS * WORD_BYTES; fp += WORD_BYTES)
+// Frames are littered with old records, so the call must be one to the code that now runs.
+static uint64_t find_go_record(struct memory *memory, const struct native_frame *frame) {
+    enum { MAX_LEAF_BYTES = 512, MAX_SCANNED_BYTES = 4096 };
+    uint64_t pc = frame->address, return_address = memory_word(memory, frame->sp), target;
+    bool is_frameless =
+        follows_call(memory, return_address, &target) && pc - target < MAX_LEAF_BYTES;
+    if (is_frameless)
+        pc = return_address;
+    for (uint64_t fp = frame->sp; fp < frame->sp + MAX_SCANNED_BYTES; fp += WORD_BYTES)
         if (memory_word(memory, fp) - fp - 1 < MAX_GO_FRAME_BYTES &&
-            follows_call(memory, memory_word(memory, fp + WORD_BYTES), &target))
+            follows_call(memory, memory_word(memory, fp + WORD_BYTES), &target) &&
+            pc - target < MAX_FUNCTION_BYTES)
             return fp;
     return 0;
 }
@@ -135,7 +143,7 @@ void recover_frame_pointer(struct address_space *space, struct native_stack scra
     if (end == UNWIND_NEEDS_REGISTER)
         fp = find_by_prologue(&search, &last);
     else if (end == UNWIND_NO_RULE && space->modules[last.module].is_go)
-        fp = find_go_record(space->memory, last.sp);
+        fp = find_go_record(space->memory, &last);
     // No frame inside that one changed it, or it would have been known.
     if (fp)
         register_set(registers, REGISTER_FP, fp);

@@ -53,7 +53,7 @@ static enum step_result step_by_frame_pointer(struct unwinder *unwinder, union r
     unwinder->used_fp = true;
     if (!register_is_known(registers, REGISTER_FP))
         return STEP_NEEDS_REGISTER;
-    if (is_go && fp == 0)
+    if (is_go && (fp == 0 || begins_go_stack(memory, registers->values[REGISTER_PC])))
         return STEP_AT_ROOT;
     uint64_t saved[2]; // the caller's fp, then the return address
     if (fp % WORD_BYTES != 0 || (!is_go && fp - sp > MAX_UNRULED_FRAME_BYTES) ||

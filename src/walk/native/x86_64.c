@@ -85,6 +85,18 @@ bool is_signal_return(struct memory *memory, uint64_t address) {
     return bytes && memcmp(bytes, code, sizeof code) == 0;
 }
 
+bool begins_go_stack(struct memory *memory, uint64_t address) {
+    enum { CALL_BYTES = 5, FUNCTION_ALIGNMENT = 32 };
+    static const uint8_t mcall[] = {0x41, 0xff, 0xd4, 0x58, 0xe9}; // call *%r12; pop %rax; jmp
+    const uint8_t *bytes = memory_view(memory, address - CALL_BYTES, CALL_BYTES + 2);
+    if (!bytes)
+        return false;
+    // All of mstart is a call and a ret.
+    bool is_mstart = (address - CALL_BYTES) % FUNCTION_ALIGNMENT == 0 && bytes[0] == 0xe8 &&
+                     bytes[CALL_BYTES] == 0xc3;
+    return is_mstart || memcmp(bytes + 2, mcall, sizeof mcall) == 0;
+}
+
 uint64_t long_branch_target(const uint8_t *bytes, uint64_t address) {
     if (bytes[0] != 0x0f || (bytes[1] & 0xf0) != 0x80)
         return 0;
