@@ -100,4 +100,4 @@ def find(program: str) -> str | None:
 
 def find_python(name: str) -> str | None:
     """One that scripts/install-pythons.sh installs."""
-    return shutil.which(PROJECT / "build/pythons" / name / "bin/python")
+    return shutil.which(f"{PROJECT}/build/pythons/{name}/bin/python")

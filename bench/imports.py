@@ -52,6 +52,7 @@ def measure() -> Iterator[Row]:
     pprof = exported("pprof", many)
     pstats = exported("pstats", generated("few-stacks", partial(write_distinct, 20_000, 5_000)))
     yield beside_peer("200,000 distinct folded stacks", ["top", many], "mawk", [AWK_SUMS, many], 3)
-    yield beside_peer("the same as pprof", ["top", pprof], "go", ["tool", "pprof", "-top", pprof], 5)
+    yield beside_peer("the same as pprof", ["top", pprof], "go",
+                      ["tool", "pprof", "-top", pprof], 5)
     yield beside_peer("pstats of 5,000 functions to a graph", ["graph", pstats, "-o", "graph.dot"],
                       "gprof2dot", ["-f", "pstats", pstats], 10)

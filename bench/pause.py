@@ -23,7 +23,8 @@ def median_gap_us(command: Command) -> float:
 def gperftools_pause_us(command: Command) -> float:
     def lost_us(output: str) -> float:
         return float(output.split("lost_pct ")[1].split()[0]) / 100 * SECONDS * 1e6
-    sampled = run("sh", "-c", '"$@" 2>&1', "sh", *profilers.GPERFTOOLS.wrap(command, RATE_HZ)).output
+    profiled = profilers.GPERFTOOLS.wrap(command, RATE_HZ)
+    sampled = run("sh", "-c", '"$@" 2>&1', "sh", *profiled).output
     count = re.findall(r"bytes = (\d+)/", sampled)[0]
     return (lost_us(sampled) - lost_us(run(*command).output)) / int(count)
 
@@ -34,7 +35,7 @@ def measure() -> Iterator[Row]:
     library = build(PROGRAMS / "pause.c", "-shared", "-fPIC")
     stacks: dict[str, Command] = {
         "native stack": [build(PROGRAMS / "pause.c"), SECONDS],
-        "mixed stack": [SYSTEM_PYTHON, PROGRAMS / "pause.py", library, SECONDS]}
+        "mixed stack": [SYSTEM_PYTHON, PROGRAMS / "mixed_stack.py", library, SECONDS]}
     for what, command in stacks.items():
         def own_pause_us() -> float:
             return median_gap_us(profilers.auger().wrap(command, RATE_HZ))

@@ -3,6 +3,7 @@
 
 #include "agent/gate.h"
 #include "agent/own_space.h"
+#include "stream/definitions.h"
 
 enum {
     // After a sample that took t, signals in the next 9t only add their weight to the next one.
@@ -19,6 +20,18 @@ void sampler_publish_totals(const struct thread *thread, int64_t cpu_ns, int64_t
     thread->entry->end_ns = now_ns;
 }
 
+// At the first sample, the second, the fourth and so on: threads are mostly named as they start.
+static void update_python_name(struct thread *thread, const struct address_space *space) {
+    struct python_thread_name name;
+    if (LIKELY(thread->sample_count & (thread->sample_count + 1)) || !space->python ||
+        thread->walked.root_sp ||
+        !python_thread_name_read(space->memory, space->python, &thread->walked.python, &name) ||
+        memcmp(&name, &thread->python_name, sizeof name) == 0)
+        return;
+    thread->python_name = name;
+    stream_add_thread_name(&agent.process->stream, thread->entry, name.text);
+}
+
 static bool walk(struct thread *thread, const ucontext_t *context, struct walk_result *result) {
     struct registers registers;
     registers_from_signal(context, &registers);
@@ -29,6 +42,7 @@ static bool walk(struct thread *thread, const ucontext_t *context, struct walk_r
     do
         *result = walk_stack(&space.space, &thread->walked, &registers, &thread->buffers);
     while (result->needs_larger_buffers && thread_grow_buffers(thread));
+    update_python_name(thread, &space.space);
     return !space.met_unready_module;
 }
 

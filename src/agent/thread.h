@@ -5,6 +5,7 @@
 #include "agent/clocks.h"
 #include "agent/own_memory.h"
 #include "stream/sample_writer.h"
+#include "walk/python/thread_name.h"
 #include "walk/walk.h"
 
 // The sampling signal's place in the mask, as the program believes it to be.
@@ -45,6 +46,7 @@ struct thread {
     int64_t rest_until_ns;
     int64_t last_cost_ns;
     uint32_t sample_count;
+    struct python_thread_name python_name; // as last written
 
     // What the program is shown.
     struct shown_mask mask;

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/safe/utf8.h"
+
 #include "base/vector.h"
 
 void text_deinit(struct text *text) {
@@ -86,13 +88,7 @@ size_t utf8_decode(const char *string, uint32_t *code_point) {
 }
 
 void text_append_utf8(struct text *text, uint32_t code_point) {
-    static const uint8_t lead_of_size[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    if (code_point > 0x10ffff || (code_point >= 0xd800 && code_point < 0xe000))
-        code_point = 0xfffd;
-    size_t size = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-    uint8_t bytes[4];
-    for (size_t i = size - 1; i > 0; i--, code_point >>= 6)
-        bytes[i] = 0x80 | (code_point & 0x3f);
-    bytes[0] = lead_of_size[size] | code_point;
+    uint8_t bytes[UTF8_MAX_BYTES];
+    size_t size = utf8_encode(code_point, bytes);
     text_append_bytes(text, bytes, size);
 }

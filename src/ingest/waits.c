@@ -89,24 +89,12 @@ static void join_threads(struct profile *profile, struct ingested_stream *stream
     }
 }
 
-static void name_python_threads(struct profile *profile, const struct ingested_stream *stream) {
-    vector_for_each (property, &stream->properties) {
-        if (!string_starts_with(property->key, PROPERTY_THREAD_NAME_PREFIX))
-            continue;
-        uint32_t id = strtoul(property->key + strlen(PROPERTY_THREAD_NAME_PREFIX), NULL, 10);
-        const struct ingested_thread *thread = stream_thread(stream, id);
-        if (thread)
-            profile->tracks.items[thread->track].name = profile_intern(profile, property->value);
-    }
-}
-
 void ingest_join_streams(struct ingest *ingest) {
     vector_for_each (stream, &ingest->streams) {
         if (stream->agent_stream) {
             stream->process = stream->agent_stream->process;
             join_threads(ingest->profile, stream);
         }
-        name_python_threads(ingest->profile, stream);
     }
 }
 

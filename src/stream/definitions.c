@@ -2,6 +2,7 @@
 #include "stream/definitions.h"
 
 #include "base/safe/short_text.h"
+#include "stream/properties.h"
 
 #include <string.h>
 
@@ -69,4 +70,13 @@ uint32_t stream_add_code(struct stream_writer *writer, const struct python_code 
 struct stream_thread *stream_add_thread(struct stream_writer *writer, struct stream_thread thread) {
     thread.id = ++writer->thread_ids;
     return add_entry(writer, ENTRY_THREAD, &SPAN_OF(thread), 1);
+}
+
+void stream_add_thread_name(struct stream_writer *writer, const struct stream_thread *thread,
+                            const char *name) {
+    char key[32];
+    struct short_text text = short_text_over(key, sizeof key);
+    short_text_add(&text, PROPERTY_THREAD_NAME_PREFIX);
+    short_text_add_number(&text, thread->id, 10);
+    stream_add_property(writer, key, name);
 }

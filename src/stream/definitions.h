@@ -15,3 +15,6 @@ void stream_add_symbol(struct stream_writer *writer, struct stream_symbol symbol
 uint32_t stream_add_code(struct stream_writer *writer, const struct python_code *code);
 // Gives it an id, and returns the entry for the caller to keep up to date; or NULL.
 struct stream_thread *stream_add_thread(struct stream_writer *writer, struct stream_thread thread);
+// A name from Python or ITT, which replaces the kernel's in the profile.
+void stream_add_thread_name(struct stream_writer *writer, const struct stream_thread *thread,
+                            const char *name);

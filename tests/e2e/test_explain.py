@@ -98,7 +98,8 @@ def test_pools(tmp_path, style):
 
 
 def test_workers_of_a_fork_server_count(tmp_path):
-    record(tmp_path / "result", PYTHON, FOLDER / "pools.py", "clean", "forkserver", env=QUIET_PYTHON)
+    record(tmp_path / "result", PYTHON, FOLDER / "pools.py", "clean", "forkserver",
+           env=QUIET_PYTHON)
     summary = ask("report", tmp_path / "result")
     assert summary["run"]["cpu_seconds"] > 0.8 * summary["total"]
 

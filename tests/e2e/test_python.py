@@ -1,8 +1,8 @@
 """Mixed stacks on every CPython that is here."""
 import pytest
 
-from harness import (PROGRAMS, PROJECT, SYSTEM_PYTHON, all_pythons, build, in_order, printed_truth,
-                     record, run, seconds_under, stacks, top, within_tries)
+from harness import (PROGRAMS, PROJECT, SYSTEM_PYTHON, all_pythons, ask, build, in_order,
+                     printed_truth, record, run, seconds_under, stacks, top, within_tries)
 
 PYTHONS = all_pythons()
 each_python = pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS.keys())
@@ -56,6 +56,29 @@ def test_names_and_lines(python, tmp_path):
         assert seconds_under(profile, "churn", "the_two") == pytest.approx(0.2, abs=0.05)
         assert top(result)["complete_pct"] > 99
     within_tries(attempt)
+
+
+NAMED_THREADS = """
+import hashlib, threading, time
+
+def work():
+    while time.thread_time() < 0.05:
+        hashlib.sha256(bytes(1 << 20))  # mostly without the GIL
+    if threading.current_thread().name == "before":
+        threading.current_thread().name = "after"
+    while time.thread_time() < 0.15:
+        pass
+
+for name in "sorter of ünïcode 名", "before", "名" * 100:
+    threading.Thread(target=work, name=name).start()
+"""
+
+
+@each_python
+def test_threads_have_pythons_names(python, tmp_path):
+    record(tmp_path / "result", python, "-c", NAMED_THREADS)
+    names = {thread["name"] for thread in ask("threads", tmp_path / "result")["threads"]}
+    assert names >= {"sorter of ünïcode 名", "after", "名" * 42}
 
 
 def test_the_interpreter_is_folded_away_unless_asked_for(tmp_path):

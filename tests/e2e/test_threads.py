@@ -71,11 +71,13 @@ def test_serial_part(shapes, tmp_path, options):
         assert sum(histogram.values()) == pytest.approx(run["elapsed_seconds"], rel=0.02)
         # What ran alone keeps its time; each second in which two ran counts once.
         elapsed, cpu = stacks(result, "--metric", "elapsed"), stacks(result, "--metric", "cpu")
-        assert seconds_under(elapsed, "prepare") == pytest.approx(seconds_under(cpu, "prepare"), rel=0.03)
+        assert seconds_under(elapsed, "prepare") == pytest.approx(
+            seconds_under(cpu, "prepare"), rel=0.03)
         assert seconds_under(elapsed, "solve") == pytest.approx(
             seconds_under(cpu, "solve") - histogram.get(2, 0), abs=0.08)
         finding = findings(result).get("serial-bottleneck")
-        assert finding and finding["function"] == "compute" and "thread-imbalance" not in findings(result)
+        assert finding and finding["function"] == "compute"
+        assert "thread-imbalance" not in findings(result)
         assert finding["saved_seconds"] == pytest.approx(finding["amount"] / 2, rel=0.01)
         assert 1.1 < report["scaling"]["best_speedup"] < 4
     check_recording(tmp_path, check, shapes, "serial", options=options)
@@ -113,7 +115,8 @@ def test_holder_that_computes(shapes, tmp_path):
         assert set(found) == {"lock-contention"}
         assert found["lock-contention"]["function"] == "update_shared"
         assert found["lock-contention"]["title"].endswith("holder is computing")
-        rows = csv.DictReader(auger("threads", result, "--by=lock", "--format=csv").stdout.splitlines())
+        table = auger("threads", result, "--by=lock", "--format=csv").stdout
+        rows = csv.DictReader(table.splitlines())
         assert {("waiter", "update_shared"), ("holder", "compute")} <= {
             (row["role"], row["function"]) for row in rows}
     check_recording(tmp_path, check, shapes, "locked")
@@ -139,12 +142,14 @@ def test_idle_pool_is_counted_and_not_ranked(shapes, tmp_path, language, count):
             assert f"{count} idle pool threads" in auger(command, result).stdout
         assert sum(thread["idle"] for thread in ask("threads", result)["threads"]) == count
         assert not findings(result)
-    command = [shapes, "unused"] if language == "c" else [SYSTEM_PYTHON, PYTHON_SHAPES, "unused_pool"]
+    command = ([shapes, "unused"] if language == "c" else
+               [SYSTEM_PYTHON, PYTHON_SHAPES, "unused_pool"])
     check_recording(tmp_path, check, *command)
 
 
 def test_gil_by_thread_and_line(tmp_path):
-    counting, napping = (line_with(PYTHON_SHAPES, words) for words in ("needs the GIL", "on waking"))
+    counting = line_with(PYTHON_SHAPES, "needs the GIL")
+    napping = line_with(PYTHON_SHAPES, "on waking")
 
     def check(result):
         report = ask("threads", result)
@@ -158,7 +163,8 @@ def test_gil_by_thread_and_line(tmp_path):
             return sum(row[key] for row in report["gil_lines"]
                        if (row["file"], row["line"]) == (str(PYTHON_SHAPES), line))
         assert at(counting, "held") > 0.65
-        assert at(counting, "waited") > 0.7 * (threads["counter-1"]["gil"] + threads["counter-2"]["gil"])
+        both_waited = threads["counter-1"]["gil"] + threads["counter-2"]["gil"]
+        assert at(counting, "waited") > 0.7 * both_waited
         assert at(napping, "waited") > 0.7 * threads["napper"]["gil"]
         found = findings(result)
         assert set(found) == {"gil-contention"} and found["gil-contention"]["line"] == counting
@@ -182,7 +188,8 @@ def test_python_waits(tmp_path, shape, rule, words):
         assert set(found) == ({rule} if rule else set())
         if words:
             assert found[rule]["line"] == line_with(PYTHON_SHAPES, words)
-            assert 0.2 < found[rule]["saved_seconds"] < ask("report", result)["run"]["elapsed_seconds"]
+            elapsed = ask("report", result)["run"]["elapsed_seconds"]
+            assert 0.2 < found[rule]["saved_seconds"] < elapsed
     check_recording(tmp_path, check, SYSTEM_PYTHON, PYTHON_SHAPES, shape)
 
 

@@ -104,8 +104,10 @@ bool session_begin(signal_bits *mask) {
         return false;
     is_on = true;
     session_add_this_thread(mask);
-    if (!agent_open_stream())
-        return is_on = false;
+    if (!agent_open_stream()) {
+        is_on = false;
+        return false;
+    }
     // The count only has to say whether a descriptor could be noticed.
     if (recruiter_start(!sees_new_threads) && process->live_thread_count < 2)
         process->live_thread_count++;

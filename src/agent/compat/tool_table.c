@@ -3,7 +3,6 @@
 #include "agent/gate.h"
 #include "agent/thread.h"
 #include "stream/definitions.h"
-#include "stream/properties.h"
 
 static void stop(void) {
     gate_change(CONTROL_STOPPED);
@@ -14,13 +13,8 @@ static void name_thread(const char *name) {
     if (!name || !this_thread || !agent_owns_process())
         return;
     signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
-    if (thread_list(this_thread)) {
-        char key[64];
-        struct short_text text = short_text_over(key, sizeof key);
-        short_text_add(&text, PROPERTY_THREAD_NAME_PREFIX);
-        short_text_add_number(&text, this_thread->entry->id, 10);
-        stream_add_property(&agent.process->stream, key, name);
-    }
+    if (thread_list(this_thread))
+        stream_add_thread_name(&agent.process->stream, this_thread->entry, name);
     change_true_mask(SIG_SETMASK, mask);
 }
 

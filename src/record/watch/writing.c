@@ -1,9 +1,10 @@
 #include "record/watch/writing.h"
 
 #include "base/safe/clock.h"
-#include "record/remote/python_name.h"
 #include "record/watch/wait_state.h"
+#include "stream/definitions.h"
 #include "stream/properties.h"
+#include "walk/python/thread_name.h"
 
 #include <errno.h>
 #include <sys/utsname.h>
@@ -102,19 +103,18 @@ void thread_publish(struct watched_thread *thread, int64_t now_ns) {
 // Within a reading. Like the kernel's name, it is asked for less often as the thread ages.
 static void update_python_name(struct watched_process *process, struct watched_thread *thread) {
     struct remote_space *remote = process->space;
-    uint64_t state = thread->remote.walked.python.state;
+    const struct python_thread *python = &thread->remote.walked.python;
     int64_t now_ns = thread->looked_ns;
-    if (!state || !remote->space.python || now_ns < thread->next_python_naming_ns)
+    if (!python->state || !remote->space.python || now_ns < thread->next_python_naming_ns)
         return;
     thread->next_python_naming_ns = now_ns + MIN(now_ns - thread->start_ns, 4 * NS_PER_SECOND);
-    SCOPED_TEXT name = {0};
+    struct python_thread_name name;
     if (thread->tid == process->pid ||
-        !python_thread_name(&remote->memory, remote->space.python, state, &name) ||
-        hash_bytes(name.bytes, name.length) == thread->python_name_hash)
+        !python_thread_name_read(&remote->memory, remote->space.python, python, &name) ||
+        hash_bytes(&name, sizeof name) == thread->python_name_hash)
         return;
-    thread->python_name_hash = hash_bytes(name.bytes, name.length);
-    SCOPED_FREE char *key = string_format(PROPERTY_THREAD_NAME_PREFIX "%u", thread->entry->id);
-    stream_add_property(&process->stream, key, name.bytes);
+    thread->python_name_hash = hash_bytes(&name, sizeof name);
+    stream_add_thread_name(&process->stream, thread->entry, name.text);
 }
 
 struct stream_sample thread_read_stack(struct watch *watch, struct watched_process *process,

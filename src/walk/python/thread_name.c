@@ -1,9 +1,12 @@
+// Runs in the signal handler: no lock, no allocation, no exit.
+//
 // The outermost frame of such a thread is Thread._bootstrap, and the name is its self._name.
 // CPython publishes little of how an object keeps its attributes, so whatever is read is checked,
 // and a version that differs gives no name rather than a wrong one.
-#include "record/remote/python_name.h"
+#include "walk/python/thread_name.h"
 
 #include "base/safe/cursor.h"
+#include "base/safe/utf8.h"
 #include "walk/python/code.h"
 
 enum {
@@ -36,16 +39,27 @@ static uint64_t type_of(const struct objects *objects, uint64_t object) {
     return word_at(objects, object + objects->runtime->layout.object_type);
 }
 
-static bool read_text(const struct objects *objects, uint64_t address, struct text *text) {
+static bool read_string(const struct objects *objects, uint64_t address,
+                        struct python_string *string) {
+    return type_of(objects, address) == objects->string_type &&
+           python_string_read(objects->memory, objects->runtime, address, string);
+}
+
+static bool string_is(const struct objects *objects, uint64_t address, struct byte_span ascii) {
     struct python_string string;
-    if (type_of(objects, address) != objects->string_type ||
-        !python_string_read(objects->memory, objects->runtime, address, &string))
-        return false;
-    text_truncate(text, 0);
+    return read_string(objects, address, &string) && string.characters.size == ascii.size &&
+           memcmp(string.characters.bytes, ascii.bytes, ascii.size) == 0;
+}
+#define STRING_IS(objects, address, literal)                                                       \
+    string_is(objects, address, (struct byte_span){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+static void encode(struct python_string string, struct python_thread_name *name) {
     struct cursor characters = cursor_over(string.characters.bytes, string.characters.size);
-    for (uint32_t character = 0; cursor_copy(&characters, &character, string.character_bytes);)
-        text_append_utf8(text, character);
-    return true;
+    *name = (struct python_thread_name){0};
+    size_t length = 0;
+    for (uint32_t character = 0; length + UTF8_MAX_BYTES < sizeof name->text &&
+                                 cursor_copy(&characters, &character, string.character_bytes);)
+        length += utf8_encode(character, (uint8_t *)name->text + length);
 }
 
 static uint64_t outermost_frame(const struct objects *objects, uint64_t state) {
@@ -79,11 +93,9 @@ static uint64_t find_name_in(const struct objects *objects, uint64_t keys, uint6
             entry_bytes = 2 * WORD_BYTES;
         }
     }
-    SCOPED_TEXT text = {0};
     for (uint64_t i = 0; i < count && count <= MAX_ATTRIBUTES; i++) {
         uint64_t key = entries + i * entry_bytes + key_offset;
-        if (read_text(objects, word_at(objects, key), &text) &&
-            string_equals(text_string(&text), "_name"))
+        if (STRING_IS(objects, word_at(objects, key), "_name"))
             return word_at(objects, values ? values + i * WORD_BYTES : key + WORD_BYTES);
     }
     return 0;
@@ -129,9 +141,12 @@ static uint64_t find_name(const struct objects *objects, uint64_t self) {
     return find_name_in_values(objects, type, first_value(objects, values));
 }
 
-bool python_thread_name(struct memory *memory, const struct python_runtime *runtime, uint64_t state,
-                        struct text *name) {
+bool python_thread_name_read(struct memory *memory, const struct python_runtime *runtime,
+                             const struct python_thread *thread, struct python_thread_name *name) {
     const struct python_layout *layout = &runtime->layout;
+    uint64_t state = thread->state;
+    if (!state || memory_word(memory, state + layout->thread_pthread) != thread->pthread)
+        return false;
     struct objects objects = {memory, runtime, layout->minor_version,
                               layout->object_type + WORD_BYTES};
     uint64_t frame = outermost_frame(&objects, state), untagged = ~(uint64_t)REFERENCE_TAG_MASK;
@@ -140,8 +155,13 @@ bool python_thread_name(struct memory *memory, const struct python_runtime *runt
                           &code))
         return false;
     objects.string_type = type_of(&objects, code.name);
-    if (!read_text(&objects, code.name, name) || !string_ends_with(text_string(name), "_bootstrap"))
+    if (!STRING_IS(&objects, code.name, "Thread._bootstrap") &&
+        !STRING_IS(&objects, code.name, "_bootstrap"))
         return false;
     uint64_t self = word_at(&objects, frame + layout->frame_locals) & untagged;
-    return read_text(&objects, find_name(&objects, self), name) && name->length;
+    struct python_string string;
+    if (!read_string(&objects, find_name(&objects, self), &string))
+        return false;
+    encode(string, name);
+    return name->text[0] != '\0';
 }

@@ -1,6 +1,6 @@
 """pause.c's measure under a mixed stack: 30 Python frames, entered through C at every fifth.
 
-    python3 pause.py ./libpause.so SECONDS
+    python3 mixed_stack.py ./libpause.so SECONDS
 """
 import ctypes
 import sys
