@@ -1,6 +1,7 @@
 """Findings.
 
-`explain` on a recording of the rules' pandas test program, of about 100,000 samples.
+`explain` on a recording of the rules' pandas test program, of about 100,000 samples on one
+thread. Several busy threads add a pass that counts how many ran at once.
 """
 from pathlib import Path
 from typing import Iterator

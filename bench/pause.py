@@ -29,14 +29,16 @@ def gperftools_pause_us(command: Command) -> float:
     return (lost_us(sampled) - lost_us(run(*command).output)) / int(count)
 
 
+def commands() -> dict[str, Command]:
+    library = build(PROGRAMS / "pause.c", "-shared", "-fPIC")
+    return {"native stack": [build(PROGRAMS / "pause.c"), SECONDS],
+            "mixed stack": [SYSTEM_PYTHON, PROGRAMS / "mixed_stack.py", library, SECONDS]}
+
+
 def measure() -> Iterator[Row]:
     floor = ["env", f"LD_PRELOAD={build(PROGRAMS / 'floor.c', '-shared', '-fPIC')}",
              f"FLOOR={RATE_HZ}"]
-    library = build(PROGRAMS / "pause.c", "-shared", "-fPIC")
-    stacks: dict[str, Command] = {
-        "native stack": [build(PROGRAMS / "pause.c"), SECONDS],
-        "mixed stack": [SYSTEM_PYTHON, PROGRAMS / "mixed_stack.py", library, SECONDS]}
-    for what, command in stacks.items():
+    for what, command in commands().items():
         def own_pause_us() -> float:
             return median_gap_us(profilers.auger().wrap(command, RATE_HZ))
         ours, theirs = alternate(ROUNDS, own_pause_us, partial(median_gap_us, [*floor, *command]))

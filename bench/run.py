@@ -3,7 +3,6 @@
 Usage: bench/run.py [NAME...]
 """
 import importlib
-import os
 import shutil
 import sys
 
@@ -18,8 +17,6 @@ BENCHMARKS = ["pause", "slowdown", "footprint", "long_run", "outside", "regions"
 def main(names: list[str]) -> None:
     if not set(names) <= set(BENCHMARKS):
         sys.exit(f"there is no such benchmark: choose from {', '.join(BENCHMARKS)}")
-    if os.getloadavg()[0] > 1.5:
-        print("The machine is busy, so the figures will be poor.", file=sys.stderr)
     for name in names or BENCHMARKS:
         shutil.rmtree(SCRATCH, ignore_errors=True)
         SCRATCH.mkdir(parents=True)

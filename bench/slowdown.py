@@ -13,7 +13,7 @@ from harness import (PROGRAMS, SYSTEM_PYTHON, TEST_PROGRAMS, Command, alternate,
 from profilers import CPROFILE, GPERFTOOLS, PERF, PY_SPY, PYTHON_SAMPLER, Profiler, auger
 from table import Row, compared, skipped
 
-ROUNDS = 5
+ROUNDS = 9
 WORKLOADS = TEST_PROGRAMS / "workloads"
 
 

@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 from typing import Iterator
 
-from harness import alternate, build_tool, find, generated, run
+from harness import SCRATCH, alternate, build_tool, find, generated, run
 from table import Row, alone, compared, skipped
 
 ADDRESSES, ROUNDS, COPIES = 100_000, 3, 220
@@ -41,7 +41,8 @@ __attribute__((used)) static auto kept = work;
 
 def generate(binary: Path) -> None:
     """Links one unit many times over, with its symbols made local so that no copy is dropped."""
-    run("g++", "-O2", "-g", "-fno-gnu-unique", "-c", "-xc++", "-", "-o", "unit.o", text=UNIT)
+    (SCRATCH / "unit.cc").write_text(UNIT)
+    run("g++", "-O2", "-g", "-fno-gnu-unique", "-c", "unit.cc")
     run("objcopy", "--remove-section=.group", "--keep-global-symbol=none", "unit.o")
     run("g++", *["unit.o"] * COPIES, "-xc", "-", "-o", binary, text="int main(void) {}")
 

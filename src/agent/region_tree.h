@@ -22,7 +22,7 @@ struct region {
 };
 
 struct region_tree {
-    struct region *by_address[2048]; // guesses, by the parent and where the name was last time
+    struct region *by_address[8192]; // guesses, by the parent and where the name was last time
     uint32_t count;
     uint32_t name_bytes;
     uint16_t by_name[2 * MAX_REGIONS];

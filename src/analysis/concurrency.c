@@ -44,6 +44,22 @@ static int compare_latest_first(const void *left, const void *right) {
     return COMPARE(b->end_ns, a->end_ns);
 }
 
+// Samples nearly always come in the order of their times.
+static void put_latest_first(struct track_stretches *stretches) {
+    struct stretch *items = stretches->list.items;
+    size_t count = stretches->list.count;
+    for (size_t i = 0; i < count / 2; i++) {
+        struct stretch early = items[i];
+        items[i] = items[count - 1 - i];
+        items[count - 1 - i] = early;
+    }
+    for (size_t i = 1; i < count; i++)
+        if (items[i].end_ns > items[i - 1].end_ns) {
+            vector_sort(&stretches->list, compare_latest_first);
+            return;
+        }
+}
+
 // Each sample stands for the time before it. Where two would overlap the earlier one gives way, so
 // that one thread never counts as two. Gaps up to `bridged_ns` are filled.
 static void lay_out(const struct track_stretches *stretches, bool takes_waiting, double bridged_ns,
@@ -94,7 +110,7 @@ struct error *concurrency_measure(struct profile *profile, const uint8_t *layers
         struct error *error = !keeps_track || keeps_track[track]
                                   ? profile_visit_samples(profile, track, add_stretch, &stretches)
                                   : NULL;
-        vector_sort(&stretches.list, compare_latest_first);
+        put_latest_first(&stretches);
         lay_out(&stretches, false, 0, &concurrency->running);
         lay_out(&stretches, true, bridged_ns, &concurrency->ready);
         vector_deinit(&stretches.list);

@@ -35,6 +35,8 @@ static void fold_stacks(struct selection *selection, frame_id interpreter, const
                               .keeps_all_frames = !has_frames_to_hide(selection),
                               .add_node = add_folded_node,
                               .tree = selection};
+    if (folding.keeps_all_frames)
+        vector_reserve(&selection->nodes, count);
     SCOPED_FREE struct fold_position *positions = NEW_ARRAY(struct fold_position, count);
     positions[ROOT_NODE] = FOLD_ROOT;
     for (node_id id = 0; id < count; id++) {

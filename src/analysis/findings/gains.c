@@ -66,7 +66,9 @@ struct error *estimate_gains(struct inquiry *inquiry) {
         has_work |= lacks_gain(finding) && isnan(finding->saved_seconds);
     double elapsed = run_sampled_seconds(inquiry->profile);
     const struct concurrency *concurrency = NULL;
-    if (has_work && elapsed > 0 && inquiry->profile->tracks.count > 1)
+    bool may_overlap = selection_has_waits(inquiry->selection) ? inquiry->profile->tracks.count > 1
+                                                               : inquiry_may_be_parallel(inquiry);
+    if (has_work && elapsed > 0 && may_overlap)
         TRY(inquiry_concurrency(inquiry, &concurrency));
     if (concurrency && concurrency->busy_ns > 0)
         TRY(share_out_elapsed_time(inquiry, concurrency));

@@ -17,6 +17,18 @@ struct error *inquiry_concurrency(struct inquiry *inquiry, const struct concurre
     return selection_concurrency(inquiry->selection, concurrency);
 }
 
+bool inquiry_may_be_parallel(const struct inquiry *inquiry) {
+    const double least_fraction = 0.01;
+    int64_t most_ns = 0, all_ns = 0;
+    vector_for_each (track, &inquiry->profile->tracks) {
+        most_ns = MAX(most_ns, track->cpu_ns);
+        all_ns += track->cpu_ns;
+    }
+    // Other profilers' files do not have the kernel's count.
+    return inquiry->profile->tracks.count > 1 &&
+           (!all_ns || (double)(all_ns - most_ns) >= least_fraction * (double)all_ns);
+}
+
 double inquiry_cores(const struct inquiry *inquiry) {
     return fmin(profile_fact_number(inquiry->profile, FACT_CPU_COUNT), INFINITY);
 }

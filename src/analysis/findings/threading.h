@@ -10,6 +10,8 @@
 // NULL if the profile cannot tell, or is too large to read every sample of.
 MUST_CHECK struct error *inquiry_concurrency(struct inquiry *inquiry,
                                              const struct concurrency **concurrency);
+// False if one thread surely did all but a trace of the computing, which spares that measuring.
+bool inquiry_may_be_parallel(const struct inquiry *inquiry);
 // The cores that the program could use; INFINITY if unknown.
 double inquiry_cores(const struct inquiry *inquiry);
 // The elapsed time of the run, within --time.

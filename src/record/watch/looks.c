@@ -173,6 +173,9 @@ static void ask_to_stop(struct watch *watch, struct watched_process *process,
         thread->owed_cpu_ns = 0;
         return;
     }
+    // A rehearsal: the copy during the stop then finds its pages in the processor's caches.
+    if (!process->is_hidden)
+        remote_space_begin(process->space, thread->tid, &thread->remote.pages);
     int error = process->is_hidden ? EPERM : stop_request(thread->tid);
     if (!error) {
         thread->stop_requested_ns = monotonic_ns();

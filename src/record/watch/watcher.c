@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -20,6 +21,7 @@ enum {
     STOPS_REST_FACTOR = 2,
     SAMPLES_BEFORE_STEP_DOWN = 1 << 18,
     MAX_SLOWING = 64,
+    POLLING_NS = 100 * 1000,
 };
 
 struct watcher {
@@ -47,6 +49,14 @@ static void take_stops(struct watch *watch, bool waits) {
     struct stopped_thread stopped;
     while ((!waits || watch->awaited_stop_count) && stop_next(waits, own_child(watch), &stopped))
         watch_take_stop(watch, &stopped);
+}
+
+// A thread stands still until the watcher sees it, and waking a sleeping core takes longer than the
+// stop does to come. The yield is for a thread on the watcher's own core.
+static void poll_for_stops(struct watch *watch) {
+    for (int64_t end_ns = monotonic_ns() + POLLING_NS;
+         watch->awaited_stop_count && monotonic_ns() < end_ns; sched_yield())
+        take_stops(watch, false);
 }
 
 static void find_children(struct watch *watch, struct watched_thread *thread, int64_t now_ns) {
@@ -206,6 +216,7 @@ static void log_usage(struct watch *watch) {
 
 static void rest_until(struct watcher *watcher, const struct alarm *alarm, int64_t until_ns) {
     struct watch *watch = &watcher->watch;
+    poll_for_stops(watch);
     if (watch->awaited_stop_count && !watcher->is_finishing) {
         alarm_set(alarm, until_ns);
         take_stops(watch, true);

@@ -44,8 +44,8 @@ bool is_jump_stub(struct memory *memory, uint64_t address);
 bool is_signal_return(struct memory *memory, uint64_t address);
 // From the sp at that code, the registers that the signal interrupted.
 bool registers_from_signal_frame(struct memory *memory, uint64_t sp, struct registers *registers);
-// Whether the return address is in Go's mstart or mcall, which begin a stack. Before Go 1.21 they
-// leave a frame pointer of some other thread or goroutine in place.
+// Whether the return address is in Go's mstart or mcall, which begin a stack. Older Go
+// leaves a frame pointer of some other thread or goroutine in place there.
 bool begins_go_stack(struct memory *memory, uint64_t address);
 
 // Where the bytes would jump if they were a long conditional branch at `address`; else 0.

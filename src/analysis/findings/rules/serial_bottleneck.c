@@ -68,7 +68,7 @@ static void report(struct inquiry *inquiry, const struct serial_work *work, size
 
 static struct error *judge(struct inquiry *inquiry) {
     const struct concurrency *concurrency = NULL;
-    if (inquiry->profile->tracks.count > 1 && inquiry_cores(inquiry) > 1)
+    if (inquiry_may_be_parallel(inquiry) && inquiry_cores(inquiry) > 1)
         TRY(inquiry_concurrency(inquiry, &concurrency));
     if (!concurrency)
         return NULL;

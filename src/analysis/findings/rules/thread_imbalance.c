@@ -133,7 +133,7 @@ static struct error *judge_task(struct inquiry *inquiry, struct shares about) {
 static struct error *judge(struct inquiry *inquiry) {
     const struct profile *profile = inquiry->profile;
     const struct concurrency *concurrency = NULL;
-    if (profile->tracks.count > 1 && !inquiry->selection->is_elapsed)
+    if (inquiry_may_be_parallel(inquiry) && !inquiry->selection->is_elapsed)
         TRY(inquiry_concurrency(inquiry, &concurrency));
     if (!concurrency)
         return NULL;
