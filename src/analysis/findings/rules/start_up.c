@@ -149,7 +149,7 @@ static void report(struct inquiry *inquiry, const struct timeline *timeline) {
         "a longer run, this would be a smaller share.";
     finding->advice =
         inquiry_format(inquiry,
-                       "add --time %.*f: to see the rest alone. If your runs are this "
+                       "see the rest alone with `auger report --time %.*f:`. If your runs are this "
                        "short, save what start-up computes and load it next time.",
                        decimals, seconds);
 }
