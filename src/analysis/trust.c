@@ -158,6 +158,15 @@ static void doubt_conditions(const struct selection *selection, struct trust *tr
         add_doubt(trust, "busy-machine", is_cpu ? VERDICT_YES : VERDICT_MOSTLY,
                   string_format("The machine was busy, which stretched %s.",
                                 is_cpu ? "the elapsed time, but not the shares" : "these times"));
+    double stolen_seconds = profile_fact_number(profile, FACT_MACHINE_STOLEN_SECONDS);
+    double stolen_pct =
+        100 * stolen_seconds / profile_fact_number(profile, FACT_MACHINE_BUSY_SECONDS);
+    if (!is_cpu && stolen_pct >= 20 &&
+        stolen_seconds >= 0.1 * profile_fact_number(profile, FACT_ELAPSED_SECONDS) + 0.05)
+        add_doubt(trust, "stolen-time", VERDICT_MOSTLY,
+                  string_format("This virtual machine's host held back %.0f %% of its CPU time, "
+                                "and some of that shows as waiting.",
+                                stolen_pct));
     const char *clock = profile_fact_text(profile, FACT_CLOCK);
     const char *reason = profile_fact_text(profile, FACT_CLOCK_REASON);
     if (clock && string_equals(clock, "timer"))

@@ -27,7 +27,8 @@
 #define FACT_QUEUED_SECONDS "queued_seconds"       // runnable, but waiting for a CPU
 #define FACT_CPU_COUNT "cpu_count"                 // that the program could use
 #define FACT_MACHINE_CPU_COUNT "machine_cpu_count"
-#define FACT_MACHINE_BUSY_SECONDS "machine_busy_seconds" // CPU time of all programs, meanwhile
+#define FACT_MACHINE_BUSY_SECONDS "machine_busy_seconds"     // CPU time of all programs, meanwhile
+#define FACT_MACHINE_STOLEN_SECONDS "machine_stolen_seconds" // of that, what a hypervisor took
 #define FACT_SAMPLE_COUNT "sample_count" // behind the costs of a profile without stacks
 
 // Under a launcher such as mpirun or srun, and after merging.

@@ -80,16 +80,17 @@ void clock_support_deinit(struct clock_support *support) {
     free(support->timer_reason);
 }
 
-int64_t machine_busy_ns(void) {
-    enum { IDLE = 3, WAITING_FOR_DISK = 4, FIELD_COUNT = 8 };
+struct machine_usage machine_usage_read(void) {
+    enum { IDLE = 3, WAITING_FOR_DISK = 4, STOLEN = 7, FIELD_COUNT = 8 };
+    struct machine_usage usage = {0};
     SCOPED_TEXT statistics = {0};
     if (!read_file("/proc/stat", &statistics) || !string_starts_with(statistics.bytes, "cpu "))
-        return 0;
+        return usage;
     char *next = statistics.bytes + strlen("cpu ");
-    int64_t busy_ticks = 0;
     for (int field = 0; field < FIELD_COUNT; field++) {
-        int64_t ticks = strtoll(next, &next, 10);
-        busy_ticks += field == IDLE || field == WAITING_FOR_DISK ? 0 : ticks;
+        int64_t ns = strtoll(next, &next, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+        usage.busy_ns += field == IDLE || field == WAITING_FOR_DISK ? 0 : ns;
+        usage.stolen_ns += field == STOLEN ? ns : 0;
     }
-    return busy_ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+    return usage;
 }

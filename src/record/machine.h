@@ -17,5 +17,10 @@ void clock_support_deinit(struct clock_support *support);
 // Why perf events cannot be had, as a clause for the caller to free; or NULL.
 char *perf_refusal(void);
 
-// All programs' CPU time since boot; 0 if unknown.
-int64_t machine_busy_ns(void);
+// Since boot; 0 if unknown.
+struct machine_usage {
+    int64_t busy_ns;   // all programs' CPU time, and the next
+    int64_t stolen_ns; // a core had work, but the hypervisor ran something else
+};
+
+struct machine_usage machine_usage_read(void);

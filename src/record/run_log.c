@@ -41,7 +41,7 @@ static void describe_run(struct stream_writer *stream, char *const *command) {
 }
 
 struct error *run_log_open(struct run_log *log, const char *folder, char *const *command) {
-    log->machine_busy_at_start_ns = machine_busy_ns();
+    log->usage_at_start = machine_usage_read();
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     struct stream_header header = {.pid = getpid(),
@@ -88,9 +88,12 @@ void run_log_command_ended(struct run_log *log, int wait_status, const struct ru
 void run_log_close(struct run_log *log, int64_t end_ns) {
     if (!log->stream.header)
         return;
-    if (log->machine_busy_at_start_ns)
-        stream_add_number(&log->stream, PROPERTY_MACHINE_BUSY_NS,
-                          machine_busy_ns() - log->machine_busy_at_start_ns);
+    struct machine_usage first = log->usage_at_start, last = machine_usage_read();
+    if (first.busy_ns && last.busy_ns) {
+        stream_add_number(&log->stream, PROPERTY_MACHINE_BUSY_NS, last.busy_ns - first.busy_ns);
+        stream_add_number(&log->stream, PROPERTY_MACHINE_STOLEN_NS,
+                          MAX(last.stolen_ns - first.stolen_ns, 0));
+    }
     log->stream.header->end_ns = end_ns;
     stream_writer_close(&log->stream);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/machine.h"
 #include "stream/definitions.h"
 #include "stream/properties.h"
 
@@ -9,7 +10,7 @@
 
 struct run_log {
     struct stream_writer stream;
-    int64_t machine_busy_at_start_ns;
+    struct machine_usage usage_at_start;
 };
 
 // The run's time starts here.

@@ -46,4 +46,5 @@
 #define PROPERTY_SYSTEM_NS "system_ns"
 #define PROPERTY_PEAK_MEMORY_BYTES "peak_memory_bytes"
 #define PROPERTY_MACHINE_BUSY_NS "machine_busy_ns"
+#define PROPERTY_MACHINE_STOLEN_NS "machine_stolen_ns"
 #define PROPERTY_QUEUED_NS "queued_ns"

@@ -8,6 +8,13 @@ import pytest
 
 from harness import PROJECT, auger, build, run
 from installation import as_user
+from quiet import sharing_the_machine
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol():
+    with sharing_the_machine():
+        yield
 
 
 class OrdinaryUser:

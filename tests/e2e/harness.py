@@ -109,13 +109,3 @@ def all_pythons():
     return {"system": SYSTEM_PYTHON,
             **{name: path for name, path in by_name.items()
                if int(re.match(r"3\.(\d+)", name)[1]) >= 8}}
-
-
-def within_tries(attempt, tries=3):
-    """For what sampling decides: chance or a busy machine may spoil one run, but not all."""
-    for tries_left in reversed(range(tries)):
-        try:
-            return attempt(tries_left)
-        except AssertionError:
-            if not tries_left:
-                raise

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from harness import (AUGER, PROGRAMS, SYSTEM_PYTHON, all_pythons, ask, auger, build, printed_truth,
-                     record, refusal, run, seconds_under, stacks, top, within_tries)
+                     record, refusal, run, seconds_under, stacks, top)
+from quiet import within_tries
 from watched import finish, running, thread_statuses, wait_for_sleepers, wait_until
 
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, record, refusal, run, top,
-                     within_tries)
+from harness import AUGER, SYSTEM_PYTHON, ask, auger, build, record, refusal, run, top
+from quiet import within_tries
 from test_hazards import built, run_unharmed  # noqa: F401 (a fixture)
 
 FAULTS = ("--metric", "page-faults")

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from harness import (AUGER, PROGRAMS, SYSTEM_PYTHON, ask, build, in_order, run, seconds_under,
-                     stacks, within_tries)
+from harness import AUGER, PROGRAMS, SYSTEM_PYTHON, ask, build, in_order, run, seconds_under, stacks
+from quiet import within_tries
 
 # command: (least share of hot_spot among the samples, most, a caller that it always has)
 HAZARDS = {

@@ -2,7 +2,8 @@
 import pytest
 
 from harness import (PROGRAMS, PROJECT, SYSTEM_PYTHON, all_pythons, ask, build, in_order,
-                     printed_truth, record, run, seconds_under, stacks, top, within_tries)
+                     printed_truth, record, run, seconds_under, stacks, top)
+from quiet import within_tries
 
 PYTHONS = all_pythons()
 each_python = pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS.keys())

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from harness import (PROGRAMS, SYSTEM_PYTHON, ask, auger, build, record, refusal, seconds_under,
-                     stacks, top, within_tries)
+                     stacks, top)
+from quiet import within_tries
 
 PYTHON_SHAPES = PROGRAMS / "threads/python_shapes.py"
 THREAD_RULES = {"lock-contention", "gil-contention", "waiting-for-io", "serial-bottleneck",

@@ -2,7 +2,8 @@
 import pytest
 
 from harness import (AUGER, PROGRAMS, PROJECT, SYSTEM_PYTHON, ask, build, in_order, printed_truth,
-                     record, run, seconds_under, stacks, top, within_tries)
+                     record, run, seconds_under, stacks, top)
+from quiet import within_tries
 
 IMP_PYTHON = PROJECT / "build/pythons/imp/bin/python"
 

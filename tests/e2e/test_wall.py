@@ -5,7 +5,8 @@ import sqlite3
 import pytest
 
 from harness import (AUGER, PROGRAMS, SYSTEM_PYTHON, ask, auger, build, printed_truth, record, run,
-                     seconds_under, stacks, top, within_tries)
+                     seconds_under, stacks, top)
+from quiet import within_tries
 from test_attach import can_attach
 from watched import finish, running, wait_for_sleepers
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import test_hazards
-from harness import PROJECT, build, printed_truth, run, seconds_under, stacks, within_tries
+from harness import PROJECT, build, printed_truth, run, seconds_under, stacks
+from quiet import within_tries
 from installation import TARBALL, assert_does_the_main_job, public_folder
 
 SYSROOT = Path(os.environ.get("SYSROOT", PROJECT / "build/sysroot/x86_64-conda-linux-gnu/sysroot"))

@@ -367,6 +367,21 @@ static void test_verdicts(UNUSED void **state) {
     assert_doubts("[incomplete] A", 2000, 2, VERDICT_NO, "incomplete");
 }
 
+static void test_stolen_time_puts_wall_time_in_doubt(UNUSED void **state) {
+    for (int stolen_seconds = 0; stolen_seconds <= 1; stolen_seconds++) {
+        SCOPED_PROFILE *profile = new_profile();
+        add_samples(profile, "A", 2000, NS_PER_MS);
+        profile->metrics.items[0].name = profile_intern(profile, "wall");
+        profile_set_fact_number(profile, FACT_ELAPSED_SECONDS, 2);
+        profile_set_fact_number(profile, FACT_MACHINE_BUSY_SECONDS, 2);
+        profile_set_fact_number(profile, FACT_MACHINE_STOLEN_SECONDS, stolen_seconds);
+        SCOPED_SELECTION *selection = select_from(profile, NULL);
+        SCOPED(trust_deinit) struct trust trust = {0};
+        assert_no_error(trust_assess(selection, 1, &trust));
+        assert_int_equal(trust.verdict, stolen_seconds ? VERDICT_MOSTLY : VERDICT_YES);
+    }
+}
+
 static void add_run(struct diff *diff, enum side side, size_t a, size_t b) {
     SCOPED_PROFILE *profile = new_profile();
     add_samples(profile, "A", a, 1);
@@ -473,6 +488,7 @@ int main(void) {
         cmocka_unit_test(test_intervals_hold_for_heavy_samples),
         cmocka_unit_test(test_close_ranks),
         cmocka_unit_test(test_verdicts),
+        cmocka_unit_test(test_stolen_time_puts_wall_time_in_doubt),
         cmocka_unit_test(test_diff_verdicts),
         cmocka_unit_test(test_many_functions_raise_few_false_alarms),
         cmocka_unit_test(test_wording),

@@ -90,6 +90,9 @@ static void account_for_past(struct watch *watch, struct watched_process *proces
                              enum thread_activity now) {
     int64_t blocked_ns = blocked_ns_in(interval);
     thread->owed_blocked_ns += blocked_ns;
+    if (interval->added.turns > 0 || thread->activity != ACTIVITY_RUNNING ||
+        now != ACTIVITY_RUNNING)
+        thread->maybe_blocked_ns += interval->elapsed_ns;
     bool has_left = interval->added.turns > 0 || now == ACTIVITY_RUNNING;
     if (thread->activity != ACTIVITY_RUNNING && interval->began_in_wait && has_left) {
         // Some of what seems blocked is CPU time that the kernel has yet to count.
@@ -103,7 +106,9 @@ static void account_for_past(struct watch *watch, struct watched_process *proces
 
 static void account_for_wait(struct watch *watch, struct watched_process *process,
                              struct watched_thread *thread, int64_t elapsed_ns) {
-    int64_t most_ns = elapsed_ns + MAX_UNSEEN_PERIODS * watch->period_ns;
+    int64_t most_ns = MIN(elapsed_ns + MAX_UNSEEN_PERIODS * watch->period_ns,
+                          MAX(thread->maybe_blocked_ns, elapsed_ns));
+    thread->maybe_blocked_ns = 0;
     int64_t excess_ns = MAX(thread->owed_blocked_ns - most_ns, 0);
     thread->owed_queued_ns += excess_ns;
     thread->owed_blocked_ns -= excess_ns;
@@ -154,6 +159,7 @@ static void look_for_waits(struct watch *watch, struct watched_process *process,
         // It may have been running still when it was first counted.
         struct interval rest = advance(watch, process, thread, counts);
         thread->owed_blocked_ns += blocked_ns_in(&rest);
+        thread->maybe_blocked_ns += rest.elapsed_ns;
     }
     if (activity != ACTIVITY_RUNNING)
         account_for_wait(watch, process, thread, interval.elapsed_ns);

@@ -45,8 +45,11 @@ struct watched_thread {
     // Time that has passed and is in no sample yet.
     int64_t owed_cpu_ns;
     int64_t owed_blocked_ns; // may be negative
-    int64_t owed_waking_ns;  // queued for a CPU at the end of a wait
-    int64_t owed_queued_ns;  // queued in the midst of its work
+    // Since its last wait was written. Between two looks at one turn on a CPU it cannot have
+    // blocked: what is missing there, a hypervisor took.
+    int64_t maybe_blocked_ns;
+    int64_t owed_waking_ns; // queued for a CPU at the end of a wait
+    int64_t owed_queued_ns; // queued in the midst of its work
     // Until its second look, if it was born between two looks at its process: the time between
     // them.
     int64_t birth_interval_ns;
