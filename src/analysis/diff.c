@@ -5,6 +5,7 @@
 #include "analysis/names.h"
 #include "analysis/rows.h"
 #include "analysis/statistics.h"
+#include "analysis/steps.h"
 #include "base/text.h"
 #include "profile/facts.h"
 
@@ -80,9 +81,24 @@ static void add_to_sums(struct run_sums *sums, struct amount amount) {
     sums->run_squares += amount.weight * amount.weight;
 }
 
+// A step of one run may be too small to be one in the other, so all functions are kept until the
+// end.
+static void mark_steps(struct diff *diff, const struct selection *selection) {
+    SCOPED_ROWS steps = {0};
+    rows_of_steps(selection, &steps);
+    vector_for_each (step, &steps.list) {
+        struct diff_row described = describe(diff, selection->profile, step);
+        uint32_t id = find_or_add(diff, &described);
+        diff->rows.items[id].is_step = true;
+    }
+}
+
 void diff_add_run(struct diff *diff, enum side side, const struct selection *selection) {
     SCOPED_ROWS rows = {0};
-    (diff->is_of_own_code ? rows_of_own_functions : rows_of_functions)(selection, &rows);
+    (diff->subject == DIFF_OWN_CODE ? rows_of_own_functions : rows_of_functions)(selection, &rows);
+    if (diff->subject == DIFF_STEPS)
+        vector_for_each (row, &rows.list)
+            row->self = row->total;
     rows_sort(&rows, ORDER_SELF);
     // Functions that differ only by line, such as a file's lambdas, are one row.
     SCOPED_VECTOR(struct amount) in_this_run = {0};
@@ -100,6 +116,8 @@ void diff_add_run(struct diff *diff, enum side side, const struct selection *sel
     }
     for (size_t id = 0; id < in_this_run.count; id++)
         add_to_sums(&diff->rows.items[id].self.sums[side], in_this_run.items[id]);
+    if (diff->subject == DIFF_STEPS)
+        mark_steps(diff, selection);
     add_to_sums(&diff->total.sums[side], selection->total);
     double elapsed = filters_narrow(selection->filters)
                          ? NAN
@@ -166,6 +184,7 @@ static void match_leftovers(struct diff *diff, enum likeness likeness) {
         if (group->counts[SIDE_OLD] == 1 && group->counts[SIDE_NEW] == 1 &&
             are_alike(old, new, likeness)) {
             new->self.sums[SIDE_OLD] = old->self.sums[SIDE_OLD];
+            new->is_step |= old->is_step;
             old->self = (struct diff_measure){0};
         }
     }
@@ -196,7 +215,8 @@ void diff_finish(struct diff *diff) {
     diff_judge(diff, &diff->elapsed);
     size_t kept = 0;
     vector_for_each (row, &diff->rows) {
-        if (is_on(row, SIDE_OLD) || is_on(row, SIDE_NEW)) {
+        if ((is_on(row, SIDE_OLD) || is_on(row, SIDE_NEW)) &&
+            (row->is_step || diff->subject != DIFF_STEPS)) {
             diff_judge(diff, &row->self);
             if (is_machine_noise(diff, row))
                 row->self.verdict = CHANGE_UNCLEAR;

@@ -28,13 +28,19 @@ struct diff_row {
     uint32_t line;
     uint8_t layer;
     bool is_unnamed;
+    bool is_step; // in some run
     struct diff_measure self;
+};
+
+enum diff_subject {
+    DIFF_FUNCTIONS,
+    DIFF_OWN_CODE, // the user's functions, each with the library code that it calls
+    DIFF_STEPS,    // those of analysis/steps.h, with all that they call
 };
 
 // Zeroed, it is ready for runs.
 struct diff {
-    // Compares only the user's functions, each with the library code that it calls.
-    bool is_of_own_code;
+    enum diff_subject subject;
     struct string_pool strings;
     VECTOR(struct diff_row) rows; // after diff_finish(), the largest change first
     struct diff_measure total;

@@ -1,11 +1,12 @@
-// The two tables of a comparison: of all functions, and of the user's with their libraries.
+// The tables of a comparison, one for each enum diff_subject.
 #pragma once
 
 #include "analysis/diff.h"
 
 // Zeroed, they are ready for runs.
 struct diff_tables {
-    struct diff functions, own_code;
+    struct diff functions, own_code, steps;
+    bool has_no_steps; // they stand in for own_code where no run has any
 };
 
 void diff_tables_add(struct diff_tables *tables, enum side side, const struct selection *selection);

@@ -8,6 +8,8 @@
 // Smaller changes come and go between runs of one unchanged program, however many samples agree.
 #define SMALLEST_CHANGE_OF_ONE_RUN 0.10
 #define SMALLEST_CHANGE_OF_REPEATS 0.02
+// One unchanged binary's times differ by a third on a shared machine.
+#define SMALLEST_FACTOR_AGAINST_THE_REST 1.35
 // Shared cores and caches, and a slower clock, do not change the CPU time of a whole run this much.
 #define SMALLEST_FACTOR_OF_ONE_TOTAL 2.0
 
@@ -60,6 +62,16 @@ static double facing_margin(struct bounds before, struct bounds after, double ol
     return hypot(before.below * old_scale, after.above * new_scale);
 }
 
+// Where the rest of the run went the other way, this share has moved anyhow, and proves nothing.
+static bool may_be_machine(const struct diff *diff, const struct diff_measure *measure) {
+    double before = measure->mean[SIDE_OLD], after = measure->mean[SIDE_NEW];
+    double rest_change = diff_change(&diff->total) - diff_change(measure);
+    return rest_change * diff_change(measure) < 0 &&
+           fabs(rest_change) >=
+               SMALLEST_CHANGE_OF_ONE_RUN * (diff->total.mean[SIDE_OLD] - before) &&
+           fmax(before, after) < SMALLEST_FACTOR_AGAINST_THE_REST * fmin(before, after);
+}
+
 // A slow machine moves every time but no share; one faster function moves every share but no other
 // time. So both must move, the same way.
 static bool judge_single_runs(const struct diff *diff, struct diff_measure *measure) {
@@ -73,7 +85,7 @@ static bool judge_single_runs(const struct diff *diff, struct diff_measure *meas
                                     share_bounds(diff, measure, SIDE_NEW, Z_95), old_whole.weight,
                                     new_whole.weight);
     double change = diff_change(measure);
-    if (!(fabs(change) > measure->margin))
+    if (!(fabs(change) > measure->margin) || may_be_machine(diff, measure))
         return false;
     double z = student_t_limit(allowed_error(diff, measure), INFINITY);
     struct bounds before = share_bounds(diff, measure, SIDE_OLD, z);

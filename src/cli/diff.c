@@ -105,7 +105,7 @@ static struct error *run(struct invocation *call) {
         return error_create("nothing in either profile passes these filters: check their names "
                             "with `auger top`");
     print_diff(
-        &out, comparison.first.selection, diff, &comparison.tables.own_code,
+        &out, comparison.first.selection, &comparison.tables,
         (struct diff_options){{comparison.paths[SIDE_OLD], comparison.paths[SIDE_NEW]}, limit});
     fflush(stdout);
     return isnan(limit_pct) ? NULL : check_limit(&comparison, limit_pct);

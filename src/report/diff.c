@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { OWN_ROW_COUNT = 8 };
+enum { OVERVIEW_ROW_COUNT = 8 };
 
 static const struct column columns[] = {
     {"verdict", "Verdict", COLUMN_WORD},
@@ -26,6 +26,15 @@ static const struct column columns[] = {
     {NULL, "Where", COLUMN_PATH, 1},
     {0},
 };
+
+static const struct {
+    const char *title, *all, *none;
+} wordings[] = {[DIFF_FUNCTIONS] = {"All functions, not counting what they call:", "the functions",
+                                    "No function"},
+                [DIFF_OWN_CODE] = {"Your functions, with the library code that they call:",
+                                   "your functions", "None of your functions"},
+                [DIFF_STEPS] = {"The largest steps, with all that they call:", "the largest steps",
+                                "None of the largest steps"}};
 
 static enum style style_of(enum change verdict) {
     return verdict == CHANGE_SLOWER ? STYLE_BAD : verdict == CHANGE_FASTER ? STYLE_GOOD : STYLE_DIM;
@@ -64,7 +73,13 @@ static void add_row(struct table *table, const struct diff *diff, const struct d
     table_text(table, string_pool_get(strings, row->file));
     table_number(table, row->line ? (double)row->line : NAN);
     table_style(table, STYLE_DIM);
-    table_text(table, string_pool_get(strings, row->place ? row->place : row->module));
+    const char *module = string_pool_get(strings, row->module);
+    SCOPED_TEXT place = {0};
+    if (!row->place || (row->layer == LAYER_NATIVE_LIBRARY && strstr(module, ".so")))
+        text_append_module(&place, module);
+    else
+        text_append(&place, string_pool_get(strings, row->place));
+    table_text(table, text_string(&place));
 }
 
 static void write_json_head(struct json *json, const struct selection *selection,
@@ -139,11 +154,10 @@ static void print_tally(struct output *out, const struct diff *diff) {
     else if (slower + faster == 0 && diff->total.verdict)
         output_line(out, STYLE_PLAIN, "No function's share of the run clearly changed.");
     else if (slower + faster == 0)
-        output_line(out, STYLE_PLAIN, "%s clearly changed.",
-                    diff->is_of_own_code ? "None of your functions" : "No function");
+        output_line(out, STYLE_PLAIN, "%s clearly changed.", wordings[diff->subject].none);
     else
-        output_line(out, STYLE_PLAIN, "Of %s functions, %zu got faster and %zu slower.",
-                    diff->is_of_own_code ? "your" : "the", faster, slower);
+        output_line(out, STYLE_PLAIN, "Of %s, %zu got faster and %zu slower.",
+                    wordings[diff->subject].all, faster, slower);
     if (!diff_has_repeats(diff) && diff->total.verdict)
         output_line(out, STYLE_PLAIN,
                     "The total moved more than a busy machine explains. What only moved "
@@ -189,26 +203,33 @@ static bool leans_on_libraries(const struct diff *diff, const struct diff *own_c
            in_libraries > 0.2 * (diff->total.mean[SIDE_OLD] + diff->total.mean[SIDE_NEW]);
 }
 
-void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
-                const struct diff *own_code, struct diff_options options) {
+// NULL if the table of all functions says enough.
+static const struct diff *overview_of(const struct diff_tables *tables) {
+    if (leans_on_libraries(&tables->functions, &tables->own_code))
+        return &tables->own_code;
+    return tables->steps.rows.count > 1 ? &tables->steps : NULL;
+}
+
+void print_diff(struct output *out, const struct selection *selection,
+                const struct diff_tables *tables, struct diff_options options) {
+    const struct diff *diff = &tables->functions;
     output_begin(out, NULL);
-    if (out->format == OUTPUT_JSON)
+    if (out->format == OUTPUT_JSON) {
         write_json_head(&out->json, selection, diff);
+        print_rows(out, selection, "own_rows", &tables->own_code, options.limit);
+        print_rows(out, selection, "step_rows", &tables->steps, options.limit);
+    }
     SCOPED_TEXT totals = {0};
     text_append_diff_totals(&totals, selection, diff, options);
     output_line(out, STYLE_BOLD, "%s", text_string(&totals));
     print_elapsed(out, diff);
-    bool shows_own_code = out->format == OUTPUT_TEXT && leans_on_libraries(diff, own_code);
-    print_tally(out, shows_own_code ? own_code : diff);
-    if (shows_own_code)
-        output_line(out, STYLE_BOLD, "Your functions, with the library code that they call:");
-    if (shows_own_code || out->format == OUTPUT_JSON)
-        print_rows(out, selection, "own_rows", own_code,
-                   shows_own_code && options.limit ? MIN(options.limit, OWN_ROW_COUNT)
-                                                   : options.limit);
-    if (shows_own_code) {
+    const struct diff *overview = out->format == OUTPUT_TEXT ? overview_of(tables) : NULL;
+    print_tally(out, overview ?: diff);
+    if (overview) {
+        output_line(out, STYLE_BOLD, "%s", wordings[overview->subject].title);
+        print_rows(out, selection, NULL, overview, MIN(options.limit, OVERVIEW_ROW_COUNT));
         output_blank_line(out);
-        output_line(out, STYLE_BOLD, "All functions, not counting what they call:");
+        output_line(out, STYLE_BOLD, "%s", wordings[DIFF_FUNCTIONS].title);
     }
     size_t shown = print_rows(out, selection, "rows", diff, options.limit);
     if (shown)

@@ -1,7 +1,7 @@
 // The table of `auger diff`.
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff_tables.h"
 #include "report/output.h"
 
 struct diff_options {
@@ -10,8 +10,8 @@ struct diff_options {
 };
 
 // `selection` is any run's, and gives the unit.
-void print_diff(struct output *out, const struct selection *selection, const struct diff *diff,
-                const struct diff *own_code, struct diff_options options);
+void print_diff(struct output *out, const struct selection *selection,
+                const struct diff_tables *tables, struct diff_options options);
 // "CPU time: 3.20 s in OLD, then 2.10 s in NEW: -34.4 %."
 void text_append_diff_totals(struct text *text, const struct selection *selection,
                              const struct diff *diff, struct diff_options options);

@@ -136,6 +136,16 @@ def test_a_program_that_is_not_the_users_is_shown_in_steps(tmp_path):
         ("optimize", 50), ("parse", 30), ("write", 19)]
 
 
+def test_such_a_program_is_compared_by_its_steps(tmp_path):
+    for name, optimizing in ("old", 50), ("new", 1):
+        (tmp_path / name).write_text(f"main;parse;lex 30\nmain;optimize;a {optimizing}\n"
+                                     "main;write 20\n")
+    rows = ask("diff", tmp_path / "old", tmp_path / "new")["step_rows"]
+    assert [(row["function"], row["old"], row["new"]) for row in rows] == [
+        ("optimize", 50, 1), ("parse", 30, 30), ("write", 20, 20)]
+    assert "The largest steps" in auger("diff", tmp_path / "old", tmp_path / "new").stdout
+
+
 def test_diff_matches_across_moves(profile, tmp_path):
     moved = tmp_path / "moved.folded"
     moved.write_text(STACKS.replace("app.py:", "v2/app2.py:1").replace(" 20\n", " 60\n"))

@@ -120,6 +120,7 @@ def recorded(tmp_path, *command, **how):
 @pytest.mark.parametrize("case, rule, words", [
     ("allocate", "allocation", "memory"), ("throw", "exceptions", "C++"),
     ("files", "kernel-time", "files"), ("memory", "kernel-time", "memory"),
+    ("powers", "math-functions", "chiefly pow"), ("waves", "math-functions", "chiefly sin"),
     ("columns", "loop-order", "jumps")])
 def test_native_causes(tmp_path, native, case, rule, words):
     assert words in assert_finds(recorded(tmp_path, native, case), rule, NATIVE)["title"]

@@ -409,6 +409,8 @@ static void test_diff_verdicts(UNUSED void **state) {
     assert_diff(1, 1030, 980, 0, "uuu");
     assert_diff(1, 1500, 1000, 0, "suu"); // B's share fell, but not its time
     assert_diff(1, 1500, 1500, 0, "uuu"); // as on a busy machine
+    assert_diff(1, 300, 1250, 0, "fuu");  // a real gain in A, on a slower machine
+    assert_diff(1, 300, 1600, 0, "fsu");
     assert_diff(1, 100, 1000, 0, "fuu");
     assert_diff(1, 0, 1000, 0, "fuf"); // no machine's mood halves a run
     assert_diff(3, 1500, 1500, 10, "sss");

@@ -34,6 +34,7 @@
     X(allocation) \
     X(kernel_time) \
     X(debug_build) \
+    X(math_functions) \
     X(loop_order) \
     X(start_up) \
     X(python_loop) \

@@ -1,4 +1,5 @@
 // Runs the case that argv[1] names. A comment names the rule that must point at its line.
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
@@ -76,6 +77,16 @@ APART void uneven_loop() {
             compute(), sink = 0; // spin-wait
 }
 
+APART void raise_to_powers() {
+    for (int i = 1; i < 20000; i++)
+        sink = std::pow(i, 1.5); // math-functions
+}
+
+APART void add_waves() {
+    for (int i = 1; i < 20000; i++)
+        sink = std::sin(0.1 * i); // math-functions
+}
+
 enum { SIDE = 500 };
 volatile double grid[SIDE][SIDE], other[SIDE][SIDE];
 
@@ -113,6 +124,8 @@ int main(int, char **argv) {
         {"throw", [] { repeat(throw_often, 0.3); }},
         {"files", [] { repeat(look_up_files, 0.3); }},
         {"memory", [] { repeat(touch_pages, 0.3); }},
+        {"powers", [] { repeat(raise_to_powers, 0.3); }},
+        {"waves", [] { repeat(add_waves, 0.3); }},
         {"columns", [] { repeat(down_columns, 0.3); }},
         {"rows", [] { repeat(along_rows_and_transposing, 0.3); }},
         {"uneven", [] { repeat(uneven_loop, 0.5); }},

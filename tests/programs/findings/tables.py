@@ -152,6 +152,10 @@ def case_array_by_element():
             BLOCK[i, j] = 0.5 * BLOCK[i, j - 1] + 0.5  # python-loop
 
 
+def case_powers_of_a_whole_array():
+    np.hypot(np.sin(BLOCK + 1.0) ** 1.5, BLOCK)
+
+
 def case_tiny_norms():
     for row in BLOCK[:, :3]:
         np.linalg.norm(row - row)  # python-loop
