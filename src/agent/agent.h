@@ -45,6 +45,7 @@ struct agent {
     struct process *process; // NULL if the agent is idle
     struct agent_settings settings;
     int64_t tick_ns;
+    bool is_in_sandbox; // one that a new process would not survive the agent in
     void (*observe_sample)(const struct stream_sample *sample); // or NULL
     const char *own_path;
     const char *program_path;

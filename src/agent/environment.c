@@ -73,7 +73,8 @@ struct environment_plan environment_plan(char *const *environment, bool can_load
     const char *preload = environment_get(environment, PRELOAD_VARIABLE);
     bool has_agent = find_text(preload, agent.own_path);
     bool is_followed = (agent.settings.flags & SETTING_FOLLOWS_CHILDREN) || agent_owns_process();
-    if (!can_load_agent || raw_syscall(SYS_faccessat, AT_FDCWD, agent.own_path, R_OK) != 0)
+    if (!can_load_agent || agent.is_in_sandbox ||
+        raw_syscall(SYS_faccessat, AT_FDCWD, agent.own_path, R_OK) != 0)
         plan.change = has_agent ? ENVIRONMENT_DROP_AGENT : ENVIRONMENT_KEEP;
     else if (is_followed && !(has_agent && environment_get(environment, SETTINGS_VARIABLE)))
         plan.change = ENVIRONMENT_ADD_AGENT;

@@ -25,7 +25,8 @@
 // A 32-bit loader would complain of the agent. Looking needs a descriptor, so no other thread may
 // be there to notice it.
 static bool may_be_64_bit(const char *path) {
-    if (!agent.process || (agent_owns_process() && agent.process->live_thread_count > 1) ||
+    if (!agent.process || agent.is_in_sandbox ||
+        (agent_owns_process() && agent.process->live_thread_count > 1) ||
         raw_syscall(SYS_faccessat, AT_FDCWD, path, X_OK) != 0)
         return true;
     unsigned char identity[EI_CLASS + 1] = {0};

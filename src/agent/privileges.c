@@ -1,5 +1,7 @@
 // Calls after which the process may reach neither the result's folder nor its own modules' files.
 // So its stream is opened first, and its modules are noted.
+#include "agent/privileges.h"
+
 #include "agent/loader.h"
 #include "agent/own_space.h"
 #include "agent/thread.h"
@@ -17,7 +19,7 @@ static void note_all_modules(void *record) {
     own.space.end_guessing(&own.space);
 }
 
-static void prepare(void) {
+void privileges_prepare_for_loss(void) {
     if (!this_thread || !agent_owns_process() ||
         atomic_exchange(&agent.process->has_noted_all_modules, true))
         return;
@@ -27,28 +29,28 @@ static void prepare(void) {
 }
 
 EXPORTED int setuid(uid_t user) {
-    prepare();
+    privileges_prepare_for_loss();
     return real()->setuid(user);
 }
 
 EXPORTED int seteuid(uid_t user) {
-    prepare();
+    privileges_prepare_for_loss();
     return real()->seteuid(user);
 }
 
 EXPORTED int setreuid(uid_t real_user, uid_t effective_user) {
-    prepare();
+    privileges_prepare_for_loss();
     return real()->setreuid(real_user, effective_user);
 }
 
 EXPORTED int setresuid(uid_t real_user, uid_t effective_user, uid_t saved_user) {
-    prepare();
+    privileges_prepare_for_loss();
     return real()->setresuid(real_user, effective_user, saved_user);
 }
 
 EXPORTED int chroot(const char *folder) {
     if (agent_owns_process())
         agent.process->has_noted_all_modules = false;
-    prepare();
+    privileges_prepare_for_loss();
     return real()->chroot(folder);
 }

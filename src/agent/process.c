@@ -9,7 +9,7 @@
 struct agent agent;
 
 bool agent_owns_process(void) {
-    return agent.process && agent.process->pid == raw_syscall(SYS_getpid);
+    return agent_is_sampling() && agent.process->pid == raw_syscall(SYS_getpid);
 }
 
 static void describe_process(struct stream_writer *stream) {

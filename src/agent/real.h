@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <threads.h>
 #include <time.h>
@@ -22,6 +23,7 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 // a signal handler or after vfork, and would wait for a library's constructor in another thread.
 // clang-format off
 #define EACH_WRAPPED_FUNCTION(X) \
+    X(syscall) X(prctl) \
     X(__sigaction) X(sigaction) X(signal) X(sigaltstack) X(sigprocmask) X(pthread_sigmask) \
     X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait) X(sigtimedwait) X(execve) X(execvpe) \
     X(fexecve) X(setuid) X(seteuid) X(setreuid) X(setresuid) X(chroot) X(_exit) X(pthread_kill) \

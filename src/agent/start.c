@@ -58,6 +58,8 @@ static void after_fork_in_child(void) {
     if (agent.process->pid) // before Linux 4.14
         raw_syscall(SYS_madvise, agent.process, process_bytes(), MADV_DONTNEED);
     after_fork_in_parent();
+    if (agent.is_in_sandbox && !this_thread)
+        return;
     struct thread *thread = this_thread ? this_thread : thread_map();
     if (!thread)
         return;

@@ -149,6 +149,20 @@ void threads_publish_totals(void) {
     threads_unlock(mask);
 }
 
+// A thread that is in its handler may still use the rest of its clocks' state.
+void threads_stop_clocks(void) {
+    signal_bits mask = threads_lock();
+    for (struct thread *thread = agent.process->live_threads; thread; thread = thread->next) {
+        if (thread->clocks.has_timer)
+            raw_syscall(SYS_timer_delete, thread->clocks.timer);
+        thread->clocks.has_timer = false;
+        perf_event_stop(&thread->clocks.perf);
+    }
+    threads_unlock(mask);
+    if (this_thread)
+        clocks_end(&this_thread->clocks);
+}
+
 // glibc keeps a thread's descriptor at the top of its stack. pthread_getattr_np would be exact, but
 // it allocates, and so would give every thread a malloc arena.
 static __attribute__((noinline)) void begin_created_thread(struct thread *thread) {

@@ -14,3 +14,5 @@ void threads_begin(struct thread *thread, bool starts_perf);
 bool threads_can_begin_in_handler(void);
 // Brings every thread's CPU totals up to date. It may be called from a signal handler.
 void threads_publish_totals(void);
+// For good, and from any thread.
+void threads_stop_clocks(void);

@@ -16,10 +16,10 @@ EXPORTS = set("""
     ProfilerStop ProfilingIsEnabledForAllThreads __asan_default_options
     __deregister_frame __register_frame __sysv_signal _exit auger_agent_v1 auger_api_v1
     auger_tools_v1 bsd_signal chroot dlclose epoll_pwait execl execle execlp execv
-    execve execvp execvpe fexecve popen posix_spawn posix_spawnp ppoll pselect
+    execve execvp execvpe fexecve popen posix_spawn posix_spawnp ppoll prctl pselect
     pthread_create pthread_kill pthread_sigmask seteuid setresuid setreuid setuid
     sigaction sigaltstack signal sigprocmask sigsuspend sigtimedwait sigwait sigwaitinfo
-    system sysv_signal thrd_create""".split())
+    syscall system sysv_signal thrd_create""".split())
 
 
 def symbols(kinds):

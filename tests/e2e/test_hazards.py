@@ -133,6 +133,19 @@ def test_on_an_old_kernel_and_glibc(hazard, built, restricted, tmp_path):
                  env={"AUGER_ASSUME_OLD_GLIBC": "1"})
 
 
+@pytest.mark.parametrize("options", [[], ["--clock", "timer"]], ids=str)
+@pytest.mark.parametrize("kind, goes_on", [
+    ("strict", False), ("clock", False), ("few_calls", False), ("by_argument", False),
+    ("no_files", True), ("probes", True)])
+def test_a_sandbox_is_sampled_as_far_as_it_allows(kind, goes_on, options, tmp_path):
+    build("hazards/strict_sandbox.c", tmp_path / "strict_sandbox")
+    profile = run_unharmed(f"strict_sandbox {kind}", tmp_path, tmp_path / "r", options=options)
+    assert seconds_under(profile, "outside") > 0
+    assert (seconds_under(profile, "inside") > 0) == goes_on
+    notes = {note["kind"] for note in ask("report", tmp_path / "r")["notes"]}
+    assert ("stopped-early" in notes) != goes_on
+
+
 def test_callers_are_neither_lost_nor_invented_without_rules(built, tmp_path):
     profile = run_unharmed("no_rules", built, tmp_path / "r")
     for path in (["bare_leaf"], ["big_frame"], ["calls_back", "called_back"]):
