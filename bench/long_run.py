@@ -16,7 +16,7 @@ from table import Row, alone
 
 HOUR_SECONDS, SIGNALS_PER_SAMPLE = 3600, 4
 # As in src/agent/clocks.c; measure() checks them against the run.
-FIRST_RATE_HZ, SAMPLES_AT_FIRST_RATE, SAMPLES_AT_LATER_RATES = 1013.7, 10_000, 4_000
+FIRST_RATE_HZ, SAMPLES_AT_FIRST_RATE, SAMPLES_AT_LATER_RATES = 1061.8, 10_000, 4_000
 
 REPEATS = """
 import runpy, time

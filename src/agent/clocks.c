@@ -18,9 +18,10 @@ bool is_timer_signal(const siginfo_t *signal) {
     return signal->si_code == SI_TIMER && signal->si_value.sival_ptr == TIMER_COOKIE;
 }
 
-// A little off the round number, so that a program that keeps time cannot stay in step with it.
+// Off the round number, so that a program that keeps time cannot stay in step with it. 1 % is too
+// little: on a shared core each switch of tasks shifts the phase enough to undo that.
 static int64_t first_period_ns(void) {
-    return (int64_t)(NS_PER_SECOND / 1.0137 / (double)agent.settings.rate_hz);
+    return (int64_t)(NS_PER_SECOND / 1.0618 / (double)agent.settings.rate_hz);
 }
 
 // Fires at the first tick past `cpu_ns`, and at every tick after it.

@@ -1,4 +1,5 @@
 """Fixtures that several test files share."""
+import inspect
 import re
 import shutil
 import tempfile
@@ -8,13 +9,21 @@ import pytest
 
 from harness import PROJECT, auger, build, run
 from installation import as_user
-from quiet import sharing_the_machine
+from quiet import call_within_tries, sharing_the_machine
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol():
     with sharing_the_machine():
         yield
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    names = inspect.signature(pyfuncitem.obj).parameters
+    if not pyfuncitem.get_closest_marker("sampled") or "tmp_path" not in names:
+        return None
+    call_within_tries(pyfuncitem.obj, {name: pyfuncitem.funcargs[name] for name in names})
+    return True
 
 
 class OrdinaryUser:

@@ -1,7 +1,9 @@
 """Gives a measurement that failed another try, on a machine as quiet as the tests can make it."""
 import contextlib
 import fcntl
+import shutil
 import time
+import warnings
 from pathlib import Path
 
 COUNTED_TRIES, MOST_TRIES = 3, 8
@@ -43,8 +45,21 @@ def within_tries(attempt):
         start, stolen = time.monotonic(), stolen_seconds()
         try:
             return attempt(number)
-        except AssertionError:
+        except AssertionError as error:
             failures += stolen_seconds() - stolen < MOST_STOLEN_CORES * (time.monotonic() - start)
             if failures == COUNTED_TRIES or number == MOST_TRIES - 1:
                 raise
+            warnings.warn(f"tried again after: {error}")
         hold_machine(fcntl.LOCK_EX)
+
+
+def call_within_tries(test, arguments):
+    """A whole test. What a try leaves in `tmp_path` is removed before the next."""
+    folder = arguments["tmp_path"]
+    prepared = set(folder.iterdir())
+
+    def attempt(_):
+        for path in set(folder.iterdir()) - prepared:
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+        test(**arguments)
+    within_tries(attempt)

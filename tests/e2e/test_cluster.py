@@ -79,6 +79,8 @@ def test_mpi4py_with_some_ranks_recorded(tmp_path):
     (tmp_path / "model.py").write_text("""
 import time
 from mpi4py import MPI
+
+pytestmark = pytest.mark.sampled
 def solve(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 from harness import AUGER, ask, auger, build, record, refusal, top
 
+pytestmark = pytest.mark.sampled
+
 
 @pytest.fixture
 def program(tmp_path):

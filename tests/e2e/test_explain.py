@@ -7,6 +7,8 @@ import re
 import pytest
 from harness import PROGRAMS, SYSTEM_PYTHON, ask, auger, build, record, run
 
+pytestmark = pytest.mark.sampled
+
 FOLDER = PROGRAMS / "findings"
 # Another Python with pandas can stand in, to try the rules on an interpreter that is not stripped.
 PYTHON = os.environ.get("AUGER_TEST_PYTHON", SYSTEM_PYTHON)

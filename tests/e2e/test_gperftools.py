@@ -8,6 +8,8 @@ import pytest
 from harness import (PROGRAMS, PROJECT, SYSTEM_PYTHON, ask, auger, build, record, refusal, run,
                      seconds_under, stacks, top)
 
+pytestmark = pytest.mark.sampled
+
 DROP_IN = PROJECT / "build/lib/auger"
 OURS = {"LD_LIBRARY_PATH": str(DROP_IN)}
 PRELOADED = {"LD_PRELOAD": str(DROP_IN / "libprofiler.so.0")}

@@ -3,6 +3,8 @@ import pytest
 
 from harness import PROGRAMS, printed_truth, record, stacks, top
 
+pytestmark = pytest.mark.sampled
+
 
 def test_collection_and_evald_code_have_rows_of_their_own(tmp_path):
     result = tmp_path / "result"

@@ -11,6 +11,8 @@ import pytest
 from harness import (AUGER, PROGRAMS, PROJECT, SYSTEM_PYTHON, ask, auger, build, printed_truth,
                      record, refusal, run, seconds_under, stacks, top)
 
+pytestmark = pytest.mark.sampled
+
 
 def near(seconds):
     return pytest.approx(seconds, rel=0.2, abs=0.025)

@@ -7,6 +7,8 @@ import pytest
 from harness import (AGENT, PROGRAMS, SYSTEM_PYTHON, build, record, run, seconds_under, stacks,
                      top)
 
+pytestmark = pytest.mark.sampled
+
 RUNTIMES = PROGRAMS / "runtimes"
 
 

@@ -5,6 +5,8 @@ import shutil
 import pytest
 from harness import PROGRAMS, SYSTEM_PYTHON, ask, auger, build, record
 
+pytestmark = pytest.mark.sampled
+
 SCRIPT = """\
 import fractions
 import time

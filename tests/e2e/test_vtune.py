@@ -9,6 +9,8 @@ import pytest
 from harness import (PROJECT, SYSTEM_PYTHON, ask, auger, build, record, refusal, run,
                      seconds_under, stacks, top)
 
+pytestmark = pytest.mark.sampled
+
 VTUNE = PROJECT / "build/lib/auger/bin/vtune"
 PREFIXES = [PROJECT / "build/annotations", Path("/usr"), Path("/usr/local/cuda")]
 BUSY = "def slow():\n    for i in range(6000000): pass\nslow()"

@@ -135,15 +135,25 @@ static bool scan_from_registers(struct guess *guess) {
     }
 }
 
+// Go keeps its frame pointers, so nothing is scanned for. A goroutine begins with a null one.
+static bool try_go_frame(struct guess *guess) {
+    const struct registers *registers = &guess->stopped->registers;
+    if (!register_is_known(registers, REGISTER_FP) || registers->values[REGISTER_FP])
+        return try_frame_pointer(guess);
+    guess->end = UNWIND_AT_ROOT;
+    return true;
+}
+
 static bool try_all(struct guess *guess) {
     // A leaf that made no frame of its own would lose its caller to the frame pointer.
     guess->wanted = CALLS_THIS_CODE;
     if (!guess->stopped->is_return_address && try_slot(guess, guess->frame->sp))
         return true;
-    // Assembly that calls out has a frame, whose unused words may hold stale indirect calls.
     uint32_t module = guess->frame->module;
+    if (guess->stopped->space->modules[module].is_go)
+        return try_go_frame(guess);
+    // Assembly that calls out has a frame, whose unused words may hold stale indirect calls.
     if (guess->stopped->is_return_address && module != GENERATED_CODE &&
-        !guess->stopped->space->modules[module].is_go &&
         (scan_from(guess, guess->frame->sp) || scan_from_registers(guess)))
         return true;
     for (guess->wanted = MAY_CALL_THIS_CODE; guess->wanted <= CALLS_ANYTHING; guess->wanted++)
