@@ -82,6 +82,16 @@ def test_threads_have_pythons_names(python, tmp_path):
     assert names >= {"sorter of ünïcode 名", "after", "名" * 42}
 
 
+@each_python
+def test_trampolines_for_perf_change_nothing(python, tmp_path):
+    script = "def f():\n for i in range(5000000): pass\ndef g(): f()\ng()"
+    record(tmp_path / "r", python, "-X", "perf", "-c", script)
+    profile = stacks(tmp_path / "r")
+    assert seconds_under(profile, "<module>", "g", "f") > 0
+    assert not any("py::" in frame for frames, _ in profile for frame in frames)
+    assert top(tmp_path / "r")["complete_pct"] > 90
+
+
 def test_the_interpreter_is_folded_away_unless_asked_for(tmp_path):
     record(tmp_path / "r", SYSTEM_PYTHON, "-c", "def f():\n for i in range(5000000): pass\nf()")
     assert seconds_under(stacks(tmp_path / "r"), "_PyEval_EvalFrameDefault") == 0

@@ -42,6 +42,13 @@ static const struct eh_frame *tables_for(const struct address_space *space, unio
     return registered ? registered : &space->modules[rule.module].tables;
 }
 
+static enum rule_kind read_epilogue(struct memory *memory, uint64_t pc, union rule *rule) {
+    bool restores_fp = false;
+    rule->cfa_offset = epilogue_frame_bytes(memory, pc, &restores_fp);
+    rule->saved_fp_words = restores_fp ? 2 : 0;
+    return rule->cfa_offset ? RULE_FROM_SP : RULE_NONE;
+}
+
 union rule rule_compute(struct address_space *space, uint64_t pc, bool is_return_address) {
     uint64_t address = instruction_address(pc, is_return_address);
     union rule rule = {.kind = RULE_NONE, .module = space->find_module(space, address)};
@@ -55,6 +62,8 @@ union rule rule_compute(struct address_space *space, uint64_t pc, bool is_return
         rule.kind = RULE_ENTRY_STUB;
     else if (has_fde && cfi_row_at(&fde, address, &row))
         rule.kind = simplify(&row, &rule);
+    else if (is_return_address && rule.module == GENERATED_CODE)
+        rule.kind = read_epilogue(space->memory, pc, &rule);
     return rule;
 }
 

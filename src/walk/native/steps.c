@@ -35,8 +35,8 @@ static enum step_result step_simply(struct unwinder *unwinder, union rule rule) 
 static enum step_result step_by_row(struct unwinder *unwinder, union rule rule, uint64_t address) {
     struct registers *registers = &unwinder->registers;
     struct cfi_row row;
-    if (!rule_read_row(unwinder->space, rule, address, &row))
-        return STEP_FAILED;
+    if (!rule_read_row(unwinder->space, rule, address, &row)) // as for one read from an epilogue
+        return rule.kind == RULE_FROM_SP ? step_simply(unwinder, rule) : STEP_FAILED;
     unwinder->used_fp |= rule.kind != RULE_FROM_SP;
     uint64_t sp = registers->values[REGISTER_SP], pc = registers->values[REGISTER_PC];
     enum step_result result = cfi_step(&row, unwinder->space->memory, registers);

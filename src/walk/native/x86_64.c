@@ -85,6 +85,20 @@ bool is_signal_return(struct memory *memory, uint64_t address) {
     return bytes && memcmp(bytes, code, sizeof code) == 0;
 }
 
+uint32_t epilogue_frame_bytes(struct memory *memory, uint64_t address, bool *restores_fp) {
+    enum { POP_RBP = 0x5d, RET = 0xc3 };
+    static const uint8_t add_to_sp[] = {0x48, 0x83, 0xc4};
+    const uint8_t *bytes = memory_view(memory, address, sizeof add_to_sp + 2);
+    if (!bytes)
+        return 0;
+    *restores_fp = bytes[0] == POP_RBP && bytes[1] == RET;
+    if (*restores_fp)
+        return 2 * ENTRY_FRAME_BYTES;
+    bool adds =
+        memcmp(bytes, add_to_sp, sizeof add_to_sp) == 0 && bytes[3] <= INT8_MAX && bytes[4] == RET;
+    return adds ? ENTRY_FRAME_BYTES + bytes[3] : 0;
+}
+
 bool begins_go_stack(struct memory *memory, uint64_t address) {
     enum { CALL_BYTES = 5, FUNCTION_ALIGNMENT = 32 };
     static const uint8_t mcall[] = {0x41, 0xff, 0xd4, 0x58, 0xe9}; // call *%r12; pop %rax; jmp

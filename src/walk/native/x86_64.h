@@ -44,6 +44,9 @@ bool is_jump_stub(struct memory *memory, uint64_t address);
 bool is_signal_return(struct memory *memory, uint64_t address);
 // From the sp at that code, the registers that the signal interrupted.
 bool registers_from_signal_frame(struct memory *memory, uint64_t sp, struct registers *registers);
+// If the code at `address` only drops its frame and returns, as CPython's perf trampolines do: the
+// frame's size, with the return address. Else 0.
+uint32_t epilogue_frame_bytes(struct memory *memory, uint64_t address, bool *restores_fp);
 // Whether the return address is in Go's mstart or mcall, which begin a stack. Older Go
 // leaves a frame pointer of some other thread or goroutine in place there.
 bool begins_go_stack(struct memory *memory, uint64_t address);
