@@ -12,6 +12,8 @@ import pytest
 from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, build_tool, refusal, run,
                      seconds_under, stacks, top)
 
+pytestmark = pytest.mark.sampled
+
 LAUNCHERS = {
     "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
                 "--mca", "btl", "self,vader",
@@ -79,8 +81,6 @@ def test_mpi4py_with_some_ranks_recorded(tmp_path):
     (tmp_path / "model.py").write_text("""
 import time
 from mpi4py import MPI
-
-pytestmark = pytest.mark.sampled
 def solve(seconds):
     end = time.thread_time() + seconds
     while time.thread_time() < end:

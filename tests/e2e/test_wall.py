@@ -63,6 +63,21 @@ def test_waits_have_their_region_and_event_and_obey_a_pause(tmp_path):
     within_tries(attempt)
 
 
+BUSY_THREADS = """
+import hashlib, threading
+threads = [threading.Thread(target=hashlib.sha512, args=[bytes(1 << 23)]) for _ in range(40)]
+for thread in threads:
+    thread.start()
+"""
+
+
+def test_no_thread_of_the_agents_is_counted(tmp_path):
+    def attempt(number):
+        record_wall(tmp_path / str(number), SYSTEM_PYTHON, "-c", BUSY_THREADS)
+        assert ask("report", tmp_path / str(number))["run"]["threads"] == 41
+    within_tries(attempt)
+
+
 @can_attach
 def test_with_attach_every_moment_of_every_thread_is_counted(tmp_path):
     with running(SYSTEM_PYTHON, PROGRAMS / "watched/python_threads.py") as process:

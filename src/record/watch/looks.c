@@ -16,6 +16,8 @@ enum {
     MAX_UNSEEN_PERIODS = 8,
     // After it was seen blocked in a large transfer, a thread is not stopped for this long.
     TRANSFER_RESPITE_CPU_NS = 10 * 1000 * 1000,
+    MAX_HELPER_CPU_NS = 1000 * 1000,
+    MAX_HELPER_AGE_NS = 500 * 1000 * 1000,
 };
 
 // What has happened to a thread between two looks.
@@ -205,6 +207,19 @@ static void plan_next_look(const struct watch *watch, struct watched_thread *thr
                                                  UINT64_C(1) << (63 - __builtin_clzll(rest_ns)));
 }
 
+// The agent opens a perf event in a thread that lives for a moment, and is none of the program's.
+// Any other loses nothing by being listed late, since its counts begin with its birth.
+static bool may_be_agents_helper(const struct watched_process *process,
+                                 const struct watched_thread *thread, int64_t cpu_ns, long call) {
+    enum { CLOSE_RANGE = 436 };
+    bool is_its_call = call == NO_SYSTEM_CALL || call == CLOSE_RANGE ||
+                       call == SYS_perf_event_open || call == SYS_fcntl || call == SYS_mmap ||
+                       call == SYS_close || call == SYS_exit;
+    return !thread->entry && !process->is_stopped_for_samples && thread->tid != process->pid &&
+           is_its_call && cpu_ns < MAX_HELPER_CPU_NS &&
+           monotonic_ns() - thread->start_ns < MAX_HELPER_AGE_NS;
+}
+
 bool thread_look(struct watch *watch, struct watched_process *process,
                  struct watched_thread *thread) {
     struct schedule_counts counts;
@@ -227,7 +242,8 @@ bool thread_look(struct watch *watch, struct watched_process *process,
         account_for_end(watch, process, thread);
     if (thread->entry)
         thread->birth_interval_ns = 0;
-    if (thread->has_ended || !thread_list(watch, process, thread))
+    if (thread->has_ended || may_be_agents_helper(process, thread, counts.cpu_ns, call.number) ||
+        !thread_list(watch, process, thread))
         return has_run;
     thread->was_blocked = thread->activity != ACTIVITY_RUNNING;
     if (watch->settings.samples_waits)
