@@ -44,13 +44,15 @@ static const struct code_pattern enlarging[] = {
 struct line_weights {
     double all, joining, enlarging, merging, copying_bytes;
     double joining_in_python; // high where the calls are many and small
+    double fetching_memory;   // in the kernel, for the allocator
     double in_operations;     // in native code that has no name
 };
 
 static bool shows_copying(const struct line_weights *weights, unsigned kinds) {
     // Short strings are joined all the time, and Python grows most others in place.
     if (kinds & PYTHON_TEXT)
-        return weights->copying_bytes >= MIN_COPYING_FRACTION * weights->all;
+        return weights->copying_bytes >
+               MIN_COPYING_FRACTION * (weights->all - weights->fetching_memory);
     return weights->joining + weights->merging >= MIN_JOINING_FRACTION * weights->all ||
            weights->in_operations >= MIN_OPERATIONS_FRACTION * weights->all;
 }
@@ -109,7 +111,10 @@ static struct line_weights *weigh_joining(const struct inquiry *inquiry) {
             line->joining_in_python += weight;
         if (inquiry->stacks[*leaf].doer == inquiry->stacks[*leaf].own) {
             line->merging += mark_of(merges, *leaf) ? weight : 0;
-            line->copying_bytes += mark_of(copies, *leaf) ? weight : 0;
+            if (mark_of(copies, *leaf))
+                line->copying_bytes += weight;
+            else if (node_layer(inquiry, *leaf) == LAYER_KERNEL)
+                line->fetching_memory += weight;
         }
         line->in_operations += ends_in_nameless_operation(inquiry, *leaf) ? weight : 0;
     }
