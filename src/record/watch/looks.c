@@ -301,9 +301,13 @@ void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) 
     bool is_read = thread && stopped->has_registers &&
                    proc_read_counts(thread->tid, &thread->counts_file, &counts) &&
                    process_image_is_current(process, thread->tid);
-    if (is_read)
+    struct interval interval = {0};
+    if (is_read) {
         sample =
             thread_read_stack(watch, process, thread, stopped->thread_pointer, &stopped->registers);
+        // Before the release, by which the watcher may lose its core, and the counts their truth.
+        interval = advance(watch, process, thread, counts);
+    }
     stop_release(stopped);
     if (!thread)
         return;
@@ -312,15 +316,16 @@ void watch_take_stop(struct watch *watch, const struct stopped_thread *stopped) 
     watch->awaited_stop_count--;
     if (!is_read)
         return;
-    struct interval interval = advance(watch, process, thread, counts);
     if (call_was_cut(thread->tid, &stopped->call, stopped->result))
         note_cut_transfer(watch, thread);
     if (stopped->was_woken && stopped->call.number != SYS_restart_syscall)
         thread->interrupted_call = stopped->call.number;
     if (watch->settings.samples_waits) {
-        // Being held by auger is no wait of the program's.
-        thread->owed_queued_ns += MAX(blocked_ns_in(&interval), 0);
-        thread->owed_blocked_ns += MIN(blocked_ns_in(&interval), 0);
+        // Being held by auger is no wait of the program's, unless it had just begun one.
+        int64_t held_ns = stopped->was_woken ? 0 : MAX(blocked_ns_in(&interval), 0);
+        thread->owed_queued_ns += held_ns;
+        thread->owed_blocked_ns += blocked_ns_in(&interval) - held_ns;
+        thread->maybe_blocked_ns += stopped->was_woken ? interval.elapsed_ns : 0;
         account_for_queue(watch, process, thread, &interval);
     }
     if (!sample.frame_count || !was_at_work(thread, stopped, &interval))

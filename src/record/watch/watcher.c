@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -52,10 +51,10 @@ static void take_stops(struct watch *watch, bool waits) {
 }
 
 // A thread stands still until the watcher sees it, and waking a sleeping core takes longer than the
-// stop does to come. The yield is for a thread on the watcher's own core.
+// stop does to come. It does not yield: on a busy core that would cost the watcher its turn.
 static void poll_for_stops(struct watch *watch) {
     for (int64_t end_ns = monotonic_ns() + POLLING_NS;
-         watch->awaited_stop_count && monotonic_ns() < end_ns; sched_yield())
+         watch->awaited_stop_count && monotonic_ns() < end_ns;)
         take_stops(watch, false);
 }
 
