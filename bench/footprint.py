@@ -13,8 +13,14 @@ from table import Row, alone, compared, skipped
 ROUNDS, THREADS = 7, 100
 
 
-def added(profiler: Profiler, command: Command) -> float:
-    return float(run(*profiler.wrap(command, 1000)).output) - float(run(*command).output)
+def added(profiler: Profiler, command: Command, tries: int = 5) -> float:
+    try:
+        return float(run(*profiler.wrap(command, 1000)).output) - float(run(*command).output)
+    except RuntimeError:
+        # Now and then a program that execs does not survive gperftools.
+        if profiler is not GPERFTOOLS or tries == 1:
+            raise
+        return added(profiler, command, tries - 1)
 
 
 def measure() -> Iterator[Row]:
