@@ -124,6 +124,21 @@ def test_the_program_notices_nothing(what, unruffled, tmp_path):
 
 
 @can_attach
+@pytest.mark.parametrize("command", ["record", "stacks"])
+def test_a_first_look_does_not_cut_a_transfer(command, unruffled, tmp_path):
+    # About one look in eight finds the writer awake, between two pieces of its block.
+    with running(unruffled, "transfer") as process:
+        wait_for_sleepers(process.pid, 1)
+        for number in range(30):
+            if command == "stacks":
+                auger("stacks", process.pid)
+            else:
+                auger("record", "-q", "-o", tmp_path / str(number), "-p", process.pid, "-F", 10000,
+                      "--duration", 0.01)
+        assert finish(process) == (0, "ok\n")
+
+
+@can_attach
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_program_runs_on_however_auger_ends(ending, unruffled, tmp_path):
     with running(unruffled, "signals") as process:

@@ -181,6 +181,8 @@ static void ask_to_stop(struct watch *watch, struct watched_process *process,
         thread->owed_cpu_ns = 0;
         return;
     }
+    if (thread->counts.cpu_ns < thread->first_stop_cpu_ns)
+        return;
     // A rehearsal: the copy during the stop then finds its pages in the processor's caches.
     if (!process->is_hidden)
         remote_space_begin(process->space, thread->tid, &thread->remote.pages);
@@ -252,8 +254,10 @@ bool thread_look(struct watch *watch, struct watched_process *process,
         look_for_work(watch, process, thread, counts, activity);
     if (call_waits_for_child(call.number))
         thread->children_listed_ns = 0;
-    if (activity == ACTIVITY_BLOCKED && call.number != NO_SYSTEM_CALL)
+    if (activity == ACTIVITY_BLOCKED && call.number != NO_SYSTEM_CALL) {
         thread->is_in_transfer = call_may_be_half_done(&call);
+        thread->first_stop_cpu_ns = 0;
+    }
     if (activity == ACTIVITY_BLOCKED && thread->is_in_transfer)
         thread->respite_until_cpu_ns = thread->counts.cpu_ns + TRANSFER_RESPITE_CPU_NS;
     thread_publish(thread, thread->looked_ns);

@@ -7,8 +7,10 @@
 #include "record/watch/writing.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { MAX_TRIES = 20, WEIGHT_NS = 1000 * 1000 };
+enum { LONGEST_PROBATION_NS = 20 * 1000 * 1000, PROBATION_STEP_US = 50 };
 #define LONGEST_STOP_WAIT_NS (2 * NS_PER_SECOND)
 
 struct target {
@@ -41,6 +43,28 @@ static bool read_running(const struct target *target, struct stream_sample *samp
     return true;
 }
 
+// A running thread is first given time to block, in case it is amid a transfer.
+static enum thread_activity read_activity(pid_t tid, struct schedule_counts *counts,
+                                          struct blocked_call *call) {
+    proc_read_counts(tid, NULL, counts);
+    enum thread_activity activity = proc_read_activity(tid, NULL, call);
+    if (activity != ACTIVITY_RUNNING)
+        return activity;
+    int64_t last_cpu_ns = counts->cpu_ns + CPU_NS_BEFORE_FIRST_STOP;
+    int64_t deadline_ns = monotonic_ns() + LONGEST_PROBATION_NS;
+    while (activity != ACTIVITY_ENDED && monotonic_ns() < deadline_ns) {
+        usleep(PROBATION_STEP_US);
+        proc_read_counts(tid, NULL, counts);
+        activity = proc_read_activity(tid, NULL, call);
+        // Other waits are sat out, or a thread that is mostly at work would mostly be seen in one.
+        if (activity == ACTIVITY_RUNNING
+                ? counts->cpu_ns >= last_cpu_ns
+                : activity == ACTIVITY_BLOCKED && call_may_be_half_done(call))
+            break;
+    }
+    return activity;
+}
+
 static void sample_thread(const struct target *target) {
     struct watched_thread *thread = target->thread;
     struct stream_sample sample = {.flags = SAMPLE_INCOMPLETE};
@@ -48,8 +72,7 @@ static void sample_thread(const struct target *target) {
     for (int tries = 0; tries < MAX_TRIES && !is_read; tries++) {
         struct schedule_counts counts = {0};
         struct blocked_call call;
-        proc_read_counts(thread->tid, NULL, &counts);
-        enum thread_activity activity = proc_read_activity(thread->tid, NULL, &call);
+        enum thread_activity activity = read_activity(thread->tid, &counts, &call);
         if (activity == ACTIVITY_ENDED || !thread_list(target->watch, target->process, thread))
             return;
         if (activity == ACTIVITY_RUNNING) {

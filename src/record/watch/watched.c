@@ -252,6 +252,8 @@ static void add_thread(struct watch *watch, struct watched_process *process, pid
     if (is_newborn) {
         thread->start_ns -= thread->counts.cpu_ns + thread->counts.queued_ns;
         thread->counts = (struct schedule_counts){0};
+    } else {
+        thread->first_stop_cpu_ns = thread->counts.cpu_ns + CPU_NS_BEFORE_FIRST_STOP;
     }
     if (is_newborn && process->refreshed_ns)
         thread->birth_interval_ns = MIN(now_ns - process->refreshed_ns, 3 * watch->period_ns / 2);

@@ -20,6 +20,10 @@ struct wait {
     frame_list frames;
 };
 
+// A thread that is found running may only have woken to move the next piece of a large transfer,
+// which a stop would cut short. It shows that by blocking again within this much of its CPU time.
+enum { CPU_NS_BEFORE_FIRST_STOP = 2 * 1000 * 1000 };
+
 struct watched_thread {
     pid_t tid;
     bool has_ended;
@@ -59,7 +63,8 @@ struct watched_thread {
     int refusal_count;
     bool is_in_transfer; // a call that a stop would cut short
     int64_t respite_until_cpu_ns;
-    long interrupted_call; // what restart_syscall stands for, if auger was the cause
+    int64_t first_stop_cpu_ns; // 0 once it has been seen blocked
+    long interrupted_call;     // what restart_syscall stands for, if auger was the cause
 };
 
 // The kernel's count for a process, against which the samples of an attach are checked.
