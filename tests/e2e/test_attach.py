@@ -78,6 +78,21 @@ def test_threads_shorter_than_a_look_are_sampled_or_owned_up_to(known, tmp_path)
 
 
 @can_attach
+def test_a_childs_unseen_time_is_kept_when_its_parent_ends_with_it(known, tmp_path):
+    def attempt(number):
+        result = tmp_path / str(number)
+        # The shell is killed before it has waited for the child, and so never holds its count.
+        script = f"echo ready; read line; {known} threads 2 3 | (cat; kill -9 $$)"
+        with running("sh", "-c", script) as shell:
+            recorder = attach(result, shell.pid, "-F", "1000")
+            output = finish(shell)[1]
+            assert recorder.wait(60) == 0
+        truth = printed_truth(subprocess.CompletedProcess(script, 0, output))
+        assert seconds_under(stacks(result)) == pytest.approx(sum(truth.values()), abs=0.1)
+    within_tries(attempt)
+
+
+@can_attach
 def test_modules_are_followed_across_exec_and_dlclose(tmp_path):
     for name, entry, frame in [("hot", "hot_spot", 256), ("decoy", "decoy", 1024)]:
         build("hazards/plugin.c", tmp_path / f"plugin_{name}.so", "-shared", "-fPIC",

@@ -77,27 +77,35 @@ static bool is_watched(const struct watch *watch, pid_t pid) {
     return false;
 }
 
-static void read_usage(struct watched_process *process) {
-    if (proc_read_usage(process->pid, &process->usage.last))
-        process->usage.parent = (pid_t)proc_stat_field(process->pid, STAT_PARENT);
-    process->usage.next_reading_ns = monotonic_ns() + USAGE_INTERVAL_NS;
+static bool read_usage(struct watched_process *process) {
+    if (!proc_read_usage(process->pid, &process->usage.last))
+        return false;
+    process->usage.parent =
+        (pid_t)proc_stat_field(process->pid, STAT_PARENT) ?: process->usage.parent;
+    return true;
 }
 
 // When a process ends its whole count passes to its parent, and would then be there twice.
 static void add_usage(const struct watch *watch, struct watched_process *process,
                       struct cpu_usage *sum) {
-    read_usage(process);
+    bool has_ended = !read_usage(process) || process->has_ended;
     const struct usage_account *account = &process->usage;
-    bool passes_on = process->has_ended && is_watched(watch, account->parent);
+    bool passes_on = has_ended && is_watched(watch, account->parent);
     sum->user_ns += (passes_on ? 0 : account->last.user_ns) - account->first.user_ns;
     sum->system_ns += (passes_on ? 0 : account->last.system_ns) - account->first.system_ns;
 }
 
+// Parents are read before their children, so a sum never has a count twice. It may lack one that
+// has passed to a parent which ended before it could be read, and so the highest sum holds.
 struct cpu_usage watch_usage(struct watch *watch) {
     struct cpu_usage sum = watch->usage;
     vector_for_each (process, &watch->processes)
         add_usage(watch, *process, &sum);
-    return sum;
+    struct cpu_usage *highest = &watch->highest_usage;
+    if (sum.user_ns + sum.system_ns > highest->user_ns + highest->system_ns)
+        *highest = sum;
+    watch->next_usage_ns = monotonic_ns() + USAGE_INTERVAL_NS;
+    return *highest;
 }
 
 void watch_add_process(struct watch *watch, pid_t pid, bool is_newborn) {
@@ -112,8 +120,8 @@ void watch_add_process(struct watch *watch, pid_t pid, bool is_newborn) {
     *process = (struct watched_process){
         .pid = pid, .is_newborn = is_newborn, .found_ns = monotonic_ns(), .task_folder_fd = fd};
     if (!is_newborn && !watch->settings.is_launched)
-        proc_read_usage(pid, &process->usage.first);
-    process->usage.last = process->usage.first;
+        read_usage(process);
+    process->usage.first = process->usage.last;
     vector_push(&watch->processes, process);
 }
 
@@ -314,8 +322,6 @@ bool process_refresh(struct watch *watch, struct watched_process *process) {
         process->has_ended = true;
         return false;
     }
-    if (!watch->settings.is_launched && monotonic_ns() >= process->usage.next_reading_ns)
-        read_usage(process);
     if (process->has_execed)
         end_image(watch, process);
     if (!process->has_image)

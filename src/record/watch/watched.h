@@ -71,7 +71,6 @@ struct watched_thread {
 struct usage_account {
     struct cpu_usage first, last;
     pid_t parent;
-    int64_t next_reading_ns;
 };
 
 struct watched_process {
@@ -114,6 +113,8 @@ struct watch {
     uint64_t sample_count;
     int64_t cpu_ns, queued_ns; // of the threads that it has met
     struct cpu_usage usage;    // of the processes that have been dropped
+    struct cpu_usage highest_usage;
+    int64_t next_usage_ns;
     size_t refusal_count;
     bool has_tried_ptrace, lacks_ptrace;
     bool has_cut_transfer;

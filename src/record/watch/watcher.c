@@ -184,6 +184,8 @@ static int64_t look_round(struct watcher *watcher, bool is_last) {
             next_ns = MIN(next_ns, MAX(process->next_visit_ns, now_ns + NS_PER_MS));
     }
     watch_drop_ended_processes(watch);
+    if (!watch->settings.is_launched && now_ns >= watch->next_usage_ns)
+        watch_usage(watch);
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), cost_ns = cpu_ns - watcher->cpu_ns;
     watcher->cpu_ns = cpu_ns;
     return has_sampled ? now_ns + pace(watcher, cost_ns, has_stopped_threads) : next_ns;
