@@ -87,8 +87,8 @@ def test_a_childs_unseen_time_is_kept_when_its_parent_ends_with_it(known, tmp_pa
             recorder = attach(result, shell.pid, "-F", "1000")
             output = finish(shell)[1]
             assert recorder.wait(60) == 0
-        truth = printed_truth(subprocess.CompletedProcess(script, 0, output))
-        assert seconds_under(stacks(result)) == pytest.approx(sum(truth.values()), abs=0.1)
+        whole_s = float(output.split("whole process:")[1])
+        assert seconds_under(stacks(result)) == pytest.approx(whole_s, abs=0.1)
     within_tries(attempt)
 
 
