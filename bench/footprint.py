@@ -13,21 +13,17 @@ from table import Row, alone, compared, skipped
 ROUNDS, THREADS = 7, 100
 
 
-def added(profiler: Profiler, command: Command, tries: int = 5) -> float:
-    try:
-        return float(run(*profiler.wrap(command, 1000)).output) - float(run(*command).output)
-    except RuntimeError:
-        # Now and then a program that execs does not survive gperftools.
-        if profiler is not GPERFTOOLS or tries == 1:
-            raise
-        return added(profiler, command, tries - 1)
+def added(profiler: Profiler, command: Command, rate_hz: int = 1000) -> float:
+    return float(run(*profiler.wrap(command, rate_hz)).output) - float(run(*command).output)
 
 
 def measure() -> Iterator[Row]:
     program = build(PROGRAMS / "footprint.c")
 
     def start_ms(profiler: Profiler) -> float:
-        return added(profiler, [program, "starts", 100]) / 1000
+        # gperftools' timer outlives an exec and kills the next program, so it must not fire.
+        rate_hz = 1 if profiler is GPERFTOOLS else 1000
+        return added(profiler, [program, "starts", 100], rate_hz) / 1000
 
     def memory_mb(profiler: Profiler) -> float:
         return added(profiler, [program, "threads", 0]) / 1000
