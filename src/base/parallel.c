@@ -16,9 +16,16 @@ struct work {
     atomic_size_t next;
 };
 
+static _Thread_local bool keeps_to_one_cpu;
+
+void parallel_keep_to_one_cpu(void) {
+    keeps_to_one_cpu = true;
+}
+
 size_t usable_cpu_count(void) {
     cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    return !keeps_to_one_cpu && sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus)
+                                                                              : 1;
 }
 
 static void *run_jobs(void *argument) {

@@ -24,6 +24,11 @@ static inline const char *string_pool_get(const struct string_pool *pool, string
     return id ? pool->strings.items[id - 1] : "";
 }
 
+// The pool's own copy.
+static inline const char *string_pool_keep(struct string_pool *pool, const char *string) {
+    return string_pool_get(pool, string_pool_intern(pool, string));
+}
+
 // One more than the largest id.
 static inline size_t string_pool_count(const struct string_pool *pool) {
     return pool->strings.count + 1;

@@ -147,24 +147,37 @@ static void decide_owners(struct ingest *ingest) {
     }
 }
 
+static struct error *read_samples(struct ingest *ingest, const char *raw_folder) {
+    ingest->cpu_metric = profile_intern_metric(ingest->profile, METRIC_CPU, true);
+    SCOPED_NAME_LIST names = stream_folder_list(raw_folder);
+    vector_for_each (name, &names) {
+        progress_step("reading streams", name - names.items, names.count);
+        TRY(read_stream(ingest, raw_folder, *name));
+    }
+    hand_over_jit_names(ingest);
+    ingest_add_wait_metrics(ingest);
+    ingest_add_counter_metrics(ingest);
+    ingest_add_processes(ingest);
+    ingest_memory_begin(ingest);
+    omit_python_if_asked(ingest);
+    ingest_list_bytecode(ingest);
+    ingest_decode(ingest);
+    return NULL;
+}
+
+void ingest_work_ahead(const char *raw_folder, const struct ingest_options *options,
+                       const struct ingest_pace *pace) {
+    SCOPED(ingest_deinit) struct ingest ingest = {.options = options, .profile = profile_create()};
+    SCOPED_ERROR struct error *error = read_samples(&ingest, raw_folder);
+    if (!error)
+        ingest_open_binaries(&ingest, pace);
+}
+
 struct error *ingest_streams(const char *raw_folder, const struct ingest_options *options,
                              const struct profile *earlier, struct profile **profile) {
     SCOPED(ingest_deinit)
     struct ingest ingest = {.options = options, .earlier = earlier, .profile = profile_create()};
-    ingest.cpu_metric = profile_intern_metric(ingest.profile, METRIC_CPU, true);
-    SCOPED_NAME_LIST names = stream_folder_list(raw_folder);
-    vector_for_each (name, &names) {
-        progress_step("reading streams", name - names.items, names.count);
-        TRY(read_stream(&ingest, raw_folder, *name));
-    }
-    hand_over_jit_names(&ingest);
-    ingest_add_wait_metrics(&ingest);
-    ingest_add_counter_metrics(&ingest);
-    ingest_add_processes(&ingest);
-    ingest_memory_begin(&ingest);
-    omit_python_if_asked(&ingest);
-    ingest_list_bytecode(&ingest);
-    ingest_decode(&ingest);
+    TRY(read_samples(&ingest, raw_folder));
     ingest_symbolize(&ingest);
     ingest_fit_weights(&ingest);
     ingest_add_samples(&ingest);

@@ -141,6 +141,16 @@ struct ingest {
 MUST_CHECK struct error *ingest_streams(const char *raw_folder,
                                         const struct ingest_options *options,
                                         const struct profile *earlier, struct profile **profile);
+// How work that is done beside a running program keeps out of its way.
+struct ingest_pace {
+    bool (*may_go_on)(void *context); // asked before each binary
+    void *context;
+    uint64_t most_unpacked_bytes; // of one binary's DWARF
+};
+
+// Takes steps 1 to 3 on streams that still grow, only to fill `options->binaries`.
+void ingest_work_ahead(const char *raw_folder, const struct ingest_options *options,
+                       const struct ingest_pace *pace);
 // How a stream stands among a profile's inputs. One that is being written never matches.
 struct input stream_as_input(struct profile *profile, const char *name,
                              const struct stream_reader *reader);
@@ -151,6 +161,7 @@ void ingest_read_definitions(struct ingest *ingest, struct ingested_stream *stre
 void ingest_add_processes(struct ingest *ingest);
 void ingest_decode(struct ingest *ingest);
 void ingest_symbolize(struct ingest *ingest);
+void ingest_open_binaries(struct ingest *ingest, const struct ingest_pace *pace);
 void ingest_fit_weights(struct ingest *ingest);
 // The profile's node for each raw one. The caller frees the array.
 node_id *ingest_name_stacks(const struct ingest *ingest, const struct raw_tree *tree);

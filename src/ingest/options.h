@@ -12,4 +12,5 @@ struct ingest_options {
     // For another profiler's file: the program, or a library of the same name, if it is not where
     // it was; or NULL.
     const char *binary;
+    struct binary_cache *binaries; // that were opened ahead; or NULL
 };

@@ -271,6 +271,8 @@ struct error *record_launched(const struct record_options *options, struct recor
         let_go_of_standard_streams();
         raise_descriptor_limit();
     }
+    if (options->on_launch)
+        options->on_launch(recording->spool.stream_folder, options->on_launch_context);
     follow_to_end(options, recording, &relay);
     return NULL;
 }

@@ -36,6 +36,9 @@ struct record_options {
     bool omits_python;
     bool omits_source;
     bool keeps_standard_streams; // for another run; else auger lets go of input and output
+    // Called once the command runs, if it is set.
+    void (*on_launch)(const char *stream_folder, void *context);
+    void *on_launch_context;
 };
 
 // Starts zeroed.
@@ -48,7 +51,8 @@ struct recording {
     struct run_control control; // whoever samples from outside asks control_keeps(control.shared)
     struct stream_tail tail;    // holds the modules' files until the recording is released
     struct resident_log resident;
-    int64_t next_poll_ns; // of the streams
+    int64_t next_poll_ns;          // of the streams
+    struct binary_cache *binaries; // that its caller opened meanwhile, for ingest; not owned
 };
 
 // Runs the command to its end. If it cannot be started, no folder is left behind.

@@ -12,6 +12,7 @@ struct code_range {
     const char *twin; // of a symbol: an unrelated one for the same code, or NULL
     uint8_t binding;  // of a symbol: STB_GLOBAL, STB_WEAK or STB_LOCAL
     bool is_unsized;  // a symbol that states no size: `end` is only a limit
+    uint32_t index;   // of anything else: what it belongs to
 };
 
 typedef VECTOR(struct code_range) code_ranges;
@@ -22,6 +23,8 @@ void code_ranges_sort(code_ranges *ranges);
 size_t code_ranges_count_up_to(const code_ranges *ranges, uint64_t address);
 // The innermost that covers the address, or NULL.
 const struct code_range *code_ranges_find(const code_ranges *ranges, uint64_t address);
+// Of those that cover the address, the one with the lowest `index`; or NULL.
+const struct code_range *code_ranges_find_first(const code_ranges *ranges, uint64_t address);
 
 // How many of the rising addresses are below `limit`.
 static inline size_t addresses_below(const uint64_t *addresses, size_t count, uint64_t limit) {

@@ -107,10 +107,15 @@ static void describe_pieces(struct image_head *head, const struct pieces *pieces
     }
 }
 
-static bool unpack(struct pieces *pieces, struct elf_file *unpacked) {
+static size_t image_bytes(const struct pieces *pieces) {
     size_t size = sizeof(struct image_head);
     for (size_t i = 0; i < pieces->count; i++)
-        size += pieces->items[i].size + 1;     // a NUL after each: libdw trusts strings to end
+        size += pieces->items[i].size + 1; // a NUL after each: libdw trusts strings to end
+    return size;
+}
+
+static bool unpack(struct pieces *pieces, struct elf_file *unpacked) {
+    size_t size = image_bytes(pieces);
     struct image_head *head = calloc(1, size); // too much for memory only costs the DWARF
     if (!head)
         return false;
@@ -127,16 +132,28 @@ static bool is_usable_in_place(const struct section_piece *piece) {
     return piece->packing == PACKING_NONE && (!holds_strings || piece->packed.end[-1] == '\0');
 }
 
-bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file) {
-    *dwarf = (struct dwarf_file){0};
+// Returns whether they must be copied into an image.
+static bool find_pieces(const struct elf_file *file, struct pieces *pieces) {
     // Given a link to a shared file, libdw would open whatever is there, unchecked.
     struct elf_section link;
     bool needs_image = elf_file_find_section(file, ".gnu_debugaltlink", &link);
-    dwarf->has_supplement = elf_file_find_section(file, ".debug_sup", &link);
-    struct pieces pieces = {0};
     for (size_t i = 0; i < ARRAY_COUNT(NEEDED); i++)
-        if (find_piece(file, NEEDED[i], &pieces.items[pieces.count]))
-            needs_image |= !is_usable_in_place(&pieces.items[pieces.count++]);
+        if (find_piece(file, NEEDED[i], &pieces->items[pieces->count]))
+            needs_image |= !is_usable_in_place(&pieces->items[pieces->count++]);
+    return needs_image;
+}
+
+uint64_t dwarf_file_unpacked_bytes(const struct elf_file *file) {
+    struct pieces pieces = {0};
+    return find_pieces(file, &pieces) ? image_bytes(&pieces) : 0;
+}
+
+bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file) {
+    struct elf_section link;
+    *dwarf =
+        (struct dwarf_file){.has_supplement = elf_file_find_section(file, ".debug_sup", &link)};
+    struct pieces pieces = {0};
+    bool needs_image = find_pieces(file, &pieces);
     if (!pieces.count || (needs_image && !unpack(&pieces, &dwarf->unpacked)))
         return false;
     if (needs_image)

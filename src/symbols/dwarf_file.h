@@ -18,6 +18,8 @@ struct dwarf_file {
 };
 
 bool elf_file_has_dwarf(const struct elf_file *file);
+// How much memory opening it takes.
+uint64_t dwarf_file_unpacked_bytes(const struct elf_file *file);
 // `file` must stay open.
 bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file);
 void dwarf_file_deinit(struct dwarf_file *dwarf);

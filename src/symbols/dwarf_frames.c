@@ -7,46 +7,58 @@
 
 enum { MAX_DEPTH = 512 };
 
-// Which unit holds each address.
-struct unit_map {
-    const uint64_t *addresses;
-    size_t count;
-    uint64_t code_start; // linkers point what they dropped at address 0 or 1
-    struct claim {
-        uint64_t unit_offset; // of its header, plus 1; 0 if unclaimed
-        size_t address_index;
-    } * claims;
+struct dwarf_unit {
+    uint64_t offset; // of its header
+    Dwarf_CU *lines; // its own or its skeleton's; NULL until it is read
+    Dwarf_Die entry;
+    code_ranges functions;
+    code_ranges nested_functions; // those above, and those inside functions and classes
+    bool has_nested_functions;
 };
 
-// One unit's share of the addresses.
-struct unit_walk {
-    struct dwarf_module *module;
-    struct dwarf_frames *frames;
-    uint64_t code_start;
-    const uint64_t *addresses;
-    size_t count;
-    uint32_t *scopes; // the innermost so far, for each address
-    size_t count_without_scope;
-    bool is_thorough; // also looks for functions inside functions and classes
+// A compiled function or an inlined call.
+struct dwarf_branch {
+    Dwarf_Die entry;
+    uint32_t scope; // 0 until it is read
+    code_ranges inlined;
 };
 
 void dwarf_frames_deinit(struct dwarf_frames *frames) {
+    vector_for_each (unit, &frames->units) {
+        vector_deinit(&unit->functions);
+        vector_deinit(&unit->nested_functions);
+    }
+    vector_for_each (branch, &frames->branches)
+        vector_deinit(&branch->inlined);
+    vector_deinit(&frames->units);
+    vector_deinit(&frames->branches);
+    vector_deinit(&frames->unit_ranges);
     vector_deinit(&frames->scopes);
-    free(frames->places);
 }
 
-// Of several units with the same inline function, the linker kept the first one's code.
-static void claim_range(struct unit_map *map, uint64_t start, uint64_t end, uint64_t unit_offset) {
-    if (start < map->code_start)
-        return;
-    for (size_t i = addresses_below(map->addresses, map->count, start);
-         i < map->count && map->addresses[i] < end; i++)
-        if (!map->claims[i].unit_offset)
-            map->claims[i].unit_offset = unit_offset + 1;
+static void add_range(const struct dwarf_frames *frames, code_ranges *ranges,
+                      struct code_range range) {
+    if (range.start >= frames->code_start && range.start < range.end)
+        vector_push(ranges, range);
 }
 
-static void claim_from_range_table(struct unit_map *map, struct cursor section,
-                                   struct id_map *listed_units) {
+// Returns whether the entry has any code.
+static bool add_ranges_of(const struct dwarf_frames *frames, Dwarf_Die *entry, uint32_t index,
+                          code_ranges *ranges) {
+    size_t count_before = ranges->count;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
+        add_range(frames, ranges, (struct code_range){start, end, .index = index});
+    return ranges->count > count_before;
+}
+
+static uint32_t add_unit(struct dwarf_frames *frames, uint64_t offset) {
+    vector_push(&frames->units, (struct dwarf_unit){offset});
+    return frames->units.count - 1;
+}
+
+static void read_range_table(struct dwarf_frames *frames, struct cursor section,
+                             struct id_map *listed_units) {
     while (cursor_left(&section)) {
         uint8_t offset_size;
         struct cursor set = dwarf_read_unit(&section, &offset_size);
@@ -59,9 +71,10 @@ static void claim_from_range_table(struct unit_map *map, struct cursor section,
         cursor_seek(&set,
                     align_up(length_size + cursor_offset(&set), 2 * address_size) - length_size);
         id_map_set(listed_units, unit_offset, 0);
-        while (cursor_left(&set)) {
+        for (uint32_t unit = add_unit(frames, unit_offset); cursor_left(&set);) {
             uint64_t start = dwarf_read_sized(&set, address_size);
-            claim_range(map, start, start + dwarf_read_sized(&set, address_size), unit_offset);
+            uint64_t end = start + dwarf_read_sized(&set, address_size);
+            add_range(frames, &frames->unit_ranges, (struct code_range){start, end, .index = unit});
         }
     }
 }
@@ -73,23 +86,32 @@ static bool find_unit_entry(Dwarf *dwarf, uint64_t unit_offset, Dwarf_Die *entry
            dwarf_offdie(dwarf, unit_offset + header_size, entry);
 }
 
+static uint64_t lowest_code_address(const struct elf_file *binary) {
+    uint64_t lowest = UINT64_MAX;
+    for (struct elf_section section = {0}; elf_file_next_section(binary, &section);)
+        if (section.header.sh_flags & SHF_EXECINSTR)
+            lowest = MIN(lowest, section.header.sh_addr);
+    return lowest == UINT64_MAX ? 2 : lowest;
+}
+
 // clang writes no .debug_aranges, so one binary may have it for some units only.
-static void claim_addresses(struct unit_map *map, const struct dwarf_file *file) {
+static void list_units(struct dwarf_frames *frames) {
+    const struct dwarf_file *file = &frames->module->main;
+    frames->code_start = lowest_code_address(frames->module->symbols->binary);
+    vector_resize(&frames->scopes, 1);
     SCOPED(id_map_deinit) struct id_map listed_units = {0};
-    claim_from_range_table(map, file->unit_ranges, &listed_units);
+    read_range_table(frames, file->unit_ranges, &listed_units);
     Dwarf_Off next;
     for (Dwarf_Off offset = 0;
          dwarf_nextcu(file->dwarf, offset, &next, NULL, NULL, NULL, NULL) == 0 && next > offset;
          offset = next) {
         uint32_t unused;
         Dwarf_Die unit;
-        if (id_map_get(&listed_units, offset, &unused) ||
-            !find_unit_entry(file->dwarf, offset, &unit))
-            continue;
-        Dwarf_Addr base, start, end;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;)
-            claim_range(map, start, end, offset);
+        if (!id_map_get(&listed_units, offset, &unused) &&
+            find_unit_entry(file->dwarf, offset, &unit))
+            add_ranges_of(frames, &unit, add_unit(frames, offset), &frames->unit_ranges);
     }
+    code_ranges_sort(&frames->unit_ranges);
 }
 
 // gcc splits a function, inlines the part back, and describes that as a call at the definition.
@@ -103,74 +125,61 @@ static bool is_own_part(const struct dwarf_scope *scope, const struct dwarf_scop
            column == dwarf_number_of(entry, DW_AT_decl_column);
 }
 
-static uint32_t add_scope(struct unit_walk *walk, Dwarf_Die *entry, uint32_t parent) {
-    struct dwarf_scope scope = {
-        .function = dwarf_module_function(walk->module, entry), .parent = parent, .call_file = ""};
+static uint32_t add_scope(struct dwarf_frames *frames, Dwarf_Die *entry, uint32_t parent) {
+    struct dwarf_scope scope = {.function = dwarf_module_function(frames->module, entry),
+                                .parent = parent,
+                                .call_file = ""};
     if (parent) {
-        const struct dwarf_scope *outer = &walk->frames->scopes.items[parent];
+        const struct dwarf_scope *outer = &frames->scopes.items[parent];
         scope.function.frame.is_unoptimized = outer->function.frame.is_unoptimized;
         scope.call_line = dwarf_number_of(entry, DW_AT_call_line);
         if (dwarf_hasattr(entry, DW_AT_call_file))
-            scope.call_file =
-                dwarf_module_file(walk->module, entry->cu, dwarf_number_of(entry, DW_AT_call_file));
+            scope.call_file = dwarf_module_file(frames->module, entry->cu,
+                                                dwarf_number_of(entry, DW_AT_call_file));
         if (!*scope.function.frame.name || is_own_part(&scope, outer, entry))
             return parent;
     } else {
         Dwarf_Addr base, start, end;
         scope.function.frame.is_unoptimized =
             dwarf_ranges(entry, 0, &base, &start, &end) > 0 &&
-            dwarf_module_is_unoptimized(walk->module, entry, start);
+            dwarf_module_is_unoptimized(frames->module, entry, start);
     }
-    vector_push(&walk->frames->scopes, scope);
-    return walk->frames->scopes.count - 1;
+    vector_push(&frames->scopes, scope);
+    return frames->scopes.count - 1;
 }
 
-// Moves the addresses of `parent` that the entry covers into a new scope. False if there are none.
-static bool enter_scope(struct unit_walk *walk, Dwarf_Die *entry, uint32_t parent,
-                        uint32_t *scope) {
-    bool is_entered = false;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
-        if (start < walk->code_start)
-            continue;
-        for (size_t i = addresses_below(walk->addresses, walk->count, start);
-             i < walk->count && walk->addresses[i] < end; i++) {
-            if (walk->scopes[i] != parent)
-                continue;
-            if (!is_entered)
-                *scope = add_scope(walk, entry, parent);
-            is_entered = true;
-            walk->scopes[i] = *scope;
-            walk->count_without_scope -= !parent;
-        }
-    }
-    return is_entered;
+static void add_branch(struct dwarf_frames *frames, Dwarf_Die *entry, code_ranges *ranges) {
+    if (add_ranges_of(frames, entry, frames->branches.count, ranges))
+        vector_push(&frames->branches, (struct dwarf_branch){*entry});
 }
 
-static void find_inlined(struct unit_walk *walk, Dwarf_Die *entry, uint32_t scope, int depth) {
+static void list_inlined(struct dwarf_frames *frames, Dwarf_Die *entry, int depth,
+                         code_ranges *ranges) {
     Dwarf_Die child;
     for (int end = dwarf_child(entry, &child); !end && depth < MAX_DEPTH;
          end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
-        uint32_t inner = scope;
-        if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block ||
-            (tag == DW_TAG_inlined_subroutine && enter_scope(walk, &child, scope, &inner)))
-            find_inlined(walk, &child, inner, depth + 1);
+        if (tag == DW_TAG_inlined_subroutine)
+            add_branch(frames, &child, ranges);
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+                 tag == DW_TAG_catch_block)
+            list_inlined(frames, &child, depth + 1, ranges);
     }
 }
 
-static void find_functions(struct unit_walk *walk, Dwarf_Die *entry, int depth) {
+static void list_functions(struct dwarf_frames *frames, Dwarf_Die *entry, bool is_thorough,
+                           int depth, code_ranges *ranges) {
     Dwarf_Die child;
-    for (int end = dwarf_child(entry, &child);
-         !end && walk->count_without_scope && depth < MAX_DEPTH;
+    for (int end = dwarf_child(entry, &child); !end && depth < MAX_DEPTH;
          end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
-        uint32_t scope;
-        if (tag == DW_TAG_subprogram && enter_scope(walk, &child, 0, &scope))
-            find_inlined(walk, &child, scope, 0);
-        if (tag == DW_TAG_namespace || tag == DW_TAG_module || walk->is_thorough)
-            find_functions(walk, &child, depth + 1);
+        if (tag == DW_TAG_subprogram)
+            add_branch(frames, &child, ranges);
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module || is_thorough)
+            list_functions(frames, &child, is_thorough, depth + 1, ranges);
     }
+    if (!depth)
+        code_ranges_sort(ranges);
 }
 
 static bool is_special_file(const char *first, const char *second, const char *name) {
@@ -200,63 +209,61 @@ static void follow_split_unit(struct dwarf_module *module, Dwarf_Die *unit) {
     *unit = split;
 }
 
-static void resolve_unit(struct dwarf_module *module, const struct unit_map *map,
-                         const struct claim *claims, size_t count, struct dwarf_frames *frames) {
-    Dwarf_Die unit;
-    if (!find_unit_entry(module->main.dwarf, claims->unit_offset - 1, &unit))
-        return;
-    SCOPED_FREE uint64_t *addresses = NEW_ARRAY(uint64_t, count);
-    SCOPED_FREE uint32_t *scopes = NEW_ARRAY(uint32_t, count);
-    SCOPED_FREE struct line_row *rows = NEW_ARRAY(struct line_row, count);
-    for (size_t i = 0; i < count; i++)
-        addresses[i] = map->addresses[claims[i].address_index];
-    Dwarf_CU *unit_with_lines = unit.cu;
-    line_table_find(dwarf_module_line_table(module, unit_with_lines), map->code_start, addresses,
-                    count, rows);
+static bool read_unit(struct dwarf_frames *frames, struct dwarf_unit *unit) {
+    struct dwarf_module *module = frames->module;
+    if (!find_unit_entry(module->main.dwarf, unit->offset, &unit->entry))
+        return false;
+    unit->lines = unit->entry.cu;
+    follow_split_unit(module, &unit->entry);
+    if (module->main.has_supplement)
+        unit->has_nested_functions = true;
+    else
+        list_functions(frames, &unit->entry, false, 0, &unit->functions);
+    return true;
+}
 
-    follow_split_unit(module, &unit);
-    struct unit_walk walk = {module, frames, map->code_start, addresses, count, scopes, count};
-    if (!module->main.has_supplement) {
-        find_functions(&walk, &unit, 0);
-        walk.is_thorough = true;
-        find_functions(&walk, &unit, 0);
+// Few functions stand inside others, and looking there means reading the whole unit.
+static const struct code_range *function_at(struct dwarf_frames *frames, struct dwarf_unit *unit,
+                                            uint64_t address) {
+    const struct code_range *function = code_ranges_find_first(&unit->functions, address);
+    if (function)
+        return function;
+    if (!unit->has_nested_functions)
+        list_functions(frames, &unit->entry, true, 0, &unit->nested_functions);
+    unit->has_nested_functions = true;
+    return code_ranges_find_first(&unit->nested_functions, address);
+}
+
+static const struct dwarf_branch *read_branch(struct dwarf_frames *frames, uint32_t index,
+                                              uint32_t parent_scope) {
+    struct dwarf_branch branch = frames->branches.items[index];
+    if (!branch.scope) {
+        branch.scope = add_scope(frames, &branch.entry, parent_scope);
+        list_inlined(frames, &branch.entry, 0, &branch.inlined);
+        code_ranges_sort(&branch.inlined);
+        frames->branches.items[index] = branch;
     }
-
-    for (size_t i = 0; i < count; i++)
-        frames->places[claims[i].address_index] = (struct dwarf_place){
-            .scope = scopes[i],
-            .line = rows[i].line,
-            .file =
-                rows[i].is_found ? dwarf_module_file(module, unit_with_lines, rows[i].file) : NULL};
+    return &frames->branches.items[index];
 }
 
-static int compare_claims(const void *left, const void *right) {
-    const struct claim *a = left, *b = right;
-    return COMPARE(a->unit_offset, b->unit_offset) ?: COMPARE(a->address_index, b->address_index);
-}
-
-static uint64_t lowest_code_address(const struct elf_file *binary) {
-    uint64_t lowest = UINT64_MAX;
-    for (struct elf_section section = {0}; elf_file_next_section(binary, &section);)
-        if (section.header.sh_flags & SHF_EXECINSTR)
-            lowest = MIN(lowest, section.header.sh_addr);
-    return lowest == UINT64_MAX ? 2 : lowest;
-}
-
-void dwarf_frames_find(struct dwarf_module *module, const uint64_t *addresses, size_t count,
-                       struct dwarf_frames *frames) {
-    frames->places = NEW_ARRAY(struct dwarf_place, count);
-    vector_resize(&frames->scopes, 1);
-    SCOPED_FREE struct claim *claims = NEW_ARRAY(struct claim, count);
-    for (size_t i = 0; i < count; i++)
-        claims[i].address_index = i;
-    struct unit_map map = {addresses, count, lowest_code_address(module->symbols->binary), claims};
-    claim_addresses(&map, &module->main);
-    qsort(claims, count, sizeof *claims, compare_claims);
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first; end < count && claims[end].unit_offset == claims[first].unit_offset;)
-            end++;
-        if (claims[first].unit_offset)
-            resolve_unit(module, &map, &claims[first], end - first, frames);
+struct dwarf_place dwarf_frames_find(struct dwarf_frames *frames, uint64_t address) {
+    if (!frames->scopes.count)
+        list_units(frames);
+    // Of several units with the same inline function, the linker kept the first one's code.
+    const struct code_range *range = code_ranges_find_first(&frames->unit_ranges, address);
+    struct dwarf_unit *unit = range ? &frames->units.items[range->index] : NULL;
+    if (!unit || (!unit->lines && !read_unit(frames, unit)))
+        return (struct dwarf_place){0};
+    struct line_row row = line_table_find(dwarf_module_line_table(frames->module, unit->lines),
+                                          frames->code_start, address);
+    struct dwarf_place place = {
+        .line = row.line,
+        .file = row.is_found ? dwarf_module_file(frames->module, unit->lines, row.file) : NULL};
+    range = function_at(frames, unit, address);
+    for (int depth = 0; range && depth < MAX_DEPTH; depth++) {
+        const struct dwarf_branch *branch = read_branch(frames, range->index, place.scope);
+        place.scope = branch->scope;
+        range = code_ranges_find_first(&branch->inlined, address);
     }
+    return place;
 }

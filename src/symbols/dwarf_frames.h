@@ -1,6 +1,7 @@
 // From addresses to the nest of functions and the line that DWARF gives each.
 //
-// Only units that hold an address are read, each once, and within them only the functions that do.
+// Units, functions and inlined calls form a tree, of which a branch is read when an address first
+// leads into it, and then kept.
 #pragma once
 
 #include "symbols/dwarf_module.h"
@@ -19,12 +20,15 @@ struct dwarf_place {
     const char *file; // or NULL
 };
 
+// Start from {.module = ...}.
 struct dwarf_frames {
+    struct dwarf_module *module;
+    uint64_t code_start;               // linkers point what they dropped at address 0 or 1
     VECTOR(struct dwarf_scope) scopes; // the first is unused
-    struct dwarf_place *places;        // one for each address
+    code_ranges unit_ranges;
+    VECTOR(struct dwarf_unit) units;
+    VECTOR(struct dwarf_branch) branches;
 };
 
-// `frames` starts zeroed.
-void dwarf_frames_find(struct dwarf_module *module, const uint64_t *addresses, size_t count,
-                       struct dwarf_frames *frames);
+struct dwarf_place dwarf_frames_find(struct dwarf_frames *frames, uint64_t address);
 void dwarf_frames_deinit(struct dwarf_frames *frames);

@@ -19,10 +19,6 @@ void dwarf_module_deinit(struct dwarf_module *module) {
     dwarf_file_deinit(&module->shared);
 }
 
-static const char *keep(struct dwarf_module *module, const char *string) {
-    return string_pool_get(module->strings, string_pool_intern(module->strings, string));
-}
-
 struct line_table *dwarf_module_line_table(struct dwarf_module *module, Dwarf_CU *unit) {
     uint32_t id;
     if (id_map_get(&module->table_of_unit, (uintptr_t)unit, &id))
@@ -58,7 +54,8 @@ const char *dwarf_module_file(struct dwarf_module *module, Dwarf_CU *unit, uint6
     if (!file->whole_path) {
         SCOPED_FREE char *path = line_table_path(table, file);
         // gcc's <built-in> and <artificial> are no files.
-        file->whole_path = *path_base_name(path) == '<' ? "" : keep(module, path);
+        file->whole_path =
+            *path_base_name(path) == '<' ? "" : string_pool_keep(module->strings, path);
     }
     return file->whole_path;
 }
@@ -170,8 +167,8 @@ struct dwarf_function dwarf_module_function(struct dwarf_module *module, Dwarf_D
         .frame.file = "",
         .is_name_partial =
             name_function(module, &origin, language_of(&origin, entry), &name, &signature)};
-    function.frame.name = keep(module, text_string(&name));
-    function.frame.signature = keep(module, text_string(&signature));
+    function.frame.name = string_pool_keep(module->strings, text_string(&name));
+    function.frame.signature = string_pool_keep(module->strings, text_string(&signature));
     locate_definition(module, &origin, &function.frame);
     if (strstr(function.frame.name, "._omp_fn."))
         locate_openmp_region(module, entry, &function.frame);

@@ -136,8 +136,8 @@ unsigned elf_file_machine(const struct elf_file *file) {
 
 char *hexadecimal_of(const uint8_t *bytes, size_t size) {
     char *digits = NEW_ARRAY(char, 2 * size + 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
+    for (size_t i = 0; i < 2 * size; i++)
+        digits[i] = "0123456789abcdef"[i % 2 ? bytes[i / 2] % 16 : bytes[i / 2] / 16];
     return digits;
 }
 

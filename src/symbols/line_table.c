@@ -1,8 +1,8 @@
 #include "symbols/line_table.h"
 
-#include "symbols/code_ranges.h"
-
 #include <dwarf.h>
+
+enum { ROWS_PER_STRETCH = 32 };
 
 struct header_reader {
     const struct dwarf_file *dwarf;
@@ -123,66 +123,34 @@ void line_table_init(struct line_table *table, const struct dwarf_file *dwarf, u
 void line_table_deinit(struct line_table *table) {
     vector_deinit(&table->folders);
     vector_deinit(&table->files);
+    vector_deinit(&table->stretches);
+    vector_deinit(&table->bookmarks);
 }
 
-struct line_machine {
-    const uint64_t *addresses;
-    size_t count;
-    struct line_row *rows;
-    uint64_t code_start;
-
-    uint64_t address;
-    struct line_row row;
-    struct line_row previous;   // not found at the start of a sequence
-    struct line_row *first_row; // if wanted: the first of those at the one address
-    size_t next;                // the first address that the sequence has not passed
-};
-
-static inline void finish_row(struct line_machine *machine) {
-    if (!machine->previous.is_found)
-        machine->next = machine->address < machine->code_start
-                            ? machine->count
-                            : addresses_below(machine->addresses, machine->count, machine->address);
-    for (; machine->next < machine->count && machine->addresses[machine->next] < machine->address;
-         machine->next++)
-        if (!machine->rows[machine->next].is_found)
-            machine->rows[machine->next] = machine->previous;
-    machine->previous = machine->row;
-}
-
-static inline void emit_row(struct line_machine *machine) {
-    if (machine->first_row && !machine->first_row->is_found &&
-        machine->address == *machine->addresses)
-        *machine->first_row = machine->row;
-    finish_row(machine);
-}
-
-static void start_sequence(struct line_machine *machine) {
-    machine->address = 0;
-    machine->row = (struct line_row){.file = 1, .line = 1, .is_found = true};
-    machine->previous.is_found = false;
-}
-
-static void run_extended(struct line_machine *machine, struct cursor *program) {
+// Each of these two returns whether the instruction has made a row.
+static bool run_extended(struct line_machine *machine, struct cursor *program) {
     struct cursor operands = cursor_slice(program, cursor_varint(program));
     uint8_t opcode = cursor_u8(&operands);
-    if (opcode == DW_LNE_end_sequence) {
-        finish_row(machine);
-        start_sequence(machine);
-    } else if (opcode == DW_LNE_set_address) {
+    if (opcode == DW_LNE_set_address)
         machine->address = dwarf_read_sized(&operands, cursor_left(&operands));
-    }
+    machine->row.is_found = opcode != DW_LNE_end_sequence;
+    return opcode == DW_LNE_end_sequence;
 }
 
-static inline void run_standard(const struct line_table *table, struct line_machine *machine,
-                                uint8_t opcode, struct cursor *program) {
+static inline bool run_instruction(const struct line_table *table, struct line_machine *machine,
+                                   struct cursor *program) {
+    uint8_t opcode = cursor_u8(program);
+    if (opcode >= table->opcode_base) {
+        unsigned step = opcode - table->opcode_base;
+        machine->address += (uint64_t)(step / table->line_range) * table->instruction_size;
+        machine->row.line += table->line_base + step % table->line_range;
+        return true;
+    }
     switch (opcode) {
     case 0:
-        run_extended(machine, program);
-        break;
+        return run_extended(machine, program);
     case DW_LNS_copy:
-        emit_row(machine);
-        break;
+        return true;
     case DW_LNS_advance_pc:
         machine->address += cursor_varint(program) * table->instruction_size;
         break;
@@ -203,34 +171,69 @@ static inline void run_standard(const struct line_table *table, struct line_mach
         for (size_t i = 0; i < table->operand_counts[opcode - 1]; i++)
             cursor_varint(program);
     }
+    return false;
 }
 
-static void run_program(const struct line_table *table, struct line_machine machine) {
-    start_sequence(&machine);
-    for (struct cursor program = table->program; cursor_left(&program);) {
-        uint8_t opcode = cursor_u8(&program);
-        if (opcode < table->opcode_base) {
-            run_standard(table, &machine, opcode, &program);
-            continue;
+// A zeroed machine stands before the first row. Returns false after the last.
+static inline bool step_to_next_row(const struct line_table *table, struct line_machine *machine) {
+    if (!machine->row.is_found)
+        *machine = (struct line_machine){machine->offset, .row = {1, 1, true}};
+    struct cursor program = table->program;
+    cursor_bytes(&program, machine->offset);
+    while (cursor_left(&program))
+        if (run_instruction(table, machine, &program)) {
+            machine->offset = program.at - table->program.at;
+            return true;
         }
-        unsigned step = opcode - table->opcode_base;
-        machine.address += (uint64_t)(step / table->line_range) * table->instruction_size;
-        machine.row.line += table->line_base + step % table->line_range;
-        emit_row(&machine);
-    }
+    return false;
 }
 
-void line_table_find(const struct line_table *table, uint64_t code_start, const uint64_t *addresses,
-                     size_t count, struct line_row *rows) {
-    run_program(
-        table, (struct line_machine){
-                   .addresses = addresses, .count = count, .rows = rows, .code_start = code_start});
+static void add_stretch(struct line_table *table, struct line_machine first, uint64_t end) {
+    if (first.address >= end)
+        return;
+    vector_push(&table->stretches,
+                (struct code_range){first.address, end, .index = table->bookmarks.count});
+    vector_push(&table->bookmarks, first);
+}
+
+static void index_rows(struct line_table *table, uint64_t code_start) {
+    for (struct line_machine machine = {0}; step_to_next_row(table, &machine);) {
+        bool is_dropped = machine.address < code_start;
+        for (bool has_more = true; has_more && machine.row.is_found;) {
+            struct line_machine first = machine;
+            for (int i = 0; i < ROWS_PER_STRETCH && has_more && machine.row.is_found; i++)
+                has_more = step_to_next_row(table, &machine);
+            if (!is_dropped)
+                add_stretch(table, first, machine.address);
+        }
+    }
+    code_ranges_sort(&table->stretches);
+    table->is_indexed = true;
+}
+
+struct line_row line_table_find(struct line_table *table, uint64_t code_start, uint64_t address) {
+    if (!table->is_indexed)
+        index_rows(table, code_start);
+    const struct code_range *stretch = code_ranges_find_first(&table->stretches, address);
+    if (!stretch)
+        return (struct line_row){0};
+    if (!table->last.row.is_found || stretch->index != table->last_stretch ||
+        address < table->last.address)
+        table->last = table->next = table->bookmarks.items[stretch->index];
+    table->last_stretch = stretch->index;
+    while (table->next.address <= address && table->next.row.is_found) {
+        table->last = table->next;
+        if (!step_to_next_row(table, &table->next))
+            table->next.row.is_found = false;
+    }
+    return table->last.row;
 }
 
 struct line_row line_table_opening_row(const struct line_table *table, uint64_t function_start) {
-    struct line_row first = {0};
-    run_program(table, (struct line_machine){.addresses = &function_start, .first_row = &first});
-    return first;
+    for (struct line_machine machine = {0}; step_to_next_row(table, &machine);)
+        if (machine.row.is_found && machine.address == function_start)
+            return machine.row;
+    return (struct line_row){0};
 }
 
 // Drops empty parts, "." and "folder/..".

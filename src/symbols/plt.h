@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "symbols/machine_code.h"
 #include "symbols/symbol_table.h"
 
 struct plt {
@@ -18,3 +19,5 @@ void plt_deinit(struct plt *plt);
 const char *plt_target_at(struct plt *plt, uint64_t address);
 // The same for an entry of the GOT.
 const char *plt_slot_target(struct plt *plt, uint64_t slot);
+// The same for either, but NULL for the module's own ifuncs. It needs no symbols.
+const char *plt_import_of(struct plt *plt, struct branch_target target);

@@ -1,7 +1,7 @@
 // From addresses in one binary to functions, inlined frames and lines.
 //
-// Gather all of a module's addresses first and resolve them in one call: the module is indexed
-// once, and each compile unit is visited once. Separate calls may run on separate threads.
+// Gather all of a module's addresses first and resolve them in one call, or give the calls one
+// cache: then the module is indexed once. Separate calls may run on separate threads.
 #pragma once
 
 #include "base/arena.h"
@@ -32,6 +32,10 @@ struct address_heat {
     float self, total;
 };
 
+// Keeps binaries open between requests. It must outlive their results.
+struct binary_cache *binary_cache_create(void);
+void binary_cache_destroy(struct binary_cache *cache);
+
 struct symbol_request {
     struct binary_identity binary;
     int held_fd;       // the file, opened while the program ran and left open here; or -1
@@ -47,6 +51,8 @@ struct symbol_request {
     size_t call_count;
     const struct address_heat *heat; // for the code of hot functions; may be empty
     size_t heat_count;
+    struct binary_cache *cache;   // or NULL
+    uint64_t most_unpacked_bytes; // DWARF that needs more memory is left unread; 0 for no limit
 };
 
 // No string is NULL; an unknown one is "" and an unknown line is 0.
@@ -90,7 +96,7 @@ struct symbol_result {
     VECTOR(uint32_t) first_frame;
     VECTOR(struct hot_function) functions;
     VECTOR(struct hot_instruction) instructions;
-    struct arena strings, code_strings;
+    struct arena strings; // empty where the cache has them
 };
 
 // Only sets `import` in the calls that leave the module. The names go into `names`.

@@ -1,8 +1,5 @@
 #include "symbols/tail_calls.h"
 
-#include "base/string_pool.h"
-#include "symbols/machine_code.h"
-
 enum { LARGEST_SEARCHED_BYTES = 256 * 1024, MOST_SEARCH_STEPS = 200 };
 #define AMBIGUOUS UINT64_MAX
 
@@ -10,17 +7,8 @@ struct tail_jump {
     uint64_t address;                // of its last byte, as for a call
     const struct code_range *target; // NULL if it leads out of the module
 };
-typedef VECTOR(struct tail_jump) jump_list;
 
-struct tail_search {
-    struct plt *plt;
-    struct string_pool imports; // an id indexes `exports`
-    VECTOR(uint64_t) exports;
-    struct id_map jumps_of_function;
-    VECTOR(jump_list) jumps;
-};
-
-static void tail_search_deinit(struct tail_search *search) {
+void tail_search_deinit(struct tail_search *search) {
     string_pool_deinit(&search->imports);
     vector_deinit(&search->exports);
     id_map_deinit(&search->jumps_of_function);
@@ -44,7 +32,7 @@ static const char *sole_import_jumped_to(struct plt *plt, uint64_t start) {
               : 0;
     for (size_t at = 0; at < size; at++) {
         struct branch_target target = jump_target(cursor_over(code.at + at, size - at), start + at);
-        const char *import = target.end ? import_of(plt, target) : NULL;
+        const char *import = target.end ? plt_import_of(plt, target) : NULL;
         if (import && found && import != found)
             return NULL;
         found = import ?: found;
@@ -59,7 +47,7 @@ void tail_calls_name_imports(struct plt *plt, struct native_call *calls, size_t 
             continue;
         struct branch_target target =
             machine_code_call_before(plt->symbols->binary, call->caller + 1);
-        const char *name = import_of(plt, target) ?: sole_import_jumped_to(plt, target.address);
+        const char *name = plt_import_of(plt, target) ?: sole_import_jumped_to(plt, target.address);
         call->import = name ? arena_copy(names, name, strlen(name)) : NULL;
     }
 }
@@ -193,17 +181,17 @@ static const struct code_range *function_called(struct tail_search *search,
                : NULL;
 }
 
-void tail_calls_find(struct plt *plt, struct native_call *calls, size_t count) {
-    SCOPED(tail_search_deinit) struct tail_search search = {.plt = plt};
+void tail_calls_find(struct tail_search *search, struct native_call *calls, size_t count) {
+    const code_ranges *symbols = &search->plt->symbols->symbols;
     for (struct native_call *call = calls; call < calls + count; call++) {
-        const struct code_range *called = function_called(&search, call);
-        const struct code_range *seen = code_ranges_find(&plt->symbols->symbols, call->callee);
+        const struct code_range *called = function_called(search, call);
+        const struct code_range *seen = code_ranges_find(symbols, call->callee);
         if (!called || (seen && is_same_function(called, seen)))
             continue;
         call->passed[call->passed_count++] = called->start;
         struct tail_path path = {seen, {called}, .steps_left = MOST_SEARCH_STEPS};
         if (seen || !call->callee)
-            follow_jumps(&search, &path, 0, call);
+            follow_jumps(search, &path, 0, call);
         if (!path.steps_left) { // another way may have been missed
             call->passed[0] = called->start;
             call->passed_count = 1;

@@ -11,6 +11,7 @@
 #include "record/launch/launch.h"
 #include "record/recording.h"
 #include "result/new_result.h"
+#include "result/read_ahead.h"
 #include "stream/properties.h"
 
 static const struct command_option options[] = {
@@ -107,6 +108,20 @@ static struct error *run_attached(struct invocation *call, const struct record_o
     return parse_and_report(call, &recording, &(struct rank_place){0});
 }
 
+struct early_work {
+    struct result_options options;
+    struct read_ahead *ahead;
+};
+
+static void early_work_deinit(struct early_work *early) {
+    result_options_deinit(&early->options);
+}
+
+static void start_early_work(const char *stream_folder, void *context) {
+    struct early_work *early = context;
+    early->ahead = read_ahead_start(stream_folder, &early->options.ingest);
+}
+
 static struct error *run(struct invocation *call) {
     SCOPED(wordfree) wordexp_t wrapper_words = {0};
     TRY(add_wrapper_options(call, &wrapper_words));
@@ -126,7 +141,11 @@ static struct error *run(struct invocation *call) {
     if (run_count > 1)
         return record_repeatedly(call, how, run_count);
     SCOPED(recording_deinit) struct recording recording = {0};
+    SCOPED(early_work_deinit) struct early_work early = {result_options_for(call)};
+    how.on_launch = how.launch.launcher ? NULL : start_early_work; // ranks fill their node
+    how.on_launch_context = &early;
     TRY(record_launched(&how, &recording));
+    recording.binaries = read_ahead_stop(early.ahead);
     // From here on auger's own troubles must not change how the command is seen to have ended.
     signals_ignore_all_but_endings();
     SCOPED_ERROR struct error *error = parse_and_report(call, &recording, &place);

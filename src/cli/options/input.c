@@ -51,6 +51,7 @@ struct error *open_profile(const struct invocation *call, const char *path,
 struct error *open_recording(const struct invocation *call, const struct recording *recording,
                              struct profile **profile) {
     SCOPED_RESULT_OPTIONS options = result_options_for(call);
+    options.ingest.binaries = recording->binaries;
     options.ingest.held_files = recording->tail.held_files.items;
     options.ingest.held_file_count = recording->tail.held_files.count;
     return recorded_result_open(recording->folder, &options, profile);

@@ -25,6 +25,7 @@ struct symbolizer {
     struct ingest *ingest;
     VECTOR(struct job) jobs;
     atomic_size_t done_count;
+    const struct ingest_pace *pace; // only when working ahead
     struct earlier_names earlier;
     struct cython_names cython;
     struct numba_names numba;
@@ -61,22 +62,31 @@ static struct symbol_request request_for(const struct ingest_options *options,
                                    .calls = binary->calls.items,
                                    .call_count = binary->calls.count,
                                    .heat = binary->heat.items,
-                                   .heat_count = binary->heat.count};
+                                   .heat_count = binary->heat.count,
+                                   .cache = options->binaries};
+}
+
+static bool may_go_on(const struct symbolizer *symbolizer) {
+    return !symbolizer->pace || symbolizer->pace->may_go_on(symbolizer->pace->context);
 }
 
 static void name_imports(size_t index, void *context) {
     struct symbolizer *symbolizer = context;
     struct job *job = &symbolizer->jobs.items[index];
     struct symbol_request request = request_for(symbolizer->ingest->options, job->binary);
-    symbols_name_imports(&request, &job->imports);
+    if (may_go_on(symbolizer))
+        symbols_name_imports(&request, &job->imports);
 }
 
 static void resolve(size_t index, void *context) {
     struct symbolizer *symbolizer = context;
     struct job *job = &symbolizer->jobs.items[index];
     struct binary *binary = job->binary;
+    if (!may_go_on(symbolizer))
+        return;
     symbol_list_sort(&binary->symbols);
     struct symbol_request request = request_for(symbolizer->ingest->options, binary);
+    request.most_unpacked_bytes = symbolizer->pace ? symbolizer->pace->most_unpacked_bytes : 0;
     symbols_resolve(&request, &job->result);
     binary->addresses.count = 0;
     vector_for_each (address, &job->result.addresses)
@@ -249,6 +259,34 @@ static bool add_binary(struct symbolizer *symbolizer, const struct job *job) {
     return !has_all_names && job->result.status != BINARY_FOUND;
 }
 
+static void resolve_all(struct symbolizer *symbolizer) {
+    struct ingest *ingest = symbolizer->ingest;
+    vector_for_each (binary, &ingest->binaries)
+        if (binary->addresses.count && !(binary->flags & MODULE_IS_AGENT))
+            vector_push(&symbolizer->jobs, (struct job){binary});
+    vector_sort(&symbolizer->jobs, compare_jobs);
+    progress_step("finding function names", 0, symbolizer->jobs.count);
+    ingest_measure_heat(ingest);
+    ingest_list_calls(ingest);
+    parallel_for(symbolizer->jobs.count, name_imports, symbolizer);
+    ingest_pass_on_imports(ingest);
+    parallel_for(symbolizer->jobs.count, resolve, symbolizer);
+}
+
+static void release_jobs(struct symbolizer *symbolizer) {
+    vector_for_each (job, &symbolizer->jobs) {
+        symbol_result_deinit(&job->result);
+        arena_deinit(&job->imports);
+    }
+    vector_deinit(&symbolizer->jobs);
+}
+
+void ingest_open_binaries(struct ingest *ingest, const struct ingest_pace *pace) {
+    struct symbolizer symbolizer = {.ingest = ingest, .pace = pace};
+    resolve_all(&symbolizer);
+    release_jobs(&symbolizer);
+}
+
 void ingest_symbolize(struct ingest *ingest) {
     const char *folder = stream_property(&ingest->run, PROPERTY_WORKING_FOLDER);
     struct symbolizer symbolizer = {.ingest = ingest,
@@ -256,16 +294,7 @@ void ingest_symbolize(struct ingest *ingest) {
                                     .numba = {ingest->profile, folder,
                                               stream_property(&ingest->run, PROPERTY_COMMAND),
                                               &ingest->cells}};
-    vector_for_each (binary, &ingest->binaries)
-        if (binary->addresses.count && !(binary->flags & MODULE_IS_AGENT))
-            vector_push(&symbolizer.jobs, (struct job){binary});
-    vector_sort(&symbolizer.jobs, compare_jobs);
-    progress_step("finding function names", 0, symbolizer.jobs.count);
-    ingest_measure_heat(ingest);
-    ingest_list_calls(ingest);
-    parallel_for(symbolizer.jobs.count, name_imports, &symbolizer);
-    ingest_pass_on_imports(ingest);
-    parallel_for(symbolizer.jobs.count, resolve, &symbolizer);
+    resolve_all(&symbolizer);
 
     earlier_names_index(&symbolizer.earlier, ingest->earlier);
     SCOPED_VECTOR(const struct job *) unnamed = {0};
@@ -274,11 +303,7 @@ void ingest_symbolize(struct ingest *ingest) {
             vector_push(&unnamed, job);
     if (unnamed.count)
         note_lost_names(ingest->profile, unnamed.items, unnamed.count);
-    vector_for_each (job, &symbolizer.jobs) {
-        symbol_result_deinit(&job->result);
-        arena_deinit(&job->imports);
-    }
-    vector_deinit(&symbolizer.jobs);
+    release_jobs(&symbolizer);
     earlier_names_deinit(&symbolizer.earlier);
     cython_names_deinit(&symbolizer.cython);
     numba_names_deinit(&symbolizer.numba);

@@ -52,6 +52,29 @@ int64_t memory_limit_bytes(void) {
     return least;
 }
 
+static int64_t kilobytes_in(const char *path, const char *key) {
+    SCOPED_TEXT text = {0};
+    read_file(path, &text);
+    return number_after_key(text_string(&text), key);
+}
+
+int64_t memory_free_bytes(void) {
+    int64_t least = 1024 * kilobytes_in("/proc/meminfo", "MemAvailable:");
+    SCOPED_FREE char *folder = group_folder();
+    do {
+        SCOPED_TEXT limit = {0}, used = {0};
+        read_either(folder, "memory.max", "memory.limit_in_bytes", &limit);
+        read_either(folder, "memory.current", "memory.usage_in_bytes", &used);
+        int64_t bytes = strtoll(text_string(&limit), NULL, 10);
+        least = bytes > 0 ? MIN(least, bytes - strtoll(text_string(&used), NULL, 10)) : least;
+    } while (climb(folder));
+    return least;
+}
+
+int64_t own_anonymous_bytes(void) {
+    return 1024 * kilobytes_in("/proc/self/status", "RssAnon:");
+}
+
 int64_t memory_kill_count(void) {
     SCOPED_FREE char *folder = group_folder();
     SCOPED_TEXT counts = {0};

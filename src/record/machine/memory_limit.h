@@ -5,6 +5,9 @@
 
 // The least of the machine's memory and the limits of the group and those around it.
 int64_t memory_limit_bytes(void);
+// How much more may be used, on the machine and in those groups.
+int64_t memory_free_bytes(void);
+int64_t own_anonymous_bytes(void);
 // How many processes have been killed for memory so far: in the group if it keeps a count, else on
 // the whole machine.
 int64_t memory_kill_count(void);
