@@ -1,7 +1,9 @@
 #include "base/launcher.h"
 
+#include "base/memory.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "base/wildcards.h"
 
 #include <ctype.h>
 #include <sys/socket.h>
@@ -36,15 +38,32 @@ static void set_job(struct launch *launch, const char *id, const char *step) {
             *c = '-';
 }
 
+static const struct {
+    const char *job, *step;
+} schedulers[] = {{"FLUX_JOB_ID"},
+                  {"SLURM_JOB_ID", "SLURM_STEP_ID"},
+                  {"PALS_APID"},
+                  {"PBS_JOBID"},
+                  {"LSB_JOBID"}};
+
 static void take_job_from_scheduler(const struct variables *variables, struct launch *launch) {
-    static const char *const names[][2] = {{"FLUX_JOB_ID"},
-                                           {"SLURM_JOB_ID", "SLURM_STEP_ID"},
-                                           {"PALS_APID"},
-                                           {"PBS_JOBID"},
-                                           {"LSB_JOBID"}};
-    for (size_t i = 0; i < ARRAY_COUNT(names) && !launch->job[0]; i++)
-        if (text_of(variables, names[i][0]))
-            set_job(launch, text_of(variables, names[i][0]), text_of(variables, names[i][1]));
+    for (size_t i = 0; i < ARRAY_COUNT(schedulers) && !launch->job[0]; i++)
+        if (text_of(variables, schedulers[i].job))
+            set_job(launch, text_of(variables, schedulers[i].job),
+                    text_of(variables, schedulers[i].step));
+}
+
+bool variables_are_of_job(variable_reader *read, void *context, const char *job) {
+    struct variables variables = {read, context};
+    for (size_t i = 0; i < ARRAY_COUNT(schedulers); i++) {
+        const char *id = text_of(&variables, schedulers[i].job);
+        // PBS adds its server's name, which people leave out.
+        SCOPED_FREE char *whole =
+            string_format("%s.%s.", id ?: "", text_of(&variables, schedulers[i].step) ?: "");
+        if (id && string_starts_with(whole, job) && whole[strlen(job)] == '.')
+            return true;
+    }
+    return false;
 }
 
 // Without --rdzv-id every run is called "none". On one node, the agent's log folder tells them
@@ -147,4 +166,16 @@ bool launch_is_restart(void) {
     struct variables variables = {read_environment};
     return number_of(&variables, "TORCHELASTIC_RESTART_COUNT") > 0 ||
            number_of(&variables, "SLURM_RESTART_COUNT") > 0;
+}
+
+enum program_kind program_kind_of(const char *file_name) {
+    if (name_matches(file_name,
+                     NAMES("mpirun*", "mpiexec*", "orterun", "orted", "prterun", "prte", "prted",
+                           "hydra_*", "pmi_proxy", "srun", "slurmstepd*", "flux-*", "aprun",
+                           "jsrun", "palsd", "torchrun", "ssh", "auger", "signal-witness")))
+        return PROGRAM_LAUNCHER;
+    return name_matches(file_name, NAMES("sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "time",
+                                         "timeout", "starter*", "Apptainer", "Singularity"))
+               ? PROGRAM_WRAPPER
+               : PROGRAM_OTHER;
 }

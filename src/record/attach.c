@@ -2,7 +2,6 @@
 
 #include "base/safe/clock.h"
 #include "record/remote/permission.h"
-#include "record/remote/proc.h"
 #include "record/watch/snapshot.h"
 #include "record/watch/watcher.h"
 
@@ -40,24 +39,26 @@ static void release_signals(const sigset_t *before) {
     sigprocmask(SIG_SETMASK, before, NULL);
 }
 
-static struct error *begin(struct record_options options, pid_t *pid, bool needs_stops,
-                           struct recording *recording) {
+static struct error *find_process(pid_t *pid, bool needs_stops) {
     // `top -H` and `ps -L` show the ids of threads.
     int64_t process = proc_status_number(*pid, "Tgid", 0);
     *pid = process > 0 ? (pid_t)process : *pid;
     if (*pid == getpid())
         return error_create("process %d is auger itself: name the program's", *pid);
-    TRY(check_readable(*pid, needs_stops));
+    return check_readable(*pid, needs_stops);
+}
+
+static struct error *begin(struct record_options options, pid_t pid, struct recording *recording) {
     SCOPED_TEXT command = {0};
-    if (proc_read(*pid, "cmdline", &command) && !command.length)
-        proc_thread_name(*pid, &command);
+    if (proc_read(pid, "cmdline", &command) && !command.length)
+        proc_thread_name(pid, &command);
     SCOPED_FREE char **words = proc_split_words(&command);
     options.command = words;
     options.rate_hz = options.rate_hz ?: watcher_default_rate_hz(options.samples_waits);
     TRY(recording_begin(&options, false, recording));
     raise_descriptor_limit();
     // Python's file names may be relative to it.
-    SCOPED_FREE char *folder = proc_link(*pid, "cwd");
+    SCOPED_FREE char *folder = proc_link(pid, "cwd");
     if (folder)
         stream_add_property(&recording->log.stream, PROPERTY_WORKING_FOLDER, folder);
     return NULL;
@@ -66,7 +67,8 @@ static struct error *begin(struct record_options options, pid_t *pid, bool needs
 struct error *record_attached(const struct record_options *options, pid_t pid, bool says_so,
                               struct recording *recording) {
     SCOPED(release_signals) sigset_t before = hold_signals();
-    TRY(begin(*options, &pid, true, recording));
+    TRY(find_process(&pid, true));
+    TRY(begin(*options, pid, recording));
     struct watch_settings settings = recording_watch_settings(options, recording, pid);
     struct watcher *watcher;
     struct error *error = watcher_start(&settings, &watcher);
@@ -89,12 +91,37 @@ struct error *record_attached(const struct record_options *options, pid_t pid, b
     return NULL;
 }
 
-struct error *record_snapshot(const struct record_options *options, pid_t pid,
+// Of what `pgrep` listed, some may have ended since.
+static struct error *keep_readable(const pid_list *pids, pid_list *readable) {
+    SCOPED_ERROR struct error *first_error = NULL;
+    for (size_t i = 0; i < pids->count; i++) {
+        pid_t pid = pids->items[i];
+        SCOPED_ERROR struct error *error = find_process(&pid, false);
+        if (!error)
+            vector_push(readable, pid);
+        else if (!first_error)
+            first_error = TAKE(error);
+    }
+    size_t lost_count = pids->count - readable->count;
+    if (!readable->count)
+        return TAKE(first_error);
+    if (lost_count > 1)
+        print_warning("%zu processes are left out. The first: %s", lost_count,
+                      first_error->message);
+    else if (first_error)
+        print_warning("%s", first_error->message);
+    return NULL;
+}
+
+struct error *record_snapshot(const struct record_options *options, const pid_list *pids,
                               struct recording *recording) {
     SCOPED(release_signals) sigset_t before = hold_signals();
-    TRY(begin(*options, &pid, false, recording));
-    struct watch_settings settings = recording_watch_settings(options, recording, pid);
-    watch_snapshot(&settings);
+    SCOPED_PID_LIST readable = {0};
+    TRY(keep_readable(pids, &readable));
+    TRY(begin(*options, *readable.items, recording));
+    stream_add_number(&recording->log.stream, PROPERTY_IS_SNAPSHOT, 1);
+    struct watch_settings settings = recording_watch_settings(options, recording, *readable.items);
+    watch_snapshot(&settings, &readable);
     recording_finish(recording, monotonic_ns());
     return NULL;
 }

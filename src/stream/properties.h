@@ -40,6 +40,7 @@
 #define PROPERTY_MEMORY_LIMIT_BYTES "memory_limit_bytes"
 #define PROPERTY_ADDRESS_LIMIT_BYTES "address_limit_bytes" // written once a process is near it
 #define PROPERTY_COUNTER "counter" // the name of an event of -e; all of these count, in order
+#define PROPERTY_IS_SNAPSHOT "is_snapshot"
 #define PROPERTY_IGNORES_CHILDREN "ignores_children"
 #define PROPERTY_NO_PYTHON "no_python" // leave Python frames out of the profile
 #define PROPERTY_MINE "mine" // a word of --mine; all of these and the next count, in order

@@ -3,6 +3,7 @@
 
 #include "base/launcher.h"
 #include "base/rank_list.h"
+#include "profile/model/facts.h"
 #include "profile/model/notes.h"
 #include "stream/properties.h"
 
@@ -26,6 +27,17 @@ static void note_unseen_ranks(struct ingest *ingest, size_t seen_count, int32_t 
                          "`srun auger record -o DIR -- PROGRAM`");
 }
 
+static void describe_snapshot(struct ingest *ingest, size_t seen_count, int32_t rank_count) {
+    profile_set_fact_number(ingest->profile, FACT_IS_SNAPSHOT, 1);
+    if (rank_count)
+        profile_set_fact_number(ingest->profile, FACT_RANK_COUNT, rank_count);
+    vector_for_each (process, &ingest->profile->processes)
+        if (!seen_count && string_equals(profile_string(ingest->profile, process->name), "srun"))
+            profile_add_note(ingest->profile, NOTE_RANK_MISSING,
+                             "Slurm's daemon starts the ranks, so only srun itself is shown: use "
+                             "--job, as `auger help stacks` shows");
+}
+
 void ingest_add_ranks(struct ingest *ingest) {
     double number = stream_number(&ingest->run, PROPERTY_RANK);
     int32_t own_rank = number >= 0 && number < INT32_MAX ? (int32_t)number : NO_RANK;
@@ -40,6 +52,8 @@ void ingest_add_ranks(struct ingest *ingest) {
         rank_count = MAX(rank_count, launch.rank_count);
     }
     rank_list_normalize(&seen);
+    if (stream_property(&ingest->run, PROPERTY_IS_SNAPSHOT))
+        describe_snapshot(ingest, rank_list_size(&seen), rank_count);
     if (own_rank == NO_RANK && ingest->run.path && !ingest->run.is_cut &&
         stream_property(&ingest->run, PROPERTY_COMMAND_PID))
         note_unseen_ranks(ingest, rank_list_size(&seen), rank_count);

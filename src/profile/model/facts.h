@@ -34,6 +34,7 @@
 #define FACT_MACHINE_CPU_COUNT "machine_cpu_count"
 #define FACT_MACHINE_BUSY_SECONDS "machine_busy_seconds"     // CPU time of all programs, meanwhile
 #define FACT_MACHINE_STOLEN_SECONDS "machine_stolen_seconds" // of that, what a hypervisor took
+#define FACT_IS_SNAPSHOT "is_snapshot"   // 1 if it is one sample of each thread, from `stacks`
 #define FACT_SAMPLE_COUNT "sample_count" // behind the costs of a profile without stacks
 
 // Of all processes at once, with shared pages counted once; and when that was.

@@ -100,13 +100,20 @@ static void sample_thread(const struct target *target) {
     thread_write(target->watch, target->process, thread, sample, thread->thread_labels, WEIGHT_NS);
 }
 
+struct snapshot_request {
+    const struct watch_settings *settings;
+    const pid_list *pids;
+};
+
 static void *take_snapshot(void *context) {
-    const struct watch_settings *settings = context;
+    const struct snapshot_request *request = context;
+    const struct watch_settings *settings = request->settings;
     SCOPED(watch_deinit) struct watch watch;
     watch_init(&watch, settings);
     alarm_prepare();
     SCOPED(alarm_deinit) struct alarm alarm = alarm_create();
-    watch_add_process(&watch, settings->pid, false);
+    vector_for_each (pid, request->pids)
+        watch_add_process(&watch, *pid, false);
     for (size_t i = 0; i < watch.processes.count; i++) {
         struct watched_process *process = watch.processes.items[i];
         if (!process_refresh(&watch, process))
@@ -121,10 +128,11 @@ static void *take_snapshot(void *context) {
 }
 
 // On a thread of its own, whose end withdraws any request to stop that was not answered in time.
-void watch_snapshot(const struct watch_settings *settings) {
+void watch_snapshot(const struct watch_settings *settings, const pid_list *pids) {
+    struct snapshot_request request = {settings, pids};
     pthread_t thread;
-    if (pthread_create(&thread, NULL, take_snapshot, (void *)settings) == 0)
+    if (pthread_create(&thread, NULL, take_snapshot, &request) == 0)
         pthread_join(thread, NULL);
     else
-        take_snapshot((void *)settings);
+        take_snapshot(&request);
 }

@@ -3,4 +3,6 @@
 
 #include "report/output/output.h"
 
-MUST_CHECK struct error *print_thread_stacks(struct output *out, struct selection *selection);
+// In text a job of ranks is shown by rank, unless `shows_all`.
+MUST_CHECK struct error *print_thread_stacks(struct output *out, struct selection *selection,
+                                             bool shows_all);
