@@ -70,7 +70,7 @@ set_target_properties(signal-witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY lib/aug
 install(TARGETS signal-witness DESTINATION lib/auger)
 
 # Built on demand, by tests and benchmarks.
-foreach(tool decode_bytecode resolve_addresses generate_ranks generate_streams)
+foreach(tool decode_bytecode decode_instructions resolve_addresses generate_ranks generate_streams)
   add_executable(${tool} EXCLUDE_FROM_ALL tests/tools/${tool}.c)
   target_link_libraries(${tool} PRIVATE auger_core)
   set_target_properties(${tool} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)

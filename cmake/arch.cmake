@@ -3,4 +3,5 @@ set(arch_folder ${PROJECT_SOURCE_DIR}/src/arch/${CMAKE_SYSTEM_PROCESSOR})
 if(NOT EXISTS ${arch_folder})
   message(FATAL_ERROR "auger does not run on ${CMAKE_SYSTEM_PROCESSOR}: see docs/limits.md")
 endif()
-file(GLOB arch_sources CONFIGURE_DEPENDS ${arch_folder}/*.c ${arch_folder}/code/*.c)
+# Every build reads every architecture's machine code.
+file(GLOB arch_sources CONFIGURE_DEPENDS ${arch_folder}/*.c src/arch/*/code/*.c)

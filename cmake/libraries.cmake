@@ -8,20 +8,22 @@ if(AUGER_STATIC_LIBRARIES)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 endif()
 
-# Any further argument is another name of the library, which is tried first.
-function(use_library name header)
+# Any further argument is the name of its file, which is tried first.
+function(find_required name header)
   find_library(${name}_LIBRARY NAMES ${ARGN} ${name})
   find_path(${name}_INCLUDE ${header})
   if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE)
     message(FATAL_ERROR "lib${name} or its header ${header} is missing: install its development "
                         "package, or name its prefix in CMAKE_PREFIX_PATH")
   endif()
-  target_link_libraries(auger_libraries INTERFACE ${${name}_LIBRARY})
   target_include_directories(auger_libraries SYSTEM INTERFACE ${${name}_INCLUDE})
-  if(NOT ${name}_LIBRARY MATCHES "\\.a$")
-    get_filename_component(folder ${${name}_LIBRARY} DIRECTORY)
-    target_link_options(auger_libraries INTERFACE "LINKER:--disable-new-dtags,-rpath,${folder}")
-  endif()
+endfunction()
+
+function(use_library name header)
+  find_required(${name} ${header})
+  target_link_libraries(auger_libraries INTERFACE ${${name}_LIBRARY})
+  list(APPEND used_files ${${name}_LIBRARY})
+  set(used_files ${used_files} PARENT_SCOPE)
 endfunction()
 
 # A library stands before those that it needs.
@@ -38,21 +40,27 @@ use_library(bz2 bzlib.h)
 use_library(z zlib.h)
 use_library(deflate libdeflate.h)
 use_library(xxhash xxhash.h)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  use_library(Zydis Zydis/Zydis.h)
-endif()
+use_library(Zydis Zydis/Zydis.h)
 
-# Debian has no archive of Zydis, so a build that is meant to stand alone takes its file along.
-if(AUGER_STATIC_LIBRARIES AND Zydis_LIBRARY AND NOT Zydis_LIBRARY MATCHES "\\.a$")
-  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${Zydis_LIBRARY} OUTPUT_VARIABLE headers)
-  string(REGEX MATCH "libZydis\\.so[.0-9]+\n" zydis_name "${headers}")
-  string(STRIP "${zydis_name}" zydis_name)
-  get_filename_component(zydis_file ${Zydis_LIBRARY} REALPATH)
-  configure_file(${zydis_file} lib/auger/${zydis_name} COPYONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/lib/auger/${zydis_name} DESTINATION lib/auger)
-  target_link_options(auger_libraries BEFORE INTERFACE
-                      "LINKER:--disable-new-dtags,-rpath,$ORIGIN/../lib/auger")
-endif()
+# Capstone is not linked, but loaded when it is needed.
+find_required(capstone capstone/capstone.h libcapstone.so)
+
+# A build that is meant to stand alone takes these two along: Debian has no archive of Zydis.
+set(carried_files ${Zydis_LIBRARY} ${capstone_LIBRARY})
+list(APPEND used_files ${capstone_LIBRARY})
+list(FILTER used_files EXCLUDE REGEX "\\.a$")
+foreach(library ${used_files})
+  get_filename_component(folder ${library} DIRECTORY)
+  if(AUGER_STATIC_LIBRARIES AND library IN_LIST carried_files)
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers)
+    string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" soname "${headers}")
+    get_filename_component(file ${library} REALPATH)
+    configure_file(${file} lib/auger/${soname} COPYONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/lib/auger/${soname} DESTINATION lib/auger)
+    set(folder $ORIGIN/../lib/auger)
+  endif()
+  target_link_options(auger_libraries INTERFACE "LINKER:--disable-new-dtags,-rpath,${folder}")
+endforeach()
 
 find_package(Threads REQUIRED)
 # Timers are in librt before glibc 2.34.

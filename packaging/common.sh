@@ -34,7 +34,7 @@ newest_glibc() {
 # static_packages BUILD: "package source-package source-version" of each library linked statically,
 # or taken along.
 static_packages() {
-    sed -n 's/^.*_LIBRARY:FILEPATH=\(.*\.a\|.*libZydis.so\)$/\1/p' "$1/CMakeCache.txt" | while read -r archive; do
+    sed -n 's/^.*_LIBRARY:FILEPATH=\(.*\.a\|.*lib\(Zydis\|capstone\).so\)$/\1/p' "$1/CMakeCache.txt" | while read -r archive; do
         owner=$(dpkg-query -S "$archive") ||
             fail "$archive is from no Debian package, so its licence cannot be found"
         dpkg-query -W -f '${Package} ${source:Package} ${source:Version}\n' "${owner%%: *}"

@@ -1,9 +1,9 @@
 // Whole instructions, decoded outside the program: what loops are found and judged by.
 #pragma once
 
-#include "arch/arch.h"
+#include "base/safe/common.h"
 
-#include <elf.h>
+#include <string.h>
 
 enum flow { FLOW_ONWARD, FLOW_CALL, FLOW_BRANCH, FLOW_JUMP, FLOW_END };
 
@@ -19,6 +19,7 @@ enum instruction_trait {
     IS_OLD_ENCODING = 1 << 8, // on vector registers, as compiled for a processor without wider ones
     IS_STORE = 1 << 9,
     IS_PADDING = 1 << 10,
+    IS_CONSTANT = 1 << 11, // its result is value.constant itself
 };
 
 // General registers are numbered from 1 here.
@@ -34,7 +35,7 @@ struct linear_form {
 enum integer_operation {
     INTEGER_OTHER,
     INTEGER_LINEAR,  // it is `value`
-    INTEGER_PRODUCT, // value.first times value.second, or times what it loads
+    INTEGER_PRODUCT, // value.first times value.second or what it loads, plus general_addend
     INTEGER_LOAD,    // value.first, if any, plus what it loads
 };
 
@@ -46,9 +47,10 @@ struct instruction {
     uint16_t traits;
     uint16_t vector_bits; // that it works on or moves; 0 for one element
 
-    uint8_t access_bytes; // 0 unless it reads or writes memory, at `access`
+    uint16_t access_bytes; // 0 unless it reads or writes memory, at `access`
     struct linear_form access;
-    uint8_t operation, result;
+    struct linear_form base_step; // what access.first then becomes, if `first` is set
+    uint8_t operation, result, general_addend;
     struct linear_form value;
 
     // A bit for each register.
@@ -59,12 +61,3 @@ struct instruction {
     uint8_t general_divisor;
     uint32_t vector_divisor;
 };
-
-// False if the bytes are no instruction.
-bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
-                        struct instruction *instruction);
-// In the notation of the processor's manual.
-void instruction_format(const uint8_t *code, size_t size, uint64_t address, char *text,
-                        size_t text_size);
-// The widest vectors of this processor.
-unsigned processor_vector_bits(void);

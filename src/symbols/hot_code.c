@@ -1,6 +1,5 @@
 #include "symbols/hot_code.h"
 
-#include "arch/decoding.h"
 #include "base/demangle.h"
 #include "symbols/machine_code.h"
 
@@ -58,11 +57,12 @@ static struct decoded_function decode(const struct decoded_code *hot,
     size_t size = function.end - function.start;
     if (cursor_left(&code) < size)
         return decoded;
+    const struct instruction_set *set = machine_code_set(hot->plt->symbols->binary);
     SCOPED_FREE char *digits = hexadecimal_of(code.at, size);
     decoded.digits = string_pool_keep(hot->strings, digits);
     struct instruction instruction;
-    for (size_t at = 0; at < size && instruction_decode(code.at + at, size - at,
-                                                        function.start + at, &instruction);
+    for (size_t at = 0;
+         at < size && set->decode(code.at + at, size - at, function.start + at, 0, &instruction);
          at += instruction.size_bytes)
         vector_push(
             &decoded.instructions,
@@ -82,7 +82,9 @@ static void add_function(struct decoded_code *code, struct function_heat functio
     }
     const struct decoded_function *decoded = &code->functions.items[index];
     if (decoded->digits)
-        vector_push(&result->functions, (struct hot_function){function.start, decoded->digits});
+        vector_push(&result->functions,
+                    (struct hot_function){function.start, decoded->digits,
+                                          elf_file_machine(code->plt->symbols->binary)});
     vector_for_each (instruction, &decoded->instructions)
         vector_push(&result->instructions, *instruction);
 }

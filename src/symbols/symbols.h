@@ -78,6 +78,7 @@ enum binary_status {
 struct hot_function {
     uint64_t address;
     const char *digits; // its bytes, in hexadecimal
+    uint16_t elf_machine;
 };
 
 struct hot_instruction {

@@ -25,13 +25,15 @@ static const char *import_of(struct plt *plt, struct branch_target target) {
 static const char *sole_import_jumped_to(struct plt *plt, uint64_t start) {
     enum { LARGEST_BYTES = 4096 };
     const char *found = NULL;
+    const struct instruction_set *set = machine_code_set(plt->symbols->binary);
     struct cursor code = machine_code_at(plt->symbols->binary, start);
     size_t size =
         start ? MIN(MIN(symbol_table_unwind_end(plt->symbols, start) - start, LARGEST_BYTES),
                     cursor_left(&code))
               : 0;
     for (size_t at = 0; at < size; at++) {
-        struct branch_target target = jump_target(cursor_over(code.at + at, size - at), start + at);
+        struct branch_target target =
+            set->jump_target(cursor_over(code.at + at, size - at), start + at);
         const char *import = target.end ? plt_import_of(plt, target) : NULL;
         if (import && found && import != found)
             return NULL;
@@ -105,12 +107,13 @@ static jump_list jumps_of(struct tail_search *search, const struct code_range *f
     if (id_map_get(&search->jumps_of_function, function->start, &index))
         return search->jumps.items[index];
     jump_list jumps = {0};
+    const struct instruction_set *set = machine_code_set(search->plt->symbols->binary);
     struct cursor code = machine_code_at(search->plt->symbols->binary, function->start);
     size_t size =
         MIN(MIN(function->end - function->start, LARGEST_SEARCHED_BYTES), cursor_left(&code));
     for (size_t at = 0; at < size; at++) {
         struct branch_target target =
-            jump_target(cursor_over(code.at + at, size - at), function->start + at);
+            set->jump_target(cursor_over(code.at + at, size - at), function->start + at);
         if (!target.end || (target.address >= function->start && target.address < function->end))
             continue;
         struct tail_jump jump = {target.end - 1, function_from(search, target.address)};

@@ -141,6 +141,8 @@ static void describe_run(void) {
         stream_add_property(&run, PROPERTY_WORKING_FOLDER, scratch.text);
     if (raw_syscall(SYS_uname, &system) == 0)
         stream_add_property(&run, PROPERTY_HOST, system.nodename);
+    if (scalable_vector_bits())
+        stream_add_number(&run, PROPERTY_VECTOR_BITS, scalable_vector_bits());
     stream_add_number(&run, PROPERTY_RATE_HZ, agent.settings.rate_hz);
     stream_add_number(&run, PROPERTY_COMMAND_PID, agent.settings.command_pid);
 }

@@ -1,6 +1,8 @@
 // Instructions are read in their order from the loop's entry, as if every one ran in every round.
 #include "analysis/loops/dataflow.h"
 
+#include "analysis/loops/constants.h"
+
 enum { LONG_STRIDE_BYTES = 256, WIDEST_ELEMENT_BYTES = 16, MOST_ARRAYS = 64, LARGEST_LOOP = 4096 };
 #define LARGEST_CHANGE (INT64_C(1) << 30)
 
@@ -17,13 +19,17 @@ static bool is_still(struct round_change change) {
     return change.kind == BY_CONSTANT && !change.amount;
 }
 
-static struct round_change change_of(const register_changes changes, struct linear_form form) {
-    struct round_change first = changes[form.first], second = changes[form.second];
-    int64_t amount = first.amount + second.amount * form.scale;
+static struct round_change sum_of(struct round_change first, struct round_change second,
+                                  int64_t scale) {
+    int64_t amount = first.amount + second.amount * scale;
     if (first.kind || second.kind)
         return (struct round_change){MAX(first.kind, second.kind)};
     return llabs(amount) < LARGEST_CHANGE ? (struct round_change){.amount = amount}
                                           : (struct round_change){BY_UNKNOWN};
+}
+
+static struct round_change change_of(const register_changes changes, struct linear_form form) {
+    return sum_of(changes[form.first], changes[form.second], form.scale);
 }
 
 static struct round_change loaded_change(const register_changes changes,
@@ -43,40 +49,57 @@ static void apply(register_changes changes, const struct instruction *instructio
                                            : BY_UNKNOWN};
     else if (instruction->operation == INTEGER_LOAD && !is_still(second))
         result = second;
+    result = sum_of(result, changes[instruction->general_addend], 1);
+    struct round_change base = change_of(changes, instruction->base_step);
+    // A load may fill two registers.
+    bool makes_all = instruction->operation == INTEGER_LOAD;
     for (int i = 1; i < GENERAL_REGISTER_COUNT; i++)
         if (instruction->general_writes >> i & 1)
-            changes[i] = i == instruction->result && instruction->operation
+            changes[i] = i == instruction->base_step.first ? base
+                         : makes_all || (i == instruction->result && instruction->operation)
                              ? result
                              : (struct round_change){BY_UNKNOWN};
+}
+
+struct value_origin {
+    uint8_t start; // the register whose first value this is, plus `added`; or NO_REGISTER
+    struct round_change added;
+};
+
+static struct value_origin origin_of_sum(const struct value_origin *origins, struct linear_form sum,
+                                         uint64_t written) {
+    struct value_origin origin = origins[sum.first];
+    if ((written >> sum.second & 1) || sum.constant >= LARGEST_CHANGE ||
+        sum.constant <= -LARGEST_CHANGE)
+        origin.start = NO_REGISTER;
+    else if (sum.second)
+        origin.added.kind = BY_VARIABLE;
+    else
+        origin.added.amount += sum.constant;
+    return origin;
 }
 
 // A counter or pointer is only ever added to, by amounts that stay as they are. It may pass through
 // another register on the way.
 static void find_counters(const instruction_list *body, uint64_t written,
                           register_changes changes) {
-    struct value_origin {
-        uint8_t start; // the register whose first value this is, plus `added`; or NO_REGISTER
-        struct round_change added;
-    } origins[GENERAL_REGISTER_COUNT] = {0};
+    struct value_origin origins[GENERAL_REGISTER_COUNT] = {0};
     for (int i = 1; i < GENERAL_REGISTER_COUNT; i++)
         origins[i].start = i;
     vector_for_each (each, body) {
         const struct instruction *instruction = *each;
-        struct linear_form value = instruction->value;
-        struct value_origin result = origins[value.first];
-        bool loads = instruction->operation == INTEGER_LOAD;
-        bool is_sum =
-            instruction->operation == INTEGER_LINEAR ||
-            (loads && !(written >> instruction->access.first & 1) && !instruction->access.second);
-        if (!is_sum || (written >> value.second & 1) || llabs(value.constant) >= LARGEST_CHANGE)
-            result.start = NO_REGISTER;
-        else if (value.second || loads)
+        struct value_origin result = origin_of_sum(origins, instruction->value, written),
+                            base = origin_of_sum(origins, instruction->base_step, written);
+        if (instruction->operation == INTEGER_LOAD && !(written >> instruction->access.first & 1) &&
+            !instruction->access.second)
             result.added.kind = BY_VARIABLE;
-        else
-            result.added.amount += value.constant;
+        else if (instruction->operation != INTEGER_LINEAR)
+            result.start = NO_REGISTER;
         for (int i = 1; i < GENERAL_REGISTER_COUNT; i++)
             if (instruction->general_writes >> i & 1)
-                origins[i] = i == instruction->result ? result : (struct value_origin){0};
+                origins[i] = i == instruction->base_step.first ? base
+                             : i == instruction->result        ? result
+                                                               : (struct value_origin){0};
     }
     for (int i = 0; i < GENERAL_REGISTER_COUNT; i++)
         changes[i] = origins[i].start != i || llabs(origins[i].added.amount) >= LARGEST_CHANGE
@@ -116,7 +139,7 @@ struct array_walk {
     struct linear_form address;
     struct round_change inner, outer;
     int64_t covered_bytes;
-    uint8_t element_bytes;
+    uint16_t element_bytes;
 };
 
 static enum stride stride_of(const struct array_walk *array) {
@@ -209,6 +232,7 @@ static void follow_value(struct machine_loop *loop, const instruction_list *body
 }
 
 void routine_follow_registers(struct routine *routine) {
+    routine_fold_constants(routine);
     vector_for_each (loop, &routine->loops) {
         if (!loop->is_innermost || loop->instruction_count > LARGEST_LOOP ||
             !(loop->total.weight > 0))

@@ -2,6 +2,10 @@
 // parts that are left are its inner loops (Steensgaard's forest, which needs no reducible graph).
 #include "analysis/loops/routine.h"
 
+#include "profile/model/facts.h"
+
+#include <math.h>
+
 enum { MOST_STEPS = 64 * 1024, DEEPEST_NEST = 32 };
 #define NO_STEP UINT32_MAX
 
@@ -211,14 +215,16 @@ static unsigned digit_value(char digit) {
 void routine_decode(const struct profile *profile, const struct machine_code *code,
                     struct routine *routine) {
     routine->code = code;
+    routine->set = instruction_set_of(code->architecture);
+    unsigned cpu_bits =
+        (unsigned)fmin(fmax(profile_fact_number(profile, FACT_VECTOR_BITS), 0), UINT16_MAX);
     for (const char *digit = profile_string(profile, code->bytes); digit[0] && digit[1]; digit += 2)
         vector_push(&routine->bytes, digit_value(digit[0]) << 4 | digit_value(digit[1]));
     size_t at = 0, size = routine->bytes.count;
     struct routine_step step = {.loop = NO_LOOP};
-    for (;
-         at < size && routine->steps.count < MOST_STEPS && code->architecture == ELF_ARCHITECTURE &&
-         instruction_decode(routine->bytes.items + at, size - at, code->address + at,
-                            &step.instruction);
+    for (; at < size && routine->steps.count < MOST_STEPS && routine->set &&
+           routine->set->decode(routine->bytes.items + at, size - at, code->address + at, cpu_bits,
+                                &step.instruction);
          at += step.instruction.size_bytes)
         vector_push(&routine->steps, step);
     routine->is_cut_short = at < size;

@@ -1,7 +1,7 @@
 // One function's machine code: its instructions, and the loops that their jumps make.
 #pragma once
 
-#include "arch/decoding.h"
+#include "arch/instruction_set.h"
 #include "base/vector.h"
 #include "profile/model/profile.h"
 
@@ -57,6 +57,7 @@ struct machine_loop {
 
 struct routine {
     const struct machine_code *code;
+    const struct instruction_set *set; // NULL if it is unknown; there are no steps then
     VECTOR(uint8_t) bytes;
     VECTOR(struct routine_step) steps;
     VECTOR(struct machine_loop) loops;

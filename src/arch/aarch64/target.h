@@ -17,9 +17,9 @@ enum {
     // A call pushes nothing, and the record of fp and lr may lie anywhere in a frame.
     ENTRY_FRAME_BYTES = 0,
     HAS_LINK_REGISTER = true,
+    HAS_WEAK_MEMORY_ORDER = true,
     RED_ZONE_BYTES = 0,
     LONGEST_CALL_BYTES = 4,
-    LONGEST_INSTRUCTION_BYTES = 4,
     LONG_BRANCH_BYTES = 4,
 };
 
@@ -64,6 +64,13 @@ static inline long raw_syscall_(long number, long a, long b, long c, long d, lon
                      : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
                      : "memory", "cc");
     return x0;
+}
+
+// The width of SVE's vectors, which its instructions do not say; 0 without SVE.
+static inline unsigned scalable_vector_bits(void) {
+    enum { GET_VECTOR_BYTES = 51, BYTES_MASK = 0xffff };
+    long setting = raw_syscall_(SYS_prctl, GET_VECTOR_BYTES, 0, 0, 0, 0, 0);
+    return setting < 0 ? 0 : 8 * (setting & BYTES_MASK);
 }
 
 // hint #34 is `bti c`.

@@ -17,9 +17,9 @@ enum {
     // A call pushes the return address, so at a function's entry the caller's sp is this far up.
     ENTRY_FRAME_BYTES = 8,
     HAS_LINK_REGISTER = false,
+    HAS_WEAK_MEMORY_ORDER = false,
     RED_ZONE_BYTES = 128, // below sp, yet safe from signals
     LONGEST_CALL_BYTES = 7,
-    LONGEST_INSTRUCTION_BYTES = 15,
     LONG_BRANCH_BYTES = 6,
 };
 
@@ -58,6 +58,10 @@ static inline long raw_syscall_(long number, long a, long b, long c, long d, lon
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+static inline unsigned scalable_vector_bits(void) {
+    return 0;
 }
 
 #define SYSCALL_WRAPPER_CODE(next, special, first_number, second_number)                           \

@@ -1,6 +1,6 @@
 #include "ingest/names/hot_code.h"
 
-#include "arch/decoding.h"
+#include "arch/instruction_set.h"
 #include "profile/model/ownership.h"
 #include "stream/properties.h"
 #include "symbols/code_ranges.h"
@@ -78,7 +78,7 @@ void ingest_keep_hot_code(struct ingest *ingest, const struct binary *binary,
         copy_earlier_code(ingest, binary->module);
     vector_for_each (function, &result->functions)
         vector_push(&profile->machine_code,
-                    (struct machine_code){binary->module, ELF_ARCHITECTURE, function->address,
+                    (struct machine_code){binary->module, function->elf_machine, function->address,
                                           profile_intern(profile, function->digits)});
     struct instruction_line last = {0};
     vector_for_each (instruction, &result->instructions) {

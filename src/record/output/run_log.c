@@ -1,6 +1,6 @@
 #include "record/output/run_log.h"
 
-#include "arch/decoding.h"
+#include "arch/processor.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/parallel.h"

@@ -4,7 +4,7 @@
 // reaches the root too, so the further the search goes the more it asks of the call it finds.
 #include "record/remote/frame_pointer.h"
 
-#include "arch/instructions.h"
+#include "arch/frame_shape.h"
 #include "walk/native/guess.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "report/text/loops.h"
 
+#include "analysis/loops/notation.h"
 #include "analysis/select/names.h"
 #include "analysis/select/source_text.h"
 #include "report/output/table.h"
@@ -8,7 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { HOT_PCT = 5, LONGEST_WHOLE = 120, CONTEXT_STEPS = 4, INSTRUCTION_BYTES = 160 };
+enum { HOT_PCT = 5, LONGEST_WHOLE = 120, CONTEXT_STEPS = 4 };
 
 static const struct column columns[] = {{"total", "Time", COLUMN_WEIGHT, 1},
                                         {"total_pct", "%", COLUMN_PERCENT},
@@ -32,21 +33,19 @@ static double weight_of(const struct routine_step *step) {
     return step->self + fmax(step->called, 0);
 }
 
-static void add_step(struct assembly_page *page, const struct routine *routine,
+static void add_step(struct assembly_page *page, struct notation *notation,
                      const struct routine_step *step) {
+    const struct routine *routine = notation->routine;
     struct table *table = &page->table;
     const struct selection *selection = table->selection;
     const struct instruction_line *place = step->place ?: &(struct instruction_line){0};
     bool is_text = table->out->format == OUTPUT_TEXT;
-    uint64_t address = step->instruction.address, offset = address - routine->code->address;
+    uint64_t address = step->instruction.address;
     uint32_t depth = step->loop == NO_LOOP ? 0 : routine->loops.items[step->loop].depth;
-    char words[INSTRUCTION_BYTES];
-    instruction_format(routine->bytes.items + offset, routine->bytes.count - offset, address, words,
-                       sizeof words);
     SCOPED_TEXT instruction = {0};
     for (uint32_t i = 0; is_text && i < depth; i++)
         text_append(&instruction, "| ");
-    text_append(&instruction, words);
+    notation_append(notation, step, &instruction);
     if (place->callee && place->address == address) {
         text_append(&instruction, " ");
         text_append_name(&instruction, table->out, selection_string(selection, place->callee));
@@ -98,17 +97,22 @@ static bool is_worth_showing(const struct routine *routine, size_t index, double
 static void add_routine(struct assembly_page *page, const struct routine *routine) {
     bool is_whole = page->table.out->format != OUTPUT_TEXT || routine->steps.count <= LONGEST_WHOLE,
          is_in_gap = false;
+    SCOPED(notation_deinit) struct notation notation = {routine};
     double weight = 0;
     vector_for_each (step, &routine->steps)
         weight += weight_of(step);
     for (size_t i = 0; i < routine->steps.count; i++) {
         bool is_shown = is_whole || is_worth_showing(routine, i, weight);
         if (is_shown)
-            add_step(page, routine, &routine->steps.items[i]);
+            add_step(page, &notation, &routine->steps.items[i]);
         else if (!is_in_gap)
             add_gap(page);
         is_in_gap = !is_shown;
     }
+    if (notation.unknown_count && routine->set->binutils_name)
+        print_warning("%zu instructions are shown as bytes: install a recent GNU binutils for %s, "
+                      "whose objdump can name them",
+                      notation.unknown_count, routine->set->binutils_name);
     if (routine->is_cut_short)
         print_warning("the code after 0x%" PRIx64 " cannot be decoded, and is left out",
                       vector_last(&routine->steps)->instruction.address);

@@ -1,7 +1,6 @@
-#include "arch/decoding.h"
+#include "arch/x86_64/code/decoding.h"
 
 #include <Zydis/Zydis.h>
-#include <stdio.h>
 #include <string.h>
 
 struct decoded {
@@ -196,8 +195,8 @@ static void read_integer_operation(const struct decoded *decoded, struct instruc
     }
 }
 
-bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
-                        struct instruction *instruction) {
+bool x86_64_decode(const uint8_t *code, size_t size, uint64_t address,
+                   UNUSED unsigned cpu_vector_bits, struct instruction *instruction) {
     struct decoded decoded;
     if (!decode(code, size, &decoded))
         return false;
@@ -230,21 +229,16 @@ bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
     return true;
 }
 
-void instruction_format(const uint8_t *code, size_t size, uint64_t address, char *text,
-                        size_t text_size) {
+bool x86_64_format(const uint8_t *code, size_t size, uint64_t address, char *text,
+                   size_t text_size) {
     struct decoded decoded;
     ZydisFormatter formatter;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                               ZYDIS_PADDING_DISABLED);
-    if (!decode(code, size, &decoded) ||
-        !ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
-            &formatter, &decoded.instruction, decoded.operands,
-            decoded.instruction.operand_count_visible, text, text_size, address, NULL)))
-        snprintf(text, text_size, "(bad)");
-}
-
-unsigned processor_vector_bits(void) {
-    return __builtin_cpu_supports("avx512f") ? 512 : __builtin_cpu_supports("avx") ? 256 : 128;
+    return decode(code, size, &decoded) &&
+           ZYAN_SUCCESS(ZydisFormatterFormatInstruction(
+               &formatter, &decoded.instruction, decoded.operands,
+               decoded.instruction.operand_count_visible, text, text_size, address, NULL));
 }
