@@ -27,6 +27,29 @@ char *real_folder_of(const char *path) {
     return string_copy(".");
 }
 
+// dwz -5 writes this in both files, in place of a link and a build id.
+struct supplement_link {
+    bool is_supplement;
+    const char *name;
+    struct cursor checksum;
+};
+
+static struct supplement_link read_supplement_link(const struct elf_file *file) {
+    struct cursor bytes = elf_file_named_bytes(file, ".debug_sup");
+    struct supplement_link link;
+    cursor_u16(&bytes); // version
+    link.is_supplement = cursor_u8(&bytes);
+    link.name = cursor_string(&bytes);
+    link.checksum = cursor_slice(&bytes, cursor_varint(&bytes));
+    return link;
+}
+
+static char *id_of(const struct elf_file *file) {
+    struct supplement_link link = read_supplement_link(file);
+    return link.is_supplement ? hexadecimal_of(link.checksum.at, cursor_left(&link.checksum))
+                              : elf_file_build_id(file);
+}
+
 static bool is_wanted(const struct debug_file_search *search, const struct elf_file *file) {
     struct elf_section section;
     if (!elf_file_find_section(file, ".debug_info", &section) &&
@@ -35,7 +58,7 @@ static bool is_wanted(const struct debug_file_search *search, const struct elf_f
         !elf_file_find_section(file, ".symtab", &section))
         return false;
     // Build ids settle it without reading the whole file.
-    SCOPED_FREE char *build_id = elf_file_build_id(file);
+    SCOPED_FREE char *build_id = id_of(file);
     if (*search->build_id && *build_id)
         return string_equals(build_id, search->build_id);
     struct cursor bytes = elf_file_bytes(file);
@@ -110,13 +133,28 @@ char *debug_file_open(const struct symbol_request *request, const struct elf_fil
     return search.found_path;
 }
 
+static char *read_shared_link(const struct elf_file *debug, const char **name) {
+    struct cursor id = elf_file_named_bytes(debug, ".gnu_debugaltlink");
+    *name = cursor_string(&id);
+    if (!cursor_left(&id)) {
+        struct supplement_link link = read_supplement_link(debug);
+        *name = link.name;
+        id = link.checksum;
+    }
+    return hexadecimal_of(id.at, cursor_left(&id));
+}
+
+char *debug_file_shared_id(const struct elf_file *debug) {
+    const char *name;
+    return read_shared_link(debug, &name);
+}
+
 bool debug_file_open_shared(const struct symbol_request *request, const struct elf_file *debug,
                             const char *debug_path, struct elf_file *shared) {
-    struct cursor link = elf_file_named_bytes(debug, ".gnu_debugaltlink");
-    const char *name = cursor_string(&link), *folder;
-    if (!cursor_left(&link))
+    const char *name, *folder;
+    SCOPED_FREE char *build_id = read_shared_link(debug, &name);
+    if (!*build_id)
         return false;
-    SCOPED_FREE char *build_id = hexadecimal_of(link.at, cursor_left(&link));
     SCOPED_FREE char *home = real_folder_of(debug_path);
     struct debug_file_search search = {.request = request, .build_id = build_id, .found = shared};
     try_path(&search, "%s/%s", *name == '/' ? "" : home, name);
@@ -127,6 +165,26 @@ bool debug_file_open_shared(const struct symbol_request *request, const struct e
     }
     free(search.found_path);
     return shared->elf != NULL;
+}
+
+static bool try_package(const char *folder, const char *name, struct elf_file *package) {
+    SCOPED_FREE char *path = string_format("%s/%s.dwp", folder, name);
+    return elf_file_from_fd(package, open_regular_file(path));
+}
+
+void debug_file_open_package(const struct symbol_request *request, const char *debug_path,
+                             struct elf_file *package) {
+    for (size_t i = 0; i < request->debug_folder_count; i++)
+        if (try_package(request->debug_folders[i], path_base_name(request->binary.path), package))
+            return;
+    const char *const owners[] = {request->binary.path, debug_path};
+    for (size_t i = 0; i < ARRAY_COUNT(owners); i++) {
+        // libfoo.so.1 may be a link to libfoo.so.1.2.
+        SCOPED_FREE char *real = realpath(owners[i], NULL);
+        if (try_package(*owners[i] == '/' ? "" : ".", owners[i], package) ||
+            (real && try_package("", real, package)))
+            return;
+    }
 }
 
 bool debug_file_open_embedded(const struct elf_file *binary, struct elf_file *embedded) {

@@ -149,9 +149,7 @@ uint64_t dwarf_file_unpacked_bytes(const struct elf_file *file) {
 }
 
 bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file) {
-    struct elf_section link;
-    *dwarf =
-        (struct dwarf_file){.has_supplement = elf_file_find_section(file, ".debug_sup", &link)};
+    *dwarf = (struct dwarf_file){0};
     struct pieces pieces = {0};
     bool needs_image = find_pieces(file, &pieces);
     if (!pieces.count || (needs_image && !unpack(&pieces, &dwarf->unpacked)))
@@ -160,9 +158,36 @@ bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file) {
         file = &dwarf->unpacked;
     dwarf->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     dwarf->unit_ranges = elf_file_named_bytes(file, ".debug_aranges");
+    dwarf->addresses = elf_file_named_bytes(file, ".debug_addr");
+    dwarf->ranges = elf_file_named_bytes(file, ".debug_ranges");
     dwarf->lines = elf_file_named_bytes(file, ".debug_line");
     dwarf->strings = elf_file_named_bytes(file, ".debug_str");
     dwarf->line_strings = elf_file_named_bytes(file, ".debug_line_str");
+    return dwarf->dwarf != NULL;
+}
+
+// The image has only empty sections, and libelf is then told where their data is.
+bool dwarf_file_open_sections(struct dwarf_file *dwarf, const struct dwarf_section *sections,
+                              size_t count) {
+    *dwarf = (struct dwarf_file){.entries = sections->bytes};
+    struct image_head *head = NEW(struct image_head);
+    struct pieces pieces = {.count = count};
+    for (size_t i = 0; i < count; i++)
+        pieces.items[i] = (struct section_piece){sections[i].kind, .destination = (uint8_t *)head,
+                                                 .is_whole = true};
+    describe_pieces(head, &pieces);
+    if (!elf_file_from_image(&dwarf->unpacked, head, sizeof *head))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct cursor bytes = sections[i].bytes;
+        Elf_Data *data = elf_getdata(elf_getscn(dwarf->unpacked.elf, 2 + i), NULL);
+        if (!data || !cursor_left(&bytes) ||
+            (string_equals(sections[i].kind, "str") && bytes.end[-1]))
+            continue;
+        data->d_buf = (void *)bytes.at;
+        data->d_size = cursor_left(&bytes);
+    }
+    dwarf->dwarf = dwarf_begin_elf(dwarf->unpacked.elf, DWARF_C_READ, NULL);
     return dwarf->dwarf != NULL;
 }
 

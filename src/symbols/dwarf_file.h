@@ -8,10 +8,9 @@
 struct dwarf_file {
     Dwarf *dwarf;
     struct elf_file unpacked; // holds the sections, where those of the file would not do
-    // Made by dwz -5. libdw would follow its references into the wrong file.
-    bool has_supplement;
     // The sections that are read without libdw.
     struct cursor unit_ranges;
+    struct cursor entries, addresses, ranges; // for a package's units
     struct cursor lines;
     struct cursor strings;
     struct cursor line_strings;
@@ -22,6 +21,13 @@ bool elf_file_has_dwarf(const struct elf_file *file);
 uint64_t dwarf_file_unpacked_bytes(const struct elf_file *file);
 // `file` must stay open.
 bool dwarf_file_open(struct dwarf_file *dwarf, const struct elf_file *file);
+// From sections that lie anywhere in memory, and must stay there.
+struct dwarf_section {
+    const char *kind; // "info" for .debug_info; that one comes first
+    struct cursor bytes;
+};
+bool dwarf_file_open_sections(struct dwarf_file *dwarf, const struct dwarf_section *sections,
+                              size_t count);
 void dwarf_file_deinit(struct dwarf_file *dwarf);
 
 // Steps over a unit's length, and returns its contents. `offset_size` becomes 4 or 8.

@@ -46,9 +46,8 @@ static void add_range(const struct dwarf_frames *frames, code_ranges *ranges,
 static bool add_ranges_of(const struct dwarf_frames *frames, Dwarf_Die *entry, uint32_t index,
                           code_ranges *ranges) {
     size_t count_before = ranges->count;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
-        add_range(frames, ranges, (struct code_range){start, end, .index = index});
+    for (struct entry_ranges own = {&frames->module->package, entry}; entry_ranges_next(&own);)
+        add_range(frames, ranges, (struct code_range){own.start, own.end, .index = index});
     return ranges->count > count_before;
 }
 
@@ -139,10 +138,10 @@ static uint32_t add_scope(struct dwarf_frames *frames, Dwarf_Die *entry, uint32_
         if (!*scope.function.frame.name || is_own_part(&scope, outer, entry))
             return parent;
     } else {
-        Dwarf_Addr base, start, end;
+        struct entry_ranges first = {&frames->module->package, entry};
         scope.function.frame.is_unoptimized =
-            dwarf_ranges(entry, 0, &base, &start, &end) > 0 &&
-            dwarf_module_is_unoptimized(frames->module, entry, start);
+            entry_ranges_next(&first) &&
+            dwarf_module_is_unoptimized(frames->module, entry, first.start);
     }
     vector_push(&frames->scopes, scope);
     return frames->scopes.count - 1;
@@ -188,12 +187,18 @@ static bool is_special_file(const char *first, const char *second, const char *n
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-// With -gsplit-dwarf, the functions are in a .dwo file, which libdw finds and checks by its id.
+// With -gsplit-dwarf, the functions are in a package, or else in a .dwo file, which libdw finds and
+// checks by its id.
 static void follow_split_unit(struct dwarf_module *module, Dwarf_Die *unit) {
     uint8_t type;
     if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton)
         return;
+    Dwarf_CU *skeleton = unit->cu;
+    if (dwarf_package_follow(&module->package, &module->main, unit)) {
+        dwarf_module_link_split_unit(module, skeleton, unit->cu);
+        return;
+    }
     const char *name =
         dwarf_string_of(unit, DW_AT_dwo_name) ?: dwarf_string_of(unit, DW_AT_GNU_dwo_name);
     const char *folder = dwarf_string_of(unit, DW_AT_comp_dir) ?: "";
@@ -215,10 +220,7 @@ static bool read_unit(struct dwarf_frames *frames, struct dwarf_unit *unit) {
         return false;
     unit->lines = unit->entry.cu;
     follow_split_unit(module, &unit->entry);
-    if (module->main.has_supplement)
-        unit->has_nested_functions = true;
-    else
-        list_functions(frames, &unit->entry, false, 0, &unit->functions);
+    list_functions(frames, &unit->entry, false, 0, &unit->functions);
     return true;
 }
 

@@ -15,6 +15,7 @@ void dwarf_module_deinit(struct dwarf_module *module) {
     id_map_deinit(&module->table_of_unit);
     id_map_deinit(&module->function_of_entry);
     scope_index_deinit(&module->scopes);
+    dwarf_package_deinit(&module->package);
     dwarf_file_deinit(&module->main);
     dwarf_file_deinit(&module->shared);
 }
@@ -95,7 +96,7 @@ static bool is_fortran(uint64_t language) {
 static bool name_function(struct dwarf_module *module, Dwarf_Die *origin, uint64_t language,
                           struct text *name, struct text *signature) {
     const char *linkage_name = dwarf_linkage_name_of(origin);
-    const char *plain_name = dwarf_diename(origin) ?: linkage_name ?: "";
+    const char *plain_name = dwarf_string_of(origin, DW_AT_name) ?: linkage_name ?: "";
     if (linkage_name && demangle(linkage_name, name, signature))
         return false;
     const char *public_name = symbol_table_public_name(module->symbols, linkage_name ?: plain_name);
@@ -115,7 +116,7 @@ static bool name_function(struct dwarf_module *module, Dwarf_Die *origin, uint64
         return false;
     // With -g1 or -gline-tables-only there are no scopes and no types.
     const char *producer = producer_of(origin);
-    bool is_bare = strstr(producer, "clang") ? !dwarf_hasattr_integrate(origin, DW_AT_decl_line)
+    bool is_bare = strstr(producer, "clang") ? !dwarf_has(origin, DW_AT_decl_line)
                                              : strstr(producer, " -g1") != NULL;
     if (is_bare || (is_cxx(language) && dwarf_has_c_linkage(&module->scopes, origin)))
         return is_bare;
@@ -131,13 +132,13 @@ static bool name_function(struct dwarf_module *module, Dwarf_Die *origin, uint64
 static void locate_definition(struct dwarf_module *module, Dwarf_Die *origin,
                               struct symbol_frame *frame) {
     Dwarf_Die closure, *entry = origin;
-    if (!dwarf_hasattr_integrate(origin, DW_AT_decl_line) &&
+    if (!dwarf_has(origin, DW_AT_decl_line) &&
         dwarf_find_closure(&module->scopes, origin, &closure))
         entry = &closure;
     Dwarf_Attribute file;
     Dwarf_Word number;
     frame->definition_file = "";
-    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &file), &number) == 0)
+    if (dwarf_formudata(dwarf_attribute_of(entry, DW_AT_decl_file, &file), &number) == 0)
         frame->definition_file = dwarf_module_file(module, file.cu, number);
     if (*frame->definition_file)
         frame->definition_line = dwarf_number_of(entry, DW_AT_decl_line);
@@ -146,10 +147,11 @@ static void locate_definition(struct dwarf_module *module, Dwarf_Die *origin,
 // gcc gives an OpenMP region no line of its own, but its code opens on the directive's.
 static void locate_openmp_region(struct dwarf_module *module, Dwarf_Die *entry,
                                  struct symbol_frame *frame) {
-    Dwarf_Addr base, start, end;
-    if (dwarf_ranges(entry, 0, &base, &start, &end) <= 0)
+    struct entry_ranges first = {&module->package, entry};
+    if (!entry_ranges_next(&first))
         return;
-    struct line_row row = line_table_opening_row(dwarf_module_line_table(module, entry->cu), start);
+    struct line_row row =
+        line_table_opening_row(dwarf_module_line_table(module, entry->cu), first.start);
     if (row.is_found) {
         frame->definition_file = dwarf_module_file(module, entry->cu, row.file);
         frame->definition_line = row.line;
@@ -193,8 +195,7 @@ static bool clang_left_unoptimized(Dwarf_Die *function) {
     Dwarf_Half version;
     return dwarf_cu_info(function->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
            version >= 5 && !dwarf_hasattr(function, DW_AT_call_all_calls) &&
-           dwarf_hasattr_integrate(function, DW_AT_decl_line) &&
-           !dwarf_hasattr_integrate(function, DW_AT_artificial);
+           dwarf_has(function, DW_AT_decl_line) && !dwarf_has(function, DW_AT_artificial);
 }
 
 bool dwarf_module_is_unoptimized(const struct dwarf_module *module, Dwarf_Die *function,

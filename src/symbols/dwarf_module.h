@@ -3,6 +3,7 @@
 
 #include "base/string_pool.h"
 #include "symbols/dwarf_names.h"
+#include "symbols/dwarf_package.h"
 #include "symbols/line_table.h"
 #include "symbols/symbol_table.h"
 #include "symbols/symbols.h"
@@ -10,7 +11,8 @@
 struct dwarf_module {
     struct dwarf_file main;
     struct dwarf_file shared; // dwz's; may be closed
-    const char *path;         // of the file with the main DWARF
+    struct dwarf_package package;
+    const char *path; // of the file with the main DWARF
     const struct symbol_table *symbols;
     struct string_pool *strings; // holds every string that is handed out
 

@@ -24,29 +24,57 @@ void scope_index_deinit(struct scope_index *index) {
     vector_deinit(&index->children);
 }
 
-const char *dwarf_string_of(Dwarf_Die *entry, unsigned attribute) {
-    Dwarf_Attribute value;
-    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &value));
-}
-
-uint64_t dwarf_number_of(Dwarf_Die *entry, unsigned attribute) {
-    Dwarf_Attribute value;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(entry, attribute, &value), &number) ? 0 : number;
-}
-
-const char *dwarf_linkage_name_of(Dwarf_Die *entry) {
-    return dwarf_string_of(entry, DW_AT_linkage_name)
-               ?: dwarf_string_of(entry, DW_AT_MIPS_linkage_name);
+// libdw looks for the target of dwz -5's references in the file that they are in.
+static bool find_target(Dwarf_Attribute *reference, Dwarf_Die *target) {
+    if (!reference || (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8))
+        return dwarf_formref_die(reference, target) != NULL;
+    Dwarf_Attribute as_number = *reference;
+    as_number.form = reference->form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+    Dwarf_Word offset;
+    return dwarf_formudata(&as_number, &offset) == 0 &&
+           dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, target);
 }
 
 static bool follow(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target) {
     Dwarf_Attribute value;
     Dwarf_Die found;
-    if (!dwarf_formref_die(dwarf_attr(entry, attribute, &value), &found))
+    if (!find_target(dwarf_attr(entry, attribute, &value), &found))
         return false;
     *target = found;
     return true;
+}
+
+Dwarf_Attribute *dwarf_attribute_of(Dwarf_Die *entry, unsigned attribute, Dwarf_Attribute *value) {
+    Dwarf_Die holder = *entry;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        if (dwarf_attr(&holder, attribute, value))
+            return value;
+        if (!follow(&holder, DW_AT_abstract_origin, &holder) &&
+            !follow(&holder, DW_AT_specification, &holder))
+            break;
+    }
+    return NULL;
+}
+
+bool dwarf_has(Dwarf_Die *entry, unsigned attribute) {
+    Dwarf_Attribute value;
+    return dwarf_attribute_of(entry, attribute, &value) != NULL;
+}
+
+const char *dwarf_string_of(Dwarf_Die *entry, unsigned attribute) {
+    Dwarf_Attribute value;
+    return dwarf_formstring(dwarf_attribute_of(entry, attribute, &value));
+}
+
+uint64_t dwarf_number_of(Dwarf_Die *entry, unsigned attribute) {
+    Dwarf_Attribute value;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attribute_of(entry, attribute, &value), &number) ? 0 : number;
+}
+
+const char *dwarf_linkage_name_of(Dwarf_Die *entry) {
+    return dwarf_string_of(entry, DW_AT_linkage_name)
+               ?: dwarf_string_of(entry, DW_AT_MIPS_linkage_name);
 }
 
 Dwarf_Die dwarf_origin_of(Dwarf_Die *entry) {
@@ -115,12 +143,12 @@ static bool is_closure(Dwarf_Die *entry) {
     int tag = dwarf_tag(entry);
     if (tag != DW_TAG_structure_type && tag != DW_TAG_class_type)
         return false;
-    const char *name = dwarf_diename(entry);
+    const char *name = dwarf_string_of(entry, DW_AT_name);
     if (name)
         return string_starts_with(name, "<lambda") || string_starts_with(name, "._anon_");
     Dwarf_Die child;
     for (int end = dwarf_child(entry, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        const char *member = dwarf_diename(&child) ?: "";
+        const char *member = dwarf_string_of(&child, DW_AT_name) ?: "";
         if (string_starts_with(member, "operator()") || strstr(member, "<lambda>"))
             return true;
     }
@@ -173,7 +201,8 @@ static void append_qualified(struct namer *namer, Dwarf_Die *entry) {
         append_qualified(namer, &parent);
         text_append(namer->text, "::");
     }
-    const char *name = dwarf_diename(entry) ?: dwarf_diename(&declaration);
+    const char *name =
+        dwarf_string_of(entry, DW_AT_name) ?: dwarf_string_of(&declaration, DW_AT_name);
     if (is_closure(&declaration))
         text_printf(namer->text, "{lambda#%u}",
                     1 + (has_parent ? count_earlier_closures(&parent, &declaration, 0) : 0));
@@ -189,13 +218,13 @@ void dwarf_append_qualified_name(struct scope_index *index, Dwarf_Die *entry, st
 }
 
 bool dwarf_has_c_linkage(struct scope_index *index, Dwarf_Die *function) {
-    const char *name = dwarf_diename(function) ?: "";
-    if (!dwarf_hasattr_integrate(function, DW_AT_external) || strchr(name, '<') ||
+    const char *name = dwarf_string_of(function, DW_AT_name) ?: "";
+    if (!dwarf_has(function, DW_AT_external) || strchr(name, '<') ||
         string_starts_with(name, "operator"))
         return false;
     Dwarf_Die scope = declaration_of(function), parent;
     for (; find_parent(index, &scope, &parent); scope = parent)
-        if (dwarf_tag(&parent) != DW_TAG_namespace || !dwarf_diename(&parent))
+        if (dwarf_tag(&parent) != DW_TAG_namespace || !dwarf_string_of(&parent, DW_AT_name))
             return false;
     return true;
 }
@@ -238,7 +267,7 @@ static const char *type_suffix(int tag) {
 
 static bool type_of(Dwarf_Die *entry, Dwarf_Die *type) {
     Dwarf_Attribute value;
-    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &value), type) != NULL;
+    return find_target(dwarf_attribute_of(entry, DW_AT_type, &value), type);
 }
 
 static void append_parameter_list(struct namer *namer, Dwarf_Die *function);
@@ -257,22 +286,26 @@ static void append_type_of(struct namer *namer, Dwarf_Die *entry, bool is_outerm
         append_type_of(namer, &target, false);
         text_printf(namer->text, " (%s)", suffix);
         append_parameter_list(namer, &target);
-    } else if (suffix && !(tag == DW_TAG_typedef && has_target && !dwarf_diename(&target) &&
-                           !type_suffix(dwarf_tag(&target)))) {
+    } else if (suffix &&
+               !(tag == DW_TAG_typedef && has_target && !dwarf_string_of(&target, DW_AT_name) &&
+                 !type_suffix(dwarf_tag(&target)))) {
         bool is_qualifier = !*suffix || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type;
         append_type_of(namer, &type, is_outermost && is_qualifier);
         text_append(namer->text, is_outermost && is_qualifier ? "" : suffix);
     } else if (tag == DW_TAG_base_type) {
-        text_append(namer->text, usual_spelling(dwarf_diename(&type) ?: ""));
+        text_append(namer->text, usual_spelling(dwarf_string_of(&type, DW_AT_name) ?: ""));
     } else { // a class, an enum, or the typedef that names a nameless one
         append_qualified(namer, &type);
     }
 }
 
+// Of `this`, which is itself const in a method's body.
 static bool points_to_const(Dwarf_Die *parameter) {
-    Dwarf_Die type, pointer, target;
-    return type_of(parameter, &type) && dwarf_peel_type(&type, &pointer) == 0 &&
-           type_of(&pointer, &target) && dwarf_tag(&target) == DW_TAG_const_type;
+    Dwarf_Die type = *parameter;
+    for (int i = 0; i < MAX_LINKS && type_of(&type, &type); i++)
+        if (dwarf_tag(&type) == DW_TAG_pointer_type)
+            return type_of(&type, &type) && dwarf_tag(&type) == DW_TAG_const_type;
+    return false;
 }
 
 struct parameter_list {

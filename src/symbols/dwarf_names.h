@@ -29,6 +29,8 @@ bool dwarf_has_c_linkage(struct scope_index *index, Dwarf_Die *function);
 bool dwarf_find_closure(struct scope_index *index, Dwarf_Die *function, Dwarf_Die *closure);
 
 // These look through abstract origins and specifications. NULL or 0 if absent.
+Dwarf_Attribute *dwarf_attribute_of(Dwarf_Die *entry, unsigned attribute, Dwarf_Attribute *value);
+bool dwarf_has(Dwarf_Die *entry, unsigned attribute);
 const char *dwarf_string_of(Dwarf_Die *entry, unsigned attribute);
 uint64_t dwarf_number_of(Dwarf_Die *entry, unsigned attribute);
 const char *dwarf_linkage_name_of(Dwarf_Die *entry);

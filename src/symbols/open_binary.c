@@ -179,5 +179,7 @@ void binary_read_dwarf(struct open_binary *binary, const struct symbol_request *
     if (debug_file_open_shared(request, file, module->path, &binary->shared) &&
         dwarf_file_open(&module->shared, &binary->shared))
         dwarf_setalt(module->main.dwarf, module->shared.dwarf);
+    if (cursor_left(&module->main.addresses)) // as every skeleton unit has
+        debug_file_open_package(request, module->path, &module->package.file);
     binary->dwarf.module = module;
 }

@@ -1,5 +1,6 @@
 """Fixtures that several test files share."""
 import inspect
+import os
 import re
 import shutil
 import signal
@@ -15,6 +16,7 @@ from quiet import call_within_tries, sharing_the_machine
 
 
 def pytest_configure():
+    os.environ.pop("DEBUGINFOD_URLS", None)  # Ubuntu and Fedora set it for everyone
     # A shell's background job ignores these, and so would every program that the tests start.
     for number in signal.SIGINT, signal.SIGQUIT:
         if signal.getsignal(number) == signal.SIG_IGN:

@@ -1,6 +1,7 @@
 """src/symbols on programs built here, with llvm-symbolizer and binutils as the oracles."""
 import json
 import os
+import random
 import re
 import shutil
 from collections import namedtuple
@@ -117,16 +118,45 @@ def test_zstd_sections(tmp_path):
     assert all_frames(tmp_path / "packed") == all_frames(binary)
 
 
-def test_dwz_shared_file(tmp_path):
+@pytest.mark.parametrize("options", [[], ["--dwarf-5"]], ids=str)
+def test_dwz_shared_file(tmp_path, options):
     whole = build(SHAPES, tmp_path / "whole")
     first, second = (shutil.copy(whole, tmp_path / name) for name in ["first", "second"])
-    run("dwz", "-m", tmp_path / "common.dwz", first, second)
+    run("dwz", *options, "-m", tmp_path / "common.dwz", first, second)
     assert all_frames(first) == all_frames(whole)
     (tmp_path / "moved").mkdir()
     os.rename(tmp_path / "common.dwz", tmp_path / "moved/common.dwz")
     os.mkfifo(tmp_path / "common.dwz")
     assert all_frames(first, tmp_path / "moved") == all_frames(whole)
     assert "geometry::measure" in {frame.name for frame in all_frames(first)}
+
+
+@pytest.mark.parametrize("compiler, packer, flags", [
+    ("g++", "dwp", "-gdwarf-4"), ("g++", "llvm-dwp", "-gdwarf-4 -ffunction-sections"),
+    ("clang++", "llvm-dwp", "-gdwarf-4"), ("clang++", "llvm-dwp", "-gdwarf-5"),
+    ("clang++", "llvm-dwp", "-gdwarf-5 -ffunction-sections")])
+def test_a_package_of_split_dwarf_gives_what_its_parts_gave(tmp_path, compiler, packer, flags):
+    run(compiler, "-O2", "-g", "-gsplit-dwarf", *flags.split(), "-c", SHAPES, "-xc",
+        PROGRAMS / "symbols/plain.c", cwd=tmp_path)
+    binary, parts = tmp_path / "shapes", list(tmp_path.glob("*.dwo"))
+    run(compiler, "plain.o", "shapes.o", "-Wl,-z,muldefs", "-o", binary, cwd=tmp_path)
+    expected = all_frames(binary)
+    assert_names_shapes(expected)
+    run(packer, "-o", "shapes.dwp", *sorted(parts), cwd=tmp_path)
+    for part in parts:
+        part.unlink()
+    assert all_frames(binary) == expected
+    (tmp_path / "moved").mkdir()
+    run("objcopy", "--compress-debug-sections", "shapes.dwp", "moved/shapes.dwp", cwd=tmp_path)
+    assert all_frames(binary, tmp_path / "moved") == expected
+
+    package, rng = (tmp_path / "shapes.dwp").read_bytes(), random.Random(1)
+    for _ in range(10):
+        damaged = bytearray(package)
+        for _ in range(len(package) // 100):
+            damaged[rng.randrange(len(package))] = rng.randrange(256)
+        (tmp_path / "shapes.dwp").write_bytes(damaged)
+        assert all_frames(binary)
 
 
 def test_a_fifo_in_place_of_split_dwarf(tmp_path):

@@ -79,6 +79,11 @@ static struct landmarks landmarks_of(const struct selection *selection, view_id 
             marks.call = node;
         else if (view_layer(selection, node) == LAYER_USER && !(roles & ROLE_COMMUNICATION))
             marks.own = node;
+        // PyTorch's all_reduce says more than the Work::wait inside it.
+        else if (view_layer(selection, node) == LAYER_PYTHON_LIBRARY &&
+                 (view_roles(selection, marks.call) & (ROLE_COMMUNICATION | ROLE_MPI_CALL)) ==
+                     ROLE_COMMUNICATION)
+            marks.call = node;
         if (!marks.named && !(roles & ROLE_SUPPORT) && function->language != LANGUAGE_MARKER)
             marks.named = node;
     }

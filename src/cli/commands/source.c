@@ -1,4 +1,5 @@
 #include "report/text/source.h"
+#include "analysis/run/debug_packages.h"
 #include "analysis/select/names.h"
 #include "base/file.h"
 #include "cli/options/function_choice.h"
@@ -56,6 +57,11 @@ static struct error *list_named(struct selection *selection, const char *name,
         struct row row;
         TRY(choose_function(selection, name, &row));
         listing_of_function(selection, row.function, listing);
+        module_id module = selection->profile->functions.items[row.function].module;
+        SCOPED_FREE char *install =
+            listing->lines.count ? NULL : debug_package_advice(selection->profile, module);
+        if (install)
+            return error_create("the profile has no line numbers for %s: %s", name, install);
     }
     if (listing->lines.count == 0)
         return error_create("the profile has no line numbers for %s: compile it with -g, or give "

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/progress.h"
 #include "cli/files/scratch_folder.h"
 #include "cli/options/reading.h"
 #include "profile/model/facts.h"
@@ -7,6 +8,7 @@
 #include "record/remote/job_processes.h"
 #include "report/text/thread_stacks.h"
 #include "result/new_result.h"
+#include "symbols/debuginfod.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -59,7 +61,14 @@ static struct error *take_profile(const struct invocation *call, struct profile 
                                  .ignores_children = option_given(call, "no-follow-child")};
     SCOPED(recording_deinit) struct recording recording = {0};
     TRY(record_snapshot(&how, &pids, &recording));
-    return open_recording(call, &recording, profile);
+    TRY(open_recording(call, &recording, profile));
+    if (option_given(call, "output") || !debuginfod_is_configured())
+        return NULL;
+    profile_destroy(TAKE(*profile));
+    progress_begin();
+    struct error *error = open_profile(call, recording.folder, profile);
+    progress_end();
+    return error;
 }
 
 // All hosts do this at once, each to a file of its own.

@@ -1,7 +1,11 @@
 #include "cli/options/input.h"
 
+#include "base/file.h"
 #include "base/progress.h"
+#include "ingest/names/downloads.h"
+#include "profile/model/facts.h"
 #include "record/recording.h"
+#include "result/full_result.h"
 #include "result/recorded.h"
 
 const struct command_option input_options[] = {
@@ -38,6 +42,27 @@ void result_options_deinit(struct result_options *options) {
     vector_deinit(&options->owner_choices);
 }
 
+// `record` never waits for a server: the first command that reads its result does.
+static struct error *open_with_downloads(const char *path, struct result_options *options,
+                                         struct profile **profile) {
+    SCOPED_PROFILE *first = NULL;
+    TRY(result_open(path, options, &first));
+    SCOPED_FREE char *full_result = full_result_of(path);
+    bool has_addresses = (is_folder(path) || full_result) && profile_is_recording(first) &&
+                         (first->inputs.count || profile_fact_number(first, FACT_RUN_COUNT) > 1);
+    SCOPED_FREE char *cache_folder = has_addresses ? download_debug_files(first) : NULL;
+    if (!cache_folder) {
+        *profile = TAKE(first);
+        return NULL;
+    }
+    struct ingest_options *ingest = &options->ingest;
+    const char **folders = reallocate_array((void *)ingest->debug_folders,
+                                            ingest->debug_folder_count + 1, sizeof *folders);
+    folders[ingest->debug_folder_count++] = cache_folder;
+    ingest->debug_folders = folders;
+    return result_open(path, options, profile);
+}
+
 struct error *open_profile(const struct invocation *call, const char *path,
                            struct profile **profile) {
     SCOPED_RESULT_OPTIONS options = result_options_for(call);
@@ -45,6 +70,8 @@ struct error *open_profile(const struct invocation *call, const char *path,
         TRY(format_find(option_value(call, "from"), FORMAT_READING, &options.format));
     if (string_equals(path, "-") && isatty(STDIN_FILENO))
         print_warning("reading standard input: paste the profile, then press Ctrl-D");
+    if (call->command->kind == COMMAND_READER)
+        return open_with_downloads(path, &options, profile);
     return result_open(path, &options, profile);
 }
 

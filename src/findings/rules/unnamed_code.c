@@ -1,4 +1,5 @@
 // Much time in stripped code, where not even the library's entry point says what it is doing.
+#include "analysis/run/debug_packages.h"
 #include "findings/candidates.h"
 
 #define MIN_UNNAMED_PCT 20.0 // of all such code together
@@ -86,6 +87,7 @@ struct nameless_group {
     const char *library;
     struct candidates candidates;
     double own_weight;
+    module_id module;
 };
 typedef VECTOR(struct nameless_group) nameless_groups;
 
@@ -133,6 +135,7 @@ static double gather(const struct rule_context *context, nameless_groups *groups
                                  : "an unknown binary");
         else
             continue;
+        group->module = function->module;
         weight += node_unclaimed(context, *leaf);
         group->own_weight += is_own ? node_unclaimed(context, *leaf) : 0;
         candidates_add(context, &group->candidates, *leaf, named_caller(context, *leaf),
@@ -164,8 +167,10 @@ static struct error *evaluate(struct rule_context *context) {
         finding->title = context_format(context, "Code without names, in %s", group->library);
         finding->evidence = context_format(
             context, "No symbol covers this code in %s. Its time is right.", group->library);
+        SCOPED_FREE char *install = debug_package_advice(context->profile, group->module);
         finding->advice =
-            group->own_weight >= finding->amount.weight / 2
+            install ? context_format(context, "%s.", install)
+            : group->own_weight >= finding->amount.weight / 2
                 ? "build it with -g, do not strip it, and record again."
                 : "install its debug symbols, and name their folder with --debug-dir.";
     }

@@ -15,6 +15,7 @@ enum note_effect { EFFECT_NONE, EFFECT_PARTIAL_JOB, EFFECT_LOST_DATA, EFFECT_NO_
     X(CUT_FILE, "cut-file", LOST_DATA) \
     X(DATABASE_REBUILT, "database-rebuilt", NONE) \
     X(DATABASE_UNSAVED, "database-unsaved", NONE) \
+    X(DEBUG_SERVER, "debug-server", NONE) \
     X(EVENTS_REFUSED, "events-refused", NONE) \
     X(JIT_OBJECT_DAMAGED, "jit-object-damaged", NONE) \
     X(EVENTS_SCALED, "events-scaled", NONE) \

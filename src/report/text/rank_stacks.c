@@ -46,7 +46,7 @@ static void print_headline(struct output *out, const struct profile *profile,
         text_append(&line, i ? "; " : "");
         text_append_ranks(&line, &group->ranks);
         append_place(&line, out, profile, group);
-        if (group->own_line.line && has_namesake(stacks, group)) {
+        if (group->own_line.line && (!group->is_communicating || has_namesake(stacks, group))) {
             text_append(&line, " at ");
             text_append_place(&line, profile, group->own_line.file, group->own_line.line, 0);
         }
