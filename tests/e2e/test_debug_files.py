@@ -116,7 +116,7 @@ def test_a_server_out_of_reach_costs_one_line(listens, result, tmp_path):
 @pytest.fixture(scope="module")
 def system_result(tmp_path_factory):
     result = tmp_path_factory.mktemp("system") / "result"
-    record(result, "sh", "-c", "head -c 100M /dev/zero | sha512sum")
+    record(result, "sh", "-c", "head -c 50M /dev/zero | sha512sum")
     return result
 
 
@@ -128,6 +128,7 @@ def advice_for_unnamed_code(result, **how):
 
 def test_the_debian_package_is_named(system_result):
     assert advice_for_unnamed_code(system_result).startswith("install the package coreutils-dbgsym")
+    assert "coreutils-dbgsym" in str(ask("report", system_result)["trust"]["doubts"])
     busiest = top(system_result)["rows"][0]["function"]
     assert "coreutils-dbgsym" in refusal("source", busiest, system_result)
 

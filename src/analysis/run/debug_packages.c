@@ -11,12 +11,12 @@
 #include <sys/wait.h>
 
 // dpkg-query takes ten times as long. Where /lib is a link to /usr/lib, a list may have either.
-static char *find_with_dpkg(const char *path) {
+static char *find_in_dpkg_lists(const char *path, const char *package_prefix) {
     SCOPED_FREE char *line = string_format("\n%s\n", path);
     SCOPED_FREE char *old_line =
         string_format("\n%s\n", path + (string_starts_with(path, "/usr/") ? strlen("/usr") : 0));
-    SCOPED_FREE char *lists_pattern =
-        path_join(getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", "info/*.list");
+    SCOPED_FREE char *lists_pattern = string_format(
+        "%s/info/%s*.list", getenv("DPKG_ADMINDIR") ?: "/var/lib/dpkg", package_prefix);
     SCOPED(globfree) glob_t lists = {0};
     glob(lists_pattern, GLOB_NOSORT, NULL, &lists);
     SCOPED_TEXT listing = {0};
@@ -29,6 +29,13 @@ static char *find_with_dpkg(const char *path) {
         return string_copy_bytes(name, MIN(strcspn(name, ":"), strlen(name) - strlen(".list")));
     }
     return NULL;
+}
+
+// Most files are named after their package, which saves reading a thousand lists.
+static char *find_with_dpkg(const char *path) {
+    const char *name = path_base_name(path);
+    SCOPED_FREE char *stem = string_copy_bytes(name, strcspn(name, ".-_"));
+    return find_in_dpkg_lists(path, stem) ?: find_in_dpkg_lists(path, "");
 }
 
 static char *find_with_rpm(char *path) {
@@ -58,8 +65,7 @@ static char *debian_advice(const char *package) {
         return string_copy("install the package libc6-dbg");
     if (name_matches(package, NAMES("python3.*", "libpython3.*")))
         return string_format("install the package %.*s-dbg", (int)strcspn(python, "-"), python);
-    return string_format("install the package %s-dbgsym (from the distribution's debug archive)",
-                         package);
+    return string_format("install the package %s-dbgsym", package);
 }
 
 char *debug_package_advice(const struct profile *profile, module_id id) {
@@ -76,7 +82,7 @@ char *debug_package_advice(const struct profile *profile, module_id id) {
         return NULL;
     SCOPED_FREE char *install =
         debian ? debian_advice(debian) : string_format("run `dnf debuginfo-install %s`", rpm);
-    return string_format("%s, then run `auger import` on this result. Without root: `auger report` "
-                         "downloads names and lines where DEBUGINFOD_URLS is set",
+    return string_format("%s and run `auger import` on this result; or, without root, set "
+                         "DEBUGINFOD_URLS and run `auger report`",
                          install);
 }

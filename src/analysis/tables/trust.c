@@ -22,7 +22,9 @@ static void add_doubt(struct trust *trust, enum doubt_kind kind, enum verdict ve
     vector_resize(&trust->doubts, at + 1);
     for (; at > 0 && trust->doubts.items[at - 1].verdict < verdict; at--)
         trust->doubts.items[at] = trust->doubts.items[at - 1];
-    trust->doubts.items[at] = (struct doubt){kind, verdict, pct};
+    bool names_module = kind == DOUBT_UNNAMED && verdict != VERDICT_YES;
+    trust->doubts.items[at] =
+        (struct doubt){kind, verdict, pct, names_module ? trust->unnamed_module : 0};
     trust->verdict = MAX(trust->verdict, verdict);
 }
 
@@ -53,13 +55,19 @@ static void measure_stacks(const struct selection *selection, struct trust *trus
                          profile_node_frame(profile, id)->caller_guessed;
         guessed += is_guessed[id] ? selection->profile_node_self[id].weight : 0;
     }
+    SCOPED_FREE double *unnamed_in = NEW_ARRAY(double, profile->modules.count);
     for (view_id id = 1; id < selection->nodes.count; id++) {
         const struct function *function = view_function(selection, id);
         if (function->flags & FUNCTION_UNNAMED ||
             (function->language == LANGUAGE_MARKER &&
              string_equals(selection_string(selection, function->name), MARKER_GENERATED)))
-            unnamed += selection->nodes.items[id].self.weight;
+            unnamed_in[function->module] += selection->nodes.items[id].self.weight;
     }
+    for (module_id id = 0; id < profile->modules.count; id++)
+        unnamed += unnamed_in[id];
+    for (module_id id = 1; id < profile->modules.count; id++)
+        if (unnamed_in[id] > unnamed / 2)
+            trust->unnamed_module = id;
     double per_weight = selection->total.weight > 0 ? 100 / selection->total.weight : NAN;
     trust->incomplete_pct = 100 - selection_complete_pct(selection);
     trust->guessed_pct = selection->is_estimated ? NAN : guessed * per_weight;

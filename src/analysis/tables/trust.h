@@ -36,6 +36,7 @@ struct doubt {
     enum doubt_kind kind;
     enum verdict verdict; // the best that it leaves possible: VERDICT_YES for a mere remark
     double pct;           // the share that it is about, or NAN
+    module_id module;     // that has most of that share, where the share is large; or 0
 };
 
 // Every number is NAN where the profile cannot tell.
@@ -51,6 +52,7 @@ struct trust {
 
     // Of the selection's total.
     double incomplete_pct, guessed_pct, unnamed_pct, unsampled_pct;
+    module_id unnamed_module; // the one with over half of unnamed_pct, or 0
     double unplaced_pct; // workers' time that stands under no caller, and none of the user's code
     // Of the whole run.
     double accounted_pct;  // sampled CPU time, of the kernel's own count

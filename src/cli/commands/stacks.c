@@ -148,11 +148,12 @@ const struct command stacks_command = {
                    "the odd ones first. It reads one host. For more, run it on each with -o DIR, "
                    "and then give it DIR.",
     .max_operands = ANY_COUNT,
-    .examples = {{"auger stacks 4711", "where is my job stuck?"},
-                 {"auger stacks $(pgrep -u $USER -x mpirun)", "which rank do the others wait for?"},
-                 {"srun --jobid 42 --overlap --ntasks-per-node 1 auger stacks --job 42 -o hung",
-                  "read every host of Slurm's job 42"},
-                 {"auger stacks hung", "then show them together"}},
+    .examples =
+        {{"auger stacks 4711", "where is my job stuck?"},
+         {"auger stacks $(pgrep -u $USER -x mpirun)", "which rank do the others wait for?"},
+         {"srun --jobid 42 --overlap --nodes 16 --ntasks-per-node 1 auger stacks --job 42 -o hung",
+          "read all 16 hosts of Slurm's job 42"},
+         {"auger stacks hung", "then show them together"}},
     .option_groups = {{"Options", options}, OUTPUT_GROUP},
     .run = run,
 };

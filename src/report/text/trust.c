@@ -1,5 +1,6 @@
 #include "report/text/trust.h"
 
+#include "analysis/run/debug_packages.h"
 #include "profile/model/facts.h"
 #include "report/output/wording.h"
 
@@ -73,6 +74,11 @@ static const char *sentence_for(const struct doubt *doubt) {
 
 static void append_doubt(struct text *text, const struct profile *profile,
                          const struct doubt *doubt) {
+    SCOPED_FREE char *install = doubt->module ? debug_package_advice(profile, doubt->module) : NULL;
+    if (install) {
+        text_printf(text, "%.0f %% of the time is in code without names: %s.", doubt->pct, install);
+        return;
+    }
     const char *reason = profile_fact_text(profile, FACT_CLOCK_REASON);
     if (doubt->kind == DOUBT_TIMER_CLOCK)
         text_printf(text, "Only the timer ran%s%s%s; ", reason ? " (" : "", reason ?: "",
