@@ -2,7 +2,7 @@
 """Keeps the catalogue's gains and its page of the manual current.
 
 Usage: scripts/update_remedies.py measure NAME...  stores the gains of entries, or of whole files
-       scripts/update_remedies.py page             only writes docs/remedies.md
+       scripts/update_remedies.py page             only writes docs/reference/remedies.md
 """
 import sys
 import tempfile

@@ -1,5 +1,5 @@
 /* The interface of gperftools' CPU profiler, as auger's libprofiler.so.0 provides it.
- * MIT licence, like the rest of auger. docs/drop-in.md has the details. */
+ * MIT licence, like the rest of auger. docs/reference/drop-in.md has the details. */
 #ifndef AUGER_GPERFTOOLS_PROFILER_H
 #define AUGER_GPERFTOOLS_PROFILER_H
 

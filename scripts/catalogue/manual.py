@@ -1,10 +1,10 @@
-"""Writes docs/remedies.md."""
+"""Writes docs/reference/remedies.md."""
 import itertools
 import re
 
 from .entries import PROJECT, Entry, library_of
 
-PAGE = PROJECT / "docs/remedies.md"
+PAGE = PROJECT / "docs/reference/remedies.md"
 INTRODUCTION = """\
 # The remedies that auger knows
 
@@ -16,7 +16,7 @@ The gain is how many times less CPU time the mended example took, for the same r
 `make bench BENCHMARKS=remedies` measures the gains again.
 
 `scripts/update_remedies.py page` writes this page from the files in `remedies/`, where
-[README.md](../remedies/README.md) says how to add an entry.
+[README.md](../../remedies/README.md) says how to add an entry.
 """
 # What stands in a placeholder's place, where the entry gives no words to fall back on.
 STAND_INS = {"call": "f", "size": "many", "function": "the function"}

@@ -1,5 +1,5 @@
-// The raw stream, as docs/streams.md describes it. Plain data, used in the signal handler: no lock,
-// no allocation, no exit.
+// The raw stream, as docs/internals/streams.md describes it. Plain data, used in the signal
+// handler: no lock, no allocation, no exit.
 //
 // A stream is a header and then entries, each a multiple of 8 bytes. Every number here is stored in
 // results, which all later versions must read: add, never renumber or reorder.

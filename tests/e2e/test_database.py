@@ -59,7 +59,7 @@ def test_the_views_agree_with_the_reports(result):
 
 
 def test_the_documented_views_and_queries_are_the_real_ones(result):
-    page = (PROJECT / "docs/database.md").read_text()
+    page = (PROJECT / "docs/reference/database.md").read_text()
     database = sqlite3.connect(result / "profile.db")
     views = re.findall(r"^\| `([a-z_]+)` \|[^|]*\|(.*)\|$", page.split("## Guarantees")[0], re.M)
     assert len(views) == 9

@@ -8,7 +8,7 @@ import pytest
 from harness import AUGER, PROGRAMS, PROJECT, SYSTEM_PYTHON, build, record, run
 from machine import allows
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 FENCE = re.compile(r"^ *```(\S*)\n(.*?)^ *```$", re.M | re.S)
 # `make package-test` runs what installs. The docs' blocks may hold nothing else that is not run.
@@ -132,7 +132,8 @@ def test_links_and_paths_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in prose(PAGES[0])]
+    assert not [page.name for page in PAGES[1:]
+                if f"({page.relative_to(PROJECT)}" not in prose(PAGES[0])]
 
 
 @pytest.fixture(scope="module")
@@ -143,7 +144,7 @@ def messages():
 
 
 def test_the_messages_quoted_are_the_programs(messages):
-    text = (PROJECT / "docs/limits.md").read_text()
+    text = (PROJECT / "docs/reference/limits.md").read_text()
     rows = "".join(re.findall(r"^\| message \|.*\n.*\n((?:\|.*\n)+)", text, re.M))
     quoted = [span for cell in re.findall(r"^\|([^|]*)", rows, re.M)
               for span in re.findall(r"`([^`]+)`", cell)]

@@ -1,4 +1,4 @@
-"""The agent as libprofiler.so.0, and `auger pprof`, beside Debian's own (docs/drop-in.md)."""
+"""The agent as libprofiler.so.0, and `auger pprof`, beside Debian's own."""
 import re
 import signal
 import struct

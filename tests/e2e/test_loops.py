@@ -1,4 +1,4 @@
-"""`auger loops` and `auger source --asm` (docs/loops.md)."""
+"""`auger loops` and `auger source --asm` (docs/reference/loops.md)."""
 import re
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Regions, events and pausing (docs/regions.md), on programs that time themselves."""
+"""Regions, events and pausing (docs/reference/regions.md), on programs that time themselves."""
 import contextlib
 import os
 import re

@@ -1,4 +1,4 @@
-"""ITT, NVTX and Kokkos labels, `auger vtune`, and AUGER_OPTIONS (docs/drop-in.md)."""
+"""ITT, NVTX and Kokkos labels, `auger vtune`, and AUGER_OPTIONS (docs/reference/drop-in.md)."""
 import csv
 import os
 import subprocess

@@ -1,5 +1,5 @@
 // Two sides, each of one run or several: which functions got slower or faster, and is that sure?
-// docs/statistics.md has the tests.
+// docs/reference/statistics.md has the tests.
 #pragma once
 
 #include "analysis/select/selection.h"

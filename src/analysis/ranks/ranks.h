@@ -1,4 +1,5 @@
-// How a parallel job's time is spread over its ranks. docs/clusters.md defines the figures.
+// How a parallel job's time is spread over its ranks. docs/reference/clusters.md defines the
+// figures.
 #pragma once
 
 #include "analysis/tables/devices.h"

@@ -1,5 +1,5 @@
 // How many threads ran at once, and what follows from that: the metric "elapsed", and the most that
-// more cores could gain. docs/threads.md has the method.
+// more cores could gain. docs/reference/threads.md has the method.
 #pragma once
 
 #include "analysis/run/idleness.h"

@@ -1,4 +1,4 @@
-// Sampling error. docs/statistics.md has the reasoning and the limits.
+// Sampling error. docs/reference/statistics.md has the reasoning and the limits.
 #pragma once
 
 #include "analysis/select/selection.h"

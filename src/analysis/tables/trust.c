@@ -11,7 +11,7 @@
 #include <math.h>
 #include <signal.h>
 
-// docs/statistics.md has a table of these limits.
+// docs/reference/statistics.md has a table of these limits.
 
 void trust_deinit(struct trust *trust) {
     vector_deinit(&trust->doubts);

@@ -1,4 +1,4 @@
-// What a file may ask of the readers. docs/formats.md states these.
+// What a file may ask of the readers. docs/reference/formats.md states these.
 #pragma once
 
 enum {

@@ -1,5 +1,5 @@
 // Where the threads that hand out work stood, over time; and from that, the caller of a worker's
-// sample. docs/threads.md has the method.
+// sample. docs/reference/threads.md has the method.
 #pragma once
 
 #include "ingest/stitch/pools.h"

@@ -1,5 +1,5 @@
-// How samples and sums are written inside a block; docs/database.md describes the bytes. Each
-// record holds what changed since the one before, and every block starts from zeroes.
+// How samples and sums are written inside a block; docs/reference/database.md describes the bytes.
+// Each record holds what changed since the one before, and every block starts from zeroes.
 #pragma once
 
 #include "base/safe/cursor.h"

@@ -1,4 +1,5 @@
-// profile.db: a profile as one SQLite file that stands alone. docs/database.md has the schema.
+// profile.db: a profile as one SQLite file that stands alone. docs/reference/database.md has the
+// schema.
 #pragma once
 
 #include "profile/model/profile.h"

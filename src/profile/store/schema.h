@@ -1,4 +1,4 @@
-// The tables of profile.db. docs/database.md describes them, and how to change them.
+// The tables of profile.db. docs/reference/database.md describes them, and how to change them.
 #pragma once
 
 #include "profile/store/tables.h"
