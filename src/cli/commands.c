@@ -20,6 +20,7 @@
     X(regions) \
     X(diff) \
     X(scaling) \
+    X(try) \
     X(view) \
     X(flame) \
     X(graph) \

@@ -86,6 +86,7 @@ struct error *findings_collect_with(struct selection *selection, const struct ca
             finding->source = context_format(&context, "%s", line);
     }
     TRY(estimate_gains(&context));
+    weigh_tunables(&context);
     vector_sort(&findings->list, compare_findings);
     return NULL;
 }

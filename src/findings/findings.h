@@ -3,8 +3,11 @@
 
 #include "analysis/tables/statistics.h"
 #include "findings/catalogue/catalogue.h"
+#include "findings/tunable.h"
 
 #define HOTSPOT_RULE "hotspot"
+#define IMPORTS_RULE "imports"
+#define OVERSUBSCRIBED_RULE "oversubscribed"
 
 enum gain {
     GAIN_TIME,     // mending it saves up to its amount
@@ -59,6 +62,7 @@ struct finding {
 struct findings {
     VECTOR(struct finding) list; // largest first
     struct arena strings;
+    double tunable_pct[TUNABLE_COUNT]; // of a recording's time; they overlap
 };
 
 // Fills zeroed `findings`. Unless one overlaps, no time is in two of them.

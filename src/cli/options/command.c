@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 
-static struct error *finish_standard_output(void) {
+struct error *finish_standard_output(void) {
     errno = 0;
     if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
         return NULL;

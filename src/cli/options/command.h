@@ -101,6 +101,8 @@ void invocation_deinit(struct invocation *call);
 // Parses the words, then runs the command or prints its help.
 MUST_CHECK struct error *command_run(const struct command *command, char *const *words,
                                      int *exit_status);
+// Reports a failure to write it. command_run() does that for a reader.
+MUST_CHECK struct error *finish_standard_output(void);
 
 // Options are named without dashes. One that the command does not have was never given.
 bool option_given(const struct invocation *call, const char *name);

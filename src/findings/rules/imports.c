@@ -172,4 +172,4 @@ static struct error *evaluate_table(struct rule_context *context) {
 }
 
 const struct rule imports_rule = {
-    .name = "imports", .evaluate = evaluate, .evaluate_table = evaluate_table};
+    .name = IMPORTS_RULE, .evaluate = evaluate, .evaluate_table = evaluate_table};

@@ -61,4 +61,4 @@ static struct error *evaluate(struct rule_context *context) {
     return NULL;
 }
 
-const struct rule oversubscribed_rule = {.name = "oversubscribed", .evaluate = evaluate};
+const struct rule oversubscribed_rule = {.name = OVERSUBSCRIBED_RULE, .evaluate = evaluate};
