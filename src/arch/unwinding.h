@@ -26,6 +26,13 @@ static inline void register_set(struct registers *registers, unsigned number, ui
 
 void registers_from_signal(const ucontext_t *context, struct registers *registers);
 
+struct returned_call {
+    uint64_t first_argument; // UINT64_MAX where the result has replaced it
+    uint64_t result;
+};
+// Whether the signal came on the way back from a system call that may have read or written.
+bool call_has_just_returned(const ucontext_t *context, struct returned_call *call);
+
 // Whether a call instruction ends at `address`. `target` is where it goes, or 0 if it is indirect.
 bool follows_call(struct memory *memory, uint64_t address, uint64_t *target);
 // If the code at `address` only jumps on through a pointer, as a PLT stub does: where that is.

@@ -17,6 +17,7 @@
     X(loops) \
     X(threads) \
     X(memory) \
+    X(files) \
     X(regions) \
     X(diff) \
     X(scaling) \

@@ -4,18 +4,6 @@
 
 enum { MOST_STATEMENT_LINES = 12 };
 
-struct code_file code_file_of(struct source_text *sources, string_id file) {
-    const char *suffix = strrchr(profile_string(sources->profile, file), '.') ?: "";
-    enum code_syntax syntax =
-        name_matches(suffix, NAMES(".[fF]", ".[fF][0-9][0-9]", ".for", ".FOR", ".ftn", ".fpp"))
-            ? SYNTAX_FORTRAN
-        : name_matches(suffix, NAMES(".[cChH]", ".cc", ".hh", ".[chit]pp", ".[ch]xx", ".cu", ".inl",
-                                     ".rs", ".go"))
-            ? SYNTAX_C
-            : SYNTAX_PYTHON;
-    return (struct code_file){source_lines_of(sources, file), syntax};
-}
-
 const char *find_word(const char *code, const char *word) {
     size_t length = strlen(word);
     for (const char *at = code; length && (at = strstr(at, word)); at++)
@@ -32,6 +20,38 @@ static const char *past_character_or_string(const char *at) {
     while (*at && *at != quote && *at != '\n')
         at += *at == '\\' && at[1] ? 2 : 1;
     return at + (*at == quote);
+}
+
+static void mark_long_strings(struct source_lines text) {
+    const char *open = NULL;
+    for (size_t i = 0; i < text.count; i++) {
+        text.strings->is_inside[i] = open != NULL;
+        for (const char *at = text.lines[i]; *at && (open || *at != '#');) {
+            bool is_triple = string_starts_with(at, "\"\"\"") || string_starts_with(at, "'''");
+            if (is_triple && (!open || *open == *at)) {
+                open = open ? NULL : at;
+                at += 3;
+            } else {
+                at = open ? at + 1 : past_character_or_string(at);
+            }
+        }
+    }
+    text.strings->are_made = true;
+}
+
+struct code_file code_file_of(struct source_text *sources, string_id file) {
+    const char *suffix = strrchr(profile_string(sources->profile, file), '.') ?: "";
+    enum code_syntax syntax =
+        name_matches(suffix, NAMES(".[fF]", ".[fF][0-9][0-9]", ".for", ".FOR", ".ftn", ".fpp"))
+            ? SYNTAX_FORTRAN
+        : name_matches(suffix, NAMES(".[cChH]", ".cc", ".hh", ".[chit]pp", ".[ch]xx", ".cu", ".inl",
+                                     ".rs", ".go"))
+            ? SYNTAX_C
+            : SYNTAX_PYTHON;
+    struct source_lines text = source_lines_of(sources, file);
+    if (syntax == SYNTAX_PYTHON && !text.strings->are_made)
+        mark_long_strings(text);
+    return (struct code_file){text, syntax};
 }
 
 static int bracket_change(char character) {
@@ -130,18 +150,7 @@ static bool is_neutral(struct code_line line) {
 
 // Whether it begins inside a string of several lines, such as a docstring.
 static bool is_in_long_string(struct code_file file, uint32_t number) {
-    const char *open = NULL;
-    for (uint32_t above = 0; file.syntax == SYNTAX_PYTHON && above + 1 < number; above++)
-        for (const char *at = file.text.lines[above]; *at && (open || *at != '#');) {
-            bool is_triple = string_starts_with(at, "\"\"\"") || string_starts_with(at, "'''");
-            if (is_triple && (!open || *open == *at)) {
-                open = open ? NULL : at;
-                at += 3;
-            } else {
-                at = open ? at + 1 : past_character_or_string(at);
-            }
-        }
-    return open != NULL;
+    return file.text.strings->is_inside[number - 1];
 }
 
 static bool begins_with(struct code_line line, const char *const *keywords) {

@@ -2,6 +2,7 @@
 
 #include "findings/gains.h"
 #include "findings/patterns.h"
+#include "findings/sites/transfers.h"
 
 // Time goes to the first rule that claims it, so a cause stands before its symptoms: an import
 // before the collections that it sets off, a copy before its allocations.
@@ -86,6 +87,7 @@ struct error *findings_collect_with(struct selection *selection, const struct ca
             finding->source = context_format(&context, "%s", line);
     }
     TRY(estimate_gains(&context));
+    describe_transfers(&context);
     weigh_tunables(&context);
     vector_sort(&findings->list, compare_findings);
     return NULL;

@@ -7,6 +7,7 @@
 
 #define HOTSPOT_RULE "hotspot"
 #define IMPORTS_RULE "imports"
+#define WAITING_FOR_IO_RULE "waiting-for-io"
 #define OVERSUBSCRIBED_RULE "oversubscribed"
 
 enum gain {

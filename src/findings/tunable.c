@@ -9,8 +9,8 @@
 // Of the run, and of the finding.
 #define MIN_POINTED_PCT 10.0
 #define MIN_POINTED_FRACTION 0.25
-// Every program touches some memory as it starts.
-#define MIN_POINTED_NS 5e7
+// Every program touches some memory as it starts, and a few samples show nothing.
+#define MIN_TUNABLE_NS 4e7
 
 typedef uint8_t tunable_set;
 #define TUNABLE(kind) ((tunable_set)1 << (kind))
@@ -85,7 +85,7 @@ static void weigh_stacks(struct rule_context *context, struct tunable_weights *w
 
 static void point_to_trials(struct rule_context *context, struct finding *finding,
                             const struct tunable_weights *weights) {
-    double least = MAX(MAX(MIN_POINTED_PCT / 100 * context->notable_of, MIN_POINTED_NS),
+    double least = MAX(MAX(MIN_POINTED_PCT / 100 * context->notable_of, MIN_TUNABLE_NS),
                        MIN_POINTED_FRACTION * finding->amount.weight);
     for (int kind = 0; kind < TUNABLE_COUNT; kind++) {
         if (!helpers[kind] || weights->of[kind] < least)
@@ -105,10 +105,13 @@ void weigh_tunables(struct rule_context *context) {
         NEW_ARRAY(struct tunable_weights, findings->list.count + 1);
     weigh_stacks(context, weights);
     double *pct = findings->tunable_pct;
-    for (size_t i = 0; i <= findings->list.count; i++)
-        for (int kind = 0; kind < TUNABLE_COUNT; kind++)
-            if (!i || !string_equals(findings->list.items[i - 1].rule, IMPORTS_RULE))
-                pct[kind] += 100 * weights[i].of[kind] / context->selection->total.weight;
+    for (int kind = 0; kind < TUNABLE_COUNT; kind++) {
+        double weight = weights[0].of[kind];
+        for (size_t i = 0; i < findings->list.count; i++)
+            if (!string_equals(findings->list.items[i].rule, IMPORTS_RULE))
+                weight += weights[i + 1].of[kind];
+        pct[kind] = weight < MIN_TUNABLE_NS ? 0 : 100 * weight / context->selection->total.weight;
+    }
     bool has_teams = pct[TUNABLE_OPENMP_WORK] + pct[TUNABLE_OPENMP_WAITING] +
                          pct[TUNABLE_BLAS_WORK] + pct[TUNABLE_BLAS_WAITING] >=
                      MIN_POINTED_PCT;

@@ -27,6 +27,7 @@ static void stream_deinit(struct ingested_stream *stream) {
     vector_deinit(&stream->threads);
     vector_deinit(&stream->generated_symbols);
     vector_deinit(&stream->python_binaries);
+    id_map_deinit(&stream->file_of_key);
     vector_deinit(&stream->attachments);
     vector_deinit(&stream->readings);
     vector_deinit(&stream->block_places);

@@ -74,6 +74,7 @@ struct ingested_stream {
     struct id_map bytecode_of_code;
     struct id_map index_of_thread;
     struct id_map region_of_id;
+    struct id_map file_of_key; // a string_id for each ATTRIBUTE_FILE
     VECTOR(struct ingested_thread) threads;
     symbol_list generated_symbols;
     VECTOR(struct attachment_entry) attachments; // in the order in which they were written

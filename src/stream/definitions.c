@@ -97,6 +97,18 @@ bool stream_add_attachment(struct stream_writer *writer, struct stream_attachmen
     return add_entry(writer, ENTRY_ATTACHMENT, parts, 2 + piece_count);
 }
 
+uint64_t stream_name_file(struct stream_writer *writer, const char *path) {
+    uint64_t key = 0;
+    for (const char *at = path; *at; at++)
+        key = hash_u64(key + (uint8_t)*at);
+    key = key >> 16 ?: 1; // every sample that has it repeats it
+    uint64_t *named = &writer->named_files[key % ARRAY_COUNT(writer->named_files)];
+    if (__atomic_exchange_n(named, key, __ATOMIC_RELAXED) != key)
+        stream_add_attachment(writer, (struct stream_attachment){ATTACHMENT_FILE_NAME, .key = key},
+                              path, NULL, 0);
+    return key;
+}
+
 void stream_add_code_detail(struct stream_writer *writer, enum code_detail detail, uint32_t code_id,
                             const struct byte_span *pieces, size_t piece_count) {
     struct stream_attachment attachment = {.kind = detail == CODE_BYTECODE ? ATTACHMENT_BYTECODE

@@ -28,6 +28,8 @@ bool stream_add_attachment(struct stream_writer *writer, struct stream_attachmen
                            const char *name, const struct byte_span *pieces, size_t piece_count);
 void stream_add_code_detail(struct stream_writer *writer, enum code_detail detail, uint32_t code_id,
                             const struct byte_span *pieces, size_t piece_count);
+// Returns the ATTRIBUTE_FILE of that path, and writes the path unless that was done of late.
+uint64_t stream_name_file(struct stream_writer *writer, const char *path);
 void stream_add_reading(struct stream_writer *writer, const struct stream_reading *reading);
 // One of GDB's JIT interface. An empty image says that `code` has lost its names.
 void stream_add_jit_object(struct stream_writer *writer, const char *compiler,

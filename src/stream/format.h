@@ -269,7 +269,7 @@ enum { SAMPLE_METRIC_SHIFT = 12, SAMPLE_METRIC_MASK = 63 };
 
 // What few samples have. One that is 0 is not stored.
 enum sample_attribute {
-    ATTRIBUTE_BYTES = 0, // of an allocation, or that a system call was asked to read or write
+    ATTRIBUTE_BYTES = 0, // of an allocation, or that a system call moved, or waits to move
     ATTRIBUTE_BLOCK = 1, // numbers an allocation in its process
     ATTRIBUTE_ALLOCATOR = 3,
     ATTRIBUTE_FILE = 4, // of a system call: the key of an ATTACHMENT_FILE_NAME

@@ -23,6 +23,7 @@ struct stream_writer {
     uint64_t limit_bytes;
     _Atomic uint32_t thread_ids;
     _Atomic uint32_t code_ids;
+    uint64_t named_files[32]; // keys of the paths that were written last
 };
 
 // `header` gives the process and its start. Returns 0 or an error number.

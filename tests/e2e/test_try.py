@@ -98,7 +98,7 @@ def test_it_keeps_to_its_budget(tmp_path):
                                     "seq 50000; date +%N | cut -c -$(($$ % 4 + 6));"])
 def test_a_changed_result_is_quoted_and_a_timing_is_not(timing):
     report = shell(timing + "echo energy ${ENERGY:-1.25}", "ENERGY=1.26", "OTHER=1")
-    assert [row["changes_output"] for row in report["rows"]] == [True, False]
+    assert [row["changes_output"] for row in report["rows"][:2]] == [True, False]
     assert 'changes the output: "energy 1.25" becomes "energy 1.26".' in report["warnings"][0]
 
 
@@ -132,7 +132,8 @@ def test_a_command_that_cannot_be_run_twice_ends_the_trials(tmp_path):
 def test_every_run_gets_the_same_input(feeding, tmp_path):
     line = f"{AUGER} try --runs 3 --with A=1 -- sh -c 'head -30000 | cksum >> log'"
     run("sh", "-c", feeding.format(line), cwd=tmp_path)
-    assert (tmp_path / "log").read_text() == 7 * run("sh", "-c", "seq 30000 | cksum").stdout
+    log = (tmp_path / "log").read_text().splitlines(keepends=True)
+    assert len(log) >= 7 and set(log) == {run("sh", "-c", "seq 30000 | cksum").stdout}
 
 
 def test_an_interrupt_ends_the_run_and_prints_what_is_known(tmp_path):

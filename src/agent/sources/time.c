@@ -2,6 +2,7 @@
 #include "agent/sources/time.h"
 
 #include "agent/core/sample.h"
+#include "agent/sources/files.h"
 #include "agent/state/gate.h"
 
 // After a sample that took t, signals in the next 9t only add their weight to the next one.
@@ -50,7 +51,9 @@ static void sample_or_carry(struct thread *thread, const ucontext_t *context,
     struct source_reading reading = {.flags = (charge.in_kernel ? SAMPLE_IN_KERNEL : 0) |
                                               (charge.without_perf ? SAMPLE_WITHOUT_PERF : 0),
                                      .weight = charge.weight_ns,
-                                     .time_ns = now_ns};
+                                     .time_ns = now_ns,
+                                     .admit = charge.in_kernel ? note_file_of_call : NULL,
+                                     .argument = (void *)context};
     if (!is_early && !is_resting(thread, charge, now_ns) &&
         record_and_pay(thread, context, reading, &thread->cost))
         *carried_ns = 0;

@@ -47,8 +47,9 @@ struct agent_state {
     struct sampled_process *process; // NULL if the agent is idle
     struct agent_settings settings;
     int64_t tick_ns;
-    bool is_in_sandbox;        // one that a new process would not survive the agent in
-    bool has_changed_settings; // so those in the environment will not do for a new program
+    bool is_in_sandbox;         // one that a new process would not survive the agent in
+    bool forbids_reading_links; // a filter of the program's own does
+    bool has_changed_settings;  // so those in the environment will not do for a new program
     const char *own_path;
     const char *program_path;
     uint64_t image_id;
@@ -68,7 +69,7 @@ void agent_stand_alone(uint64_t flags, uint64_t rate_hz, pid_t command_pid, cons
 // Ends the agent's idleness. `process` is zeroed, and wiped on fork.
 void agent_activate(struct sampled_process *process);
 // The program installs a filter: what was tried under the earlier ones no longer holds.
-void agent_add_filter(void);
+void agent_add_filter(bool allows_reading_links);
 void agent_enter_sandbox(void);
 // Whether no filter can kill the program for the calls that this flag is about.
 bool agent_may_call(enum settings_flag tried);

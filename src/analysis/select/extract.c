@@ -60,8 +60,7 @@ static frame_id copy_frame(struct extraction *copy, frame_id id) {
     struct frame frame = copy->from->frames.items[id];
     frame.function = copy_function(copy, frame.function);
     copy_string(copy, &frame.file);
-    frame.expression =
-        profile_copy_expression(copy->to, copy->from, frame.expression, frame.function);
+    profile_copy_frame_details(copy->to, copy->from, &frame);
     return copy->frames[id] = profile_intern_frame(copy->to, frame);
 }
 

@@ -49,7 +49,8 @@ static struct source_lines read_lines(struct source_text *sources, string_id fil
         at += length;
         at += string_starts_with(at, "\r\n") ? 2 : *at != '\0';
     }
-    return (struct source_lines){state, lines.items, lines.count, written.items};
+    struct string_marks *strings = arena_allocate(&sources->arena, sizeof *strings + lines.count);
+    return (struct source_lines){state, lines.items, lines.count, written.items, strings};
 }
 
 struct source_lines source_lines_of(struct source_text *sources, string_id file) {

@@ -11,6 +11,11 @@ struct source_lines {
     const char **lines;   // line n is lines[n - 1]: no line break, and tabs turned into blanks
     size_t count;         // 0 if the text cannot be had, or cannot be trusted
     const char **written; // the same with their tabs, as a compiler's columns count them
+    // Room for whoever reads its syntax: whether each line begins inside a string.
+    struct string_marks {
+        bool are_made;
+        bool is_inside[];
+    } * strings;
 };
 
 struct source_text {

@@ -4,6 +4,7 @@
 #include "arch/aarch64/encoding.h"
 
 #include <signal.h>
+#include <sys/syscall.h>
 
 // A context holds x0 to x30, sp and pc in a row, which is DWARF's order.
 enum { REGISTERS_OFFSET = offsetof(ucontext_t, uc_mcontext.regs) };
@@ -11,6 +12,13 @@ enum { REGISTERS_OFFSET = offsetof(ucontext_t, uc_mcontext.regs) };
 void registers_from_signal(const ucontext_t *context, struct registers *registers) {
     memcpy(registers->values, (const char *)context + REGISTERS_OFFSET, sizeof registers->values);
     registers->known = ALL_REGISTERS;
+}
+
+// The call's number stays in x8.
+bool call_has_just_returned(const ucontext_t *context, struct returned_call *call) {
+    uint64_t number = context->uc_mcontext.regs[8];
+    *call = (struct returned_call){UINT64_MAX, context->uc_mcontext.regs[0]};
+    return number >= SYS_read && number <= SYS_pwritev;
 }
 
 bool registers_from_signal_frame(struct memory *memory, uint64_t sp, struct registers *registers) {

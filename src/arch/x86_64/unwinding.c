@@ -14,6 +14,13 @@ void registers_from_signal(const ucontext_t *context, struct registers *register
     registers_from_array(context->uc_mcontext.gregs, registers);
 }
 
+// The instruction leaves its return address in rcx.
+bool call_has_just_returned(const ucontext_t *context, struct returned_call *call) {
+    const greg_t *registers = context->uc_mcontext.gregs;
+    *call = (struct returned_call){registers[REG_RDI], registers[REG_RAX]};
+    return registers[REG_RCX] == registers[REG_RIP];
+}
+
 bool registers_from_signal_frame(struct memory *memory, uint64_t sp, struct registers *registers) {
     gregset_t saved;
     if (!memory_read(memory, sp + offsetof(ucontext_t, uc_mcontext.gregs), saved, sizeof saved))

@@ -49,6 +49,7 @@ static const struct {
     [ASKS_LOOP] = {"loop", OF_CHOICES, loop_quality_words},
     [ASKS_INNERMOST] = {"innermost", OF_FRAMES},
     [ASKS_SYSCALL] = {"syscall", OF_FRAMES},
+    [ASKS_REQUEST] = {"request", OF_BOUND},
     [ASKS_BELOW] = {"below", OF_FRAMES},
     [ASKS_ABOVE] = {"above", OF_FRAMES},
     [ASKS_EXPRESSION] = {"expression", OF_REGEX},

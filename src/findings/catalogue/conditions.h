@@ -25,6 +25,7 @@ enum condition_key {
     ASKS_LOOP,
     ASKS_INNERMOST,
     ASKS_SYSCALL,
+    ASKS_REQUEST,
     ASKS_BELOW,
     ASKS_ABOVE,
     // These keep the order in which they are written, since each may use what the last one found.

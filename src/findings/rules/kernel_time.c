@@ -2,6 +2,7 @@
 #include "findings/candidates.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/frames.h"
+#include "findings/sites/transfers.h"
 #include "profile/model/roles.h"
 
 #define MIN_KERNEL_PCT 15.0
@@ -88,6 +89,11 @@ static void emit_cause(struct rule_context *context, struct sites *sites,
     finding->advice =
         (context->traits[finding->function] & TRAIT_PYTHON ? cause->python_advice : NULL)
             ?: cause->advice;
+    if (cause->calls == ROLE_CALL_TRANSFERS &&
+        transfers_of_finding(context, finding).request_bytes >= LARGE_REQUEST_BYTES)
+        finding->advice =
+            "the requests are large already, so move less data: read a file only once, "
+            "and only the parts needed; write less often.";
 }
 
 static struct error *evaluate(struct rule_context *context) {

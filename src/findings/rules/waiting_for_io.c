@@ -1,4 +1,5 @@
 // The whole program stands still for a file, a pipe, the network or another program.
+#include "findings/sites/transfers.h"
 #include "findings/stall.h"
 
 static struct error *evaluate_data(struct rule_context *context) {
@@ -13,10 +14,14 @@ static struct error *evaluate_data(struct rule_context *context) {
         context,
         "For %.0f %% of the elapsed time, no thread computes and at least one waits for data.",
         stall.elapsed_pct);
+    bool are_large = transfers_of_finding(context, finding).request_bytes >= LARGE_REQUEST_BYTES;
     finding->advice =
-        is_file ? "read and write in larger pieces, sync less often, or use a local disk."
-                : "ask for more in each request, keep several under way at once, or speed up "
-                  "what is at the other end.";
+        is_file && are_large
+            ? "the requests are large already, so move less data (a binary or compressed format, "
+              "only the parts needed), or use a faster or local disk."
+        : is_file ? "read and write in larger pieces, sync less often, or use a local disk."
+                  : "ask for more in each request, keep several under way at once, or speed up "
+                    "what is at the other end.";
     return NULL;
 }
 
@@ -41,4 +46,4 @@ static struct error *evaluate(struct rule_context *context) {
     return evaluate_children(context);
 }
 
-const struct rule waiting_for_io_rule = {.name = "waiting-for-io", .evaluate = evaluate};
+const struct rule waiting_for_io_rule = {.name = WAITING_FOR_IO_RULE, .evaluate = evaluate};

@@ -7,6 +7,7 @@
 #include "findings/sites/loops.h"
 #include "findings/sites/operands.h"
 #include "findings/sites/steps.h"
+#include "findings/sites/transfers.h"
 
 #define MIN_DESCRIBED_PCT 1.0
 #define MIN_FRAME_PCT 10.0
@@ -97,6 +98,9 @@ static void append_site(struct text *text, struct rule_context *context, struct 
     uint32_t qualities = site_loop_qualities(context, site);
     for (int i = 0; i < LOOP_QUALITY_COUNT; i++)
         append_line(text, "loop", qualities >> i & 1 ? loop_quality_words[i] : NULL);
+    double request_bytes = transfers_of_site(context, site).request_bytes;
+    if (request_bytes > 0)
+        text_printf(text, "request: =%.0f\n", request_bytes);
     append_frames(text, context, site, false);
     append_frames(text, context, site, true);
 }

@@ -8,6 +8,7 @@
 #include "findings/sites/loops.h"
 #include "findings/sites/operands.h"
 #include "findings/sites/steps.h"
+#include "findings/sites/transfers.h"
 #include "profile/model/facts.h"
 
 #include <math.h>
@@ -239,6 +240,8 @@ static enum answer ask(struct attempt *attempt, const struct condition *conditio
     case ASKS_BELOW:
     case ASKS_ABOVE:
         return is_within(condition, site_frames_pct(&attempt->matcher->frames, site, condition));
+    case ASKS_REQUEST:
+        return is_within(condition, transfers_of_site(attempt->context, site).request_bytes ?: NAN);
     case ASKS_INVARIANT:
         return is_invariant(attempt, condition);
     case ASKS_BYTES:

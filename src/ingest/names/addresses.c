@@ -222,8 +222,7 @@ static void keep_frame(struct address_symbolizer *symbolizer, frame_id id) {
     function.module = function.module ? copy_module(symbolizer, function.module) : 0;
     frame.function = profile_intern_function(symbolizer->to, function);
     frame.file = copy_string(symbolizer, frame.file);
-    frame.expression =
-        profile_copy_expression(symbolizer->to, symbolizer->from, frame.expression, frame.function);
+    profile_copy_frame_details(symbolizer->to, symbolizer->from, &frame);
     symbolizer->runs[id] = (struct frame_run){symbolizer->frames.count, 1};
     vector_push(&symbolizer->frames, profile_intern_frame(symbolizer->to, frame));
 }

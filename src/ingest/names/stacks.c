@@ -4,6 +4,7 @@
 #include "base/wildcards.h"
 #include "ingest/names/calls.h"
 #include "ingest/names/compiled_python.h"
+#include "ingest/names/transfers.h"
 #include "ingest/python/expressions.h"
 #include "profile/model/roles.h"
 
@@ -194,6 +195,9 @@ static struct level add_raw_frame(struct stack_namer *namer, struct level level,
         return has_named_collector(ingest, &ingest->streams.items[raw.owner])
                    ? level
                    : enter_collection(profile, level);
+    case RAW_TRANSFER:
+        level.node = add_transfer(profile, level.node, raw);
+        return level;
     default:
         level.is_incomplete |= string_equals(raw.marker, MARKER_INCOMPLETE);
         return add_marker(profile, level, raw.marker);
@@ -204,7 +208,7 @@ static struct level add_raw_frame(struct stack_namer *namer, struct level level,
 static uint8_t follow_startup(const struct stack_namer *namer, struct level caller,
                               struct raw_frame callee) {
     enum { PAST_STARTUP = STARTUP_DEPTH + 1 };
-    if (caller.depth > STARTUP_DEPTH || callee.kind == RAW_MARKER)
+    if (caller.depth > STARTUP_DEPTH || callee.kind == RAW_MARKER || callee.kind == RAW_TRANSFER)
         return PAST_STARTUP;
     if (caller.depth == 0)
         return 1;

@@ -109,6 +109,16 @@ static bool follow_path(struct block_reader *reader, size_t depth, uint32_t *nod
     return kept == depth;
 }
 
+// Each size is a frame of its own, so all but powers of two keep two digits.
+static struct raw_frame raw_transfer(string_id file, uint64_t bytes) {
+    uint64_t unit = 1;
+    bytes = MIN(bytes, INT32_MAX);
+    while ((bytes & (bytes - 1)) && bytes / unit >= 100)
+        unit *= 10;
+    return (struct raw_frame){
+        .address = (bytes + unit / 2) / unit * unit, .owner = file, .kind = RAW_TRANSFER};
+}
+
 static bool add_stack(struct block_reader *reader, uint32_t *node) {
     const struct stream_sample *sample = &reader->samples.sample;
     size_t flagged_depth = collection_depth(sample);
@@ -124,6 +134,12 @@ static bool add_stack(struct block_reader *reader, uint32_t *node) {
     }
     if (sample->flags & SAMPLE_IN_KERNEL)
         *node = add_marker(reader->tree, *node, MARKER_KERNEL);
+    uint64_t bytes = sample->attributes[ATTRIBUTE_BYTES], key = sample->attributes[ATTRIBUTE_FILE];
+    if (UNLIKELY(bytes || key) && sample_metric_of(sample) == SAMPLED_TIME) {
+        string_id file = 0;
+        id_map_get(&reader->stream->file_of_key, key, &file);
+        *node = raw_tree_child(reader->tree, *node, raw_transfer(file, bytes));
+    }
     return true;
 }
 

@@ -141,6 +141,17 @@ static void add_jit_object(struct ingest *ingest, struct ingested_stream *stream
                                           entry->fixed.time_ns, "", ingest->binaries.count});
 }
 
+// `link` is what /proc says of a descriptor.
+static string_id intern_file_name(struct profile *profile, const char *link) {
+    if (*link == '/')
+        return profile_intern(profile, link);
+    // "pipe:[4711]", "anon_inode:[eventfd]"
+    const char *kind = string_starts_with(link, "anon_inode:") ? strchr(link, ':') + 1 : link;
+    kind += *kind == '[';
+    SCOPED_FREE char *name = string_format("[%.*s]", (int)strcspn(kind, ":]"), kind);
+    return profile_intern(profile, name);
+}
+
 static bool add_attachment(struct ingest *ingest, struct ingested_stream *stream,
                            struct cursor bytes) {
     struct attachment_entry entry;
@@ -154,6 +165,9 @@ static bool add_attachment(struct ingest *ingest, struct ingested_stream *stream
     else if (entry.fixed.kind == ATTACHMENT_CELL)
         cell_names_add(&ingest->cells, ingest->profile, entry.name, entry.fixed.key,
                        (const char *)entry.contents.bytes);
+    else if (entry.fixed.kind == ATTACHMENT_FILE_NAME)
+        id_map_set(&stream->file_of_key, entry.fixed.key,
+                   intern_file_name(ingest->profile, entry.name));
     else
         vector_push(&stream->attachments, entry);
     return true;

@@ -12,6 +12,7 @@ enum raw_frame_kind {
     RAW_MARKER,    // `marker`
     // The interpreter of the stream whose index is `owner` said that it was collecting garbage.
     RAW_COLLECTION_FLAG,
+    RAW_TRANSFER, // the frame above may have moved `address` bytes of the file named `owner`
 };
 
 // Unlike a stream's frame, it means the same in every process.

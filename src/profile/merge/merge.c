@@ -147,7 +147,7 @@ static void add_stacks(struct translation *to) {
         struct frame frame = part->frames.items[id];
         frame.function = to->functions[frame.function];
         frame.file = translate_string(to, frame.file);
-        frame.expression = profile_copy_expression(to->sum, part, frame.expression, frame.function);
+        profile_copy_frame_details(to->sum, part, &frame);
         frames[id] = profile_intern_frame(to->sum, frame);
     }
     to->nodes = NEW_ARRAY(node_id, part->nodes.count);

@@ -83,6 +83,13 @@ void profile_set_address_kind(struct profile *profile, enum address_kind kind) {
     profile_set_fact_text(profile, FACT_ADDRESS_KIND, address_kinds[kind]);
 }
 
+const char *path_as_typed(const struct profile *profile, const char *path) {
+    const char *folder = profile_fact_text(profile, FACT_WORKING_FOLDER) ?: "";
+    size_t length = strlen(folder);
+    return length && string_starts_with(path, folder) && path[length] == '/' ? path + length + 1
+                                                                             : path;
+}
+
 bool profile_has_setting(const struct profile *profile, const char *setting) {
     const char *all = profile_fact_text(profile, FACT_SETTINGS) ?: "";
     for (const char *at = all; *setting && (at = strcasestr(at, setting)); at++)

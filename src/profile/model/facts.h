@@ -68,6 +68,9 @@ double profile_fact_number(const struct profile *profile, const char *key);
 // Of "NAME=value", in any case, or "NAME" with any value.
 bool profile_has_setting(const struct profile *profile, const char *setting);
 
+// The end of `path`, past the run's working folder if it lies there.
+const char *path_as_typed(const struct profile *profile, const char *path);
+
 // Facts that are one of a few things. The first of each stands for an absent fact.
 
 enum origin {

@@ -9,7 +9,8 @@
 // An index learns of entries only when it is next searched, so a profile that is opened and never
 // added to pays for none.
 struct profile_indexes {
-    struct id_table modules, functions, expressions, frames, regions, edges, function_costs, notes;
+    struct id_table modules, functions, expressions, transfers, frames, regions, edges,
+        function_costs, notes;
     struct id_map nodes;
     size_t indexed_node_count;
 };
@@ -24,6 +25,7 @@ struct profile *profile_create(void) {
     vector_resize(&profile->modules, 1);
     vector_resize(&profile->functions, 1);
     vector_resize(&profile->expressions, 1);
+    vector_resize(&profile->transfers, 1);
     vector_resize(&profile->frames, 1);
     vector_resize(&profile->nodes, 1);
     vector_push(&profile->regions, (struct region){.entries = UNKNOWN_COUNT});
@@ -34,6 +36,7 @@ static void indexes_destroy(struct profile_indexes *indexes) {
     id_table_deinit(&indexes->modules);
     id_table_deinit(&indexes->functions);
     id_table_deinit(&indexes->expressions);
+    id_table_deinit(&indexes->transfers);
     id_table_deinit(&indexes->frames);
     id_table_deinit(&indexes->regions);
     id_table_deinit(&indexes->edges);
@@ -55,6 +58,7 @@ void profile_destroy(struct profile *profile) {
     vector_deinit(&profile->functions);
     vector_deinit(&profile->operands);
     vector_deinit(&profile->expressions);
+    vector_deinit(&profile->transfers);
     vector_deinit(&profile->frames);
     vector_deinit(&profile->nodes);
     vector_deinit(&profile->processes);
@@ -121,10 +125,14 @@ static inline struct identity expression_identity(const struct expression *expre
                              key_of_pair(expression->operation, expression->symbol)};
 }
 
+static inline struct identity transfer_identity(const struct transfer *transfer) {
+    return (struct identity){transfer->file, transfer->bytes, transfer->is_write};
+}
+
 static inline struct identity frame_identity(const struct frame *frame) {
     uint32_t kind = (uint32_t)frame->inline_depth << 1 | frame->caller_guessed;
-    // No frame has both an address and an expression.
-    return (struct identity){frame->address + frame->expression,
+    // No frame has both an address and an expression, and libc's addresses fit in 32 bits.
+    return (struct identity){frame->address + key_of_pair(frame->transfer, frame->expression),
                              key_of_pair(frame->function, frame->file),
                              key_of_pair(frame->line, kind)};
 }
@@ -148,6 +156,7 @@ static inline struct identity note_identity(const struct note *note) {
 DEFINE_FIND_OR_ADD(module, modules)
 DEFINE_FIND_OR_ADD(function, functions)
 DEFINE_FIND_OR_ADD(expression, expressions)
+DEFINE_FIND_OR_ADD(transfer, transfers)
 DEFINE_FIND_OR_ADD(frame, frames)
 DEFINE_FIND_OR_ADD(region, regions)
 DEFINE_FIND_OR_ADD(edge, edges)
@@ -190,8 +199,8 @@ void profile_offer_operands(struct profile *profile, expression_id id,
     expression->reading_count = reading_count;
 }
 
-expression_id profile_copy_expression(struct profile *to, const struct profile *from,
-                                      expression_id id, function_id function) {
+static expression_id copy_expression(struct profile *to, const struct profile *from,
+                                     expression_id id, function_id function) {
     if (!id)
         return 0;
     struct expression expression = from->expressions.items[id];
@@ -208,6 +217,22 @@ expression_id profile_copy_expression(struct profile *to, const struct profile *
     id = profile_intern_expression(to, expression);
     profile_offer_operands(to, id, operands, expression.operand_count, expression.reading_count);
     return id;
+}
+
+transfer_id profile_intern_transfer(struct profile *profile, struct transfer transfer) {
+    transfer_id id;
+    find_or_add_transfer(profile, &transfer, &id);
+    return id;
+}
+
+void profile_copy_frame_details(struct profile *to, const struct profile *from,
+                                struct frame *frame) {
+    frame->expression = copy_expression(to, from, frame->expression, frame->function);
+    if (!frame->transfer)
+        return;
+    struct transfer transfer = from->transfers.items[frame->transfer];
+    transfer.file = profile_intern(to, profile_string(from, transfer.file));
+    frame->transfer = profile_intern_transfer(to, transfer);
 }
 
 frame_id profile_intern_frame(struct profile *profile, struct frame frame) {

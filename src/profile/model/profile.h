@@ -15,6 +15,7 @@ typedef uint32_t module_id;   // 0: none
 typedef uint32_t function_id; // 0: the root's
 typedef uint32_t frame_id;    // 0: the root's
 typedef uint32_t node_id;     // 0: the root, which stands for the empty stack
+typedef uint32_t transfer_id; // 0: none
 typedef uint32_t process_id;
 typedef uint32_t track_id;
 typedef uint32_t metric_id;
@@ -100,6 +101,13 @@ struct function {
     uint8_t owner; // enum owner
 };
 
+// A system call that reads or writes. Identified by all its fields.
+struct transfer {
+    string_id file; // a path, or such as "[pipe]"; 0 if unknown
+    uint32_t bytes; // 0 if unknown
+    bool is_write;
+};
+
 // A place in a function. Identified by all its fields.
 struct frame {
     uint64_t address; // in the module's file (less its load bias), inside the instruction; or 0
@@ -109,6 +117,7 @@ struct frame {
     uint16_t inline_depth;    // 0: a real frame; n: inlined into the frame of depth n - 1 above it
     bool caller_guessed;      // no unwind rule led from here to the caller
     expression_id expression; // in Python: the operation of `line` that runs
+    transfer_id transfer;     // only in a leaf: the kernel, or the call that waits
 };
 
 // A stack: `frame` called from the stack `parent`. A parent's id is below its children's.
@@ -252,6 +261,7 @@ struct profile {
     VECTOR(struct function) functions;
     VECTOR(struct operand) operands;
     VECTOR(struct expression) expressions;
+    VECTOR(struct transfer) transfers;
     VECTOR(struct frame) frames;
     VECTOR(struct node) nodes;
     VECTOR(struct process) processes;
@@ -303,6 +313,7 @@ module_id profile_intern_module(struct profile *profile, struct module module);
 function_id profile_intern_function(struct profile *profile, struct function function);
 // It is added without operands.
 expression_id profile_intern_expression(struct profile *profile, struct expression expression);
+transfer_id profile_intern_transfer(struct profile *profile, struct transfer transfer);
 frame_id profile_intern_frame(struct profile *profile, struct frame frame);
 node_id profile_intern_node(struct profile *profile, node_id parent, frame_id frame);
 region_id profile_intern_region(struct profile *profile, struct region region);
@@ -313,9 +324,10 @@ frame_id profile_intern_marker(struct profile *profile, const char *marker);
 void profile_offer_operands(struct profile *profile, expression_id id,
                             const struct operand *operands, size_t count, uint32_t reading_count);
 
-// With its operands. `function` is its function's id in `to`.
-expression_id profile_copy_expression(struct profile *to, const struct profile *from,
-                                      expression_id id, function_id function);
+// For a frame of `from` whose function is already that of `to`: copies its expression, with the
+// operands, and its transfer.
+void profile_copy_frame_details(struct profile *to, const struct profile *from,
+                                struct frame *frame);
 
 static inline const struct operand *profile_operands(const struct profile *profile,
                                                      const struct expression *expression) {

@@ -62,6 +62,13 @@ static const struct stored_column expression_columns[] = {
     {0},
 };
 
+static const struct stored_column transfer_columns[] = {
+    COLUMN(transfer, file, BOUND_STRING),
+    COLUMN(transfer, bytes, BOUND_NONE),
+    COLUMN(transfer, is_write, BOUND_BOOL),
+    {0},
+};
+
 static const struct stored_column frame_columns[] = {
     COLUMN(frame, address, BOUND_NONE),
     COLUMN(frame, function, BOUND_FUNCTION),
@@ -70,6 +77,7 @@ static const struct stored_column frame_columns[] = {
     COLUMN(frame, inline_depth, BOUND_NONE),
     COLUMN(frame, caller_guessed, BOUND_BOOL),
     COLUMN(frame, expression, BOUND_EXPRESSION, .added_in_version = 2),
+    COLUMN(frame, transfer, BOUND_TRANSFER, .added_in_version = 2),
     {0},
 };
 
@@ -182,6 +190,8 @@ const struct stored_table profile_tables[] = {
     TABLE(profile, functions, function_columns, .bound = BOUND_FUNCTION),
     TABLE(profile, operands, operand_columns, .is_packed = true, .added_in_version = 2),
     TABLE(profile, expressions, expression_columns, .bound = BOUND_EXPRESSION, .is_packed = true,
+          .added_in_version = 2),
+    TABLE(profile, transfers, transfer_columns, .bound = BOUND_TRANSFER, .is_packed = true,
           .added_in_version = 2),
     TABLE(profile, frames, frame_columns, .bound = BOUND_FRAME, .is_packed = true),
     TABLE(profile, nodes, node_columns, .bound = BOUND_NODE, .is_packed = true),

@@ -113,7 +113,7 @@ static bool is_copied_whole(const struct stream_reader *stream, const char *path
 }
 
 // One pass over the streams.
-struct transfer {
+struct stream_copy {
     const struct spool *spool;
     bool is_last;
     uint64_t kept_bytes;
@@ -122,7 +122,7 @@ struct transfer {
 
 // A live stream stays on a local disk, where a later reader can collect it. So does the run's
 // stream with it, which holds the control.
-static bool settle_stream(struct transfer *transfer, const char *name) {
+static bool settle_stream(struct stream_copy *transfer, const char *name) {
     const struct spool *spool = transfer->spool;
     SCOPED_FREE char *path = path_join(spool->stream_folder, name);
     SCOPED_FREE char *copy = string_format("%s/" RAW_FOLDER_NAME "/%s", spool->result_folder, name);
@@ -177,7 +177,7 @@ static int settle_all(const struct spool *spool, bool is_last) {
     if (identity && own && identity != own) // it was removed, and another run took the name
         return EEXIST;
     int failure = 0;
-    struct transfer transfer = {spool, is_last};
+    struct stream_copy transfer = {spool, is_last};
     SCOPED_NAME_LIST names = stream_folder_list(spool->stream_folder);
     vector_for_each (name, &names) {
         if (settle_stream(&transfer, *name))

@@ -60,6 +60,8 @@ static int64_t blocked_ns_in(const struct interval *interval) {
 static void write_wait(struct watch *watch, struct watched_process *process,
                        struct watched_thread *thread, int64_t weight_ns) {
     struct stream_sample sample = wait_as_sample(&thread->wait);
+    sample.attributes[ATTRIBUTE_FILE] = thread->wait.file;
+    sample.attributes[ATTRIBUTE_BYTES] = thread->wait.request_bytes;
     idle_loop_take_turn(&thread->idle_loop, &sample);
     thread_write(watch, process, thread, sample, thread->wait.thread_labels, weight_ns);
     thread->unsampled.blocked_ns -= MAX(weight_ns, 0);

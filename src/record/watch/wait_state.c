@@ -107,6 +107,25 @@ bool call_may_be_half_done(const struct blocked_call *call) {
     }
 }
 
+char *file_of_call(pid_t tid, const struct blocked_call *call) {
+    static const long numbers[] = {SYS_pread64, SYS_pwrite64,  SYS_preadv,   SYS_pwritev,
+                                   SYS_fsync,   SYS_fdatasync, SYS_recvfrom, SYS_recvmsg,
+                                   SYS_sendto,  SYS_sendmsg};
+    bool has_file = kind_of_call(call->number).state == BY_DESCRIPTOR;
+    for (size_t i = 0; i < ARRAY_COUNT(numbers); i++)
+        has_file |= call->number == numbers[i];
+    SCOPED_FREE char *name = has_file ? string_format("fd/%d", (int)call->arguments[0]) : NULL;
+    return name ? proc_link(tid, name) : NULL;
+}
+
+// A read from a pipe or a socket only says how much room it has.
+uint64_t request_bytes_of(const struct blocked_call *call, enum wait_state state) {
+    bool reads = call->number == SYS_read || call->number == SYS_pread64;
+    bool writes =
+        call->number == SYS_write || call->number == SYS_pwrite64 || call->number == SYS_sendto;
+    return writes || (reads && state == WAIT_FILE) ? call->arguments[2] : 0;
+}
+
 // A file server that has hung must not hang auger too, so what the kernel remembers will do.
 static enum wait_state state_of_descriptor(pid_t tid, int fd) {
     char path[64];

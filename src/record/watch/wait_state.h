@@ -15,6 +15,12 @@ struct wait_kind {
 struct wait_kind wait_kind_of(struct remote_space *remote, uint64_t python_state,
                               struct blocked_call call, long interrupted_call);
 
+// What /proc says of the descriptor that the call reads, writes or syncs, for the caller to free;
+// NULL for any other call.
+char *file_of_call(pid_t tid, const struct blocked_call *call);
+// What it is sure to move; 0 if unknown.
+uint64_t request_bytes_of(const struct blocked_call *call, enum wait_state state);
+
 // Whether the call does nothing but wait, so that next to no CPU time is spent in it.
 bool call_only_waits(long number);
 bool call_waits_for_child(long number);

@@ -18,6 +18,7 @@ struct wait {
     struct sample_labels labels;
     struct thread_labels thread_labels;
     bool is_mutex;
+    uint64_t file, request_bytes; // as the attributes of a read or a write
     frame_list frames;
 };
 

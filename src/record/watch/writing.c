@@ -159,6 +159,7 @@ bool thread_read_wait(struct watch *watch, struct watched_process *process,
     struct stream_sample sample = thread_read_stack(watch, process, thread, 0, &registers);
     struct wait_kind kind = wait_kind_of(process->space, thread->remote.walked.python.state, *call,
                                          thread->stop.interrupted_call);
+    SCOPED_FREE char *file = watch->settings.samples_waits ? file_of_call(thread->tid, call) : NULL;
     int64_t timeslices = counts->timeslices;
     if (!proc_read_counts(thread->tid, &thread->counts_file, counts) ||
         counts->timeslices != timeslices)
@@ -170,6 +171,8 @@ bool thread_read_wait(struct watch *watch, struct watched_process *process,
                           .labels = {.state = kind.state, .wait_object = kind.object},
                           .thread_labels = thread->thread_labels,
                           .is_mutex = kind.is_mutex,
+                          .file = file ? stream_name_file(&process->stream, file) : 0,
+                          .request_bytes = request_bytes_of(call, kind.state),
                           .frames = wait->frames};
     wait->frames.count = 0;
     for (size_t i = 0; i < sample.frame_count; i++)
