@@ -134,8 +134,12 @@ static void add_times(const struct selection *selection, struct hot_code *code) 
     const struct profile *profile = selection->profile;
     SCOPED_FREE struct code_location *locations =
         NEW_ARRAY(struct code_location, profile->frames.count);
-    for (frame_id id = 0; id < profile->frames.count; id++)
-        locations[id] = hot_code_find(code, profile, &profile->frames.items[id]);
+    for (frame_id id = 0; id < profile->frames.count; id++) {
+        const struct frame *frame = &profile->frames.items[id];
+        locations[id] = hot_code_find(code, profile, frame);
+        if (locations[id].routine && !frame->inline_depth)
+            locations[id].routine->function = frame->function;
+    }
     add_totals(selection, locations);
     SCOPED_FREE struct machine_loop **innermost =
         NEW_ARRAY(struct machine_loop *, selection->nodes.count);

@@ -58,6 +58,7 @@ struct machine_loop {
 struct routine {
     const struct machine_code *code;
     const struct instruction_set *set; // NULL if it is unknown; there are no steps then
+    function_id function;              // whose code it is; 0 if no frame is in it
     VECTOR(uint8_t) bytes;
     VECTOR(struct routine_step) steps;
     VECTOR(struct machine_loop) loops;

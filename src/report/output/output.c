@@ -49,6 +49,12 @@ void output_line(struct output *out, enum style style, const char *format, ...) 
     SCOPED_TEXT wrapped = {0};
     SCOPED_TEXT styled = {0};
     text_append_printable(&printable, words);
+    struct output_place place = out->place;
+    out->place = (struct output_place){0};
+    if (out->sink) {
+        out->sink->take_line(out->sink->context, style, text_string(&printable), place);
+        return;
+    }
     size_t indent = MIN(strspn(words, " "), out->terminal.width / 2);
     text_append_blanks(&wrapped, indent);
     text_append_wrapped(&wrapped, text_string(&printable) + strspn(words, " "), indent,
@@ -65,7 +71,7 @@ void text_append_name(struct text *text, const struct output *out, const char *n
 }
 
 void output_blank_line(struct output *out) {
-    if (out->format == OUTPUT_TEXT)
+    if (out->format == OUTPUT_TEXT && !out->sink)
         fputc('\n', out->terminal.file);
 }
 

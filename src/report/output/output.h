@@ -12,11 +12,32 @@
 
 enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
+// The code that a row or a line of text is about. Each part is 0 if unknown.
+struct output_place {
+    function_id function;
+    string_id file;
+    uint32_t line;
+};
+
+static inline struct output_place place_of_frame(const struct frame *frame) {
+    return (struct output_place){frame->function, frame->file, frame->line};
+}
+
+// Takes a report's text in place of the terminal, neither wrapped nor cut: the page lays it out.
+struct table;
+struct output_sink {
+    void (*take_line)(void *context, enum style style, const char *text, struct output_place place);
+    void (*take_table)(void *context, const struct table *table);
+    void *context;
+};
+
 struct output {
     enum output_format format;
     struct terminal terminal;
     struct json json;
-    bool full_names; // in text, names are neither shortened nor cut
+    bool full_names;                // in text, names are neither shortened nor cut
+    const struct output_sink *sink; // or NULL
+    struct output_place place;      // for a sink, of the next line or the present row
 };
 
 struct output output_to(FILE *file, enum output_format format);

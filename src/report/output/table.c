@@ -44,8 +44,11 @@ struct table table_begin(struct output *out, const struct selection *selection, 
 void table_end(struct table *table) {
     if (table->out->format == OUTPUT_JSON)
         json_end_array(&table->out->json);
-    if (table->cells.count)
+    if (table->cells.count && table->out->sink)
+        table->out->sink->take_table(table->out->sink->context, table);
+    else if (table->cells.count)
         table_print_text(table);
+    vector_deinit(&table->places);
     vector_deinit(&table->cells);
     arena_deinit(&table->arena);
 }
@@ -61,6 +64,9 @@ static void end_cell(struct table *table) {
     if (table->columns[++table->next_column].kind != COLUMN_END)
         return;
     table->next_column = 0;
+    if (table->out->sink)
+        vector_push(&table->places, table->out->place);
+    table->out->place = (struct output_place){0};
     if (table->out->format == OUTPUT_JSON)
         json_end_object(&table->out->json);
     if (table->out->format == OUTPUT_CSV)
@@ -124,6 +130,7 @@ static struct words words_for_cell(const struct table *table, enum column_kind k
 
 void table_number(struct table *table, double number) {
     const struct column *column = begin_cell(table);
+    table->next.number = number;
     if (table->out->format == OUTPUT_TEXT)
         keep_text(table, column, words_for_cell(table, column->kind, number).text);
     else if (column->key)
@@ -159,6 +166,7 @@ static struct words words_for_share_cell(const struct table *table, struct share
 
 void table_share(struct table *table, struct share share) {
     const struct column *column = begin_cell(table);
+    table->next.number = share.pct;
     if (table->out->format == OUTPUT_TEXT) {
         keep_text(table, column, words_for_share_cell(table, share).text);
     } else if (column->key) {
@@ -188,6 +196,7 @@ void table_function(struct table *table, const struct selection *selection, func
     const struct function *function = &profile->functions.items[id];
     const char *module = function_module_path(profile, function);
     bool is_text = table->out->format == OUTPUT_TEXT;
+    table->out->place = (struct output_place){id, file, line};
     if (selection->layers[id] == LAYER_USER && table->next.style == STYLE_PLAIN)
         table_style(table, STYLE_OWN_CODE);
     table_text(table,

@@ -42,6 +42,7 @@ struct text_cell {
     const char *lead; // the lines of a tree, or NULL
     const char *text;
     enum style style;
+    double number; // that it spells, or 0
 };
 
 struct table {
@@ -54,6 +55,7 @@ struct table {
     size_t indent;
     struct text_cell next; // its lead and style
     VECTOR(struct text_cell) cells;
+    VECTOR(struct output_place) places; // by row, for a sink
     struct arena arena;
 };
 

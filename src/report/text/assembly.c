@@ -56,6 +56,7 @@ static void add_step(struct assembly_page *page, struct notation *notation,
                        page->last_place->file != place->file;
     page->last_place = step->place;
     SCOPED_FREE char *digits = string_format("0x%" PRIx64, address);
+    table->out->place = (struct output_place){routine->function, place->file, place->line};
     table_number(table, weight);
     table_number(table, pct);
     table_number(table, step->self);

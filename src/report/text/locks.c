@@ -40,12 +40,14 @@ static void print_site(struct output *out, const struct selection *selection, co
     SCOPED_TEXT line = {0};
     text_printf(&line, "  %s %s in ", words_for_pct(100 * site->waited_ns / whole_ns).text, doing);
     append_frame(&line, out, selection, node);
+    out->place = place_of_frame(profile_node_frame(selection->profile, node));
     output_line(out, STYLE_PLAIN, "%s", line.bytes);
     for (size_t count = 0; count < most_callers && (node = parent_of(selection, node));) {
         if (!node_is_own(selection, node) && !(shows_libraries && node_is_shown(selection, node)))
             continue;
         text_truncate(&line, 0);
         append_frame(&line, out, selection, node);
+        out->place = place_of_frame(profile_node_frame(selection->profile, node));
         output_line(out, STYLE_DIM, "      from %s", line.bytes);
         count++;
     }

@@ -155,6 +155,7 @@ static void add_place(struct table *table, struct listed_loop listed) {
     size_t inner_count = 0;
     vector_for_each (other, &listed.routine->loops)
         inner_count += other->parent == loop - listed.routine->loops.items;
+    table->out->place = (struct output_place){listed.routine->function, place->file, place->line};
     table_text(table, profile_string(profile, place->function));
     table_text(table, path_base_name(profile_string(profile, profile->modules.items[module].path)));
     table_text(table, profile_string(profile, place->file));

@@ -113,8 +113,8 @@ void print_memory_remark(struct output *out, const struct memory_story *story) {
         append_frame(&words, held->profile, first->frame);
         text_append(&words, ".");
     }
-    output_line(out, story->ending ? STYLE_BAD : STYLE_PLAIN, "%s `auger memory` says more.",
-                text_string(&words));
+    output_line(out, story->ending ? STYLE_BAD : STYLE_PLAIN, "%s%s", text_string(&words),
+                out->sink ? "" : " `auger memory` says more.");
 }
 
 static void print_curve(struct output *out, const struct memory_story *story) {
@@ -165,6 +165,7 @@ static void add_line(struct table *table, struct source_text *sources,
                                             : is_telling       ? expression.bytes
                                                                : source)
                                                ?: "");
+    table->out->place = place_of_frame(frame);
     table_number(table, line->amount.weight);
     table_share(table, share_of(table->selection, line->amount));
     table_style(table, line->is_remainder                                        ? STYLE_DIM
@@ -324,6 +325,7 @@ static void print_advice(struct output *out, const struct memory_story *story) {
         SCOPED_TEXT place = {0};
         text_append_place(&place, profile, finding->file, finding->line, 0);
         output_blank_line(out);
+        out->place = (struct output_place){finding->function, finding->file, finding->line};
         output_line(out, STYLE_BOLD, "%s (%s%s%s)", finding->title,
                     words_for_bytes(finding->amount.weight).text, place.length ? ", " : "",
                     text_string(&place));
@@ -363,7 +365,7 @@ static void print_next_steps(struct output *out, const struct memory_story *stor
         output_line(out, STYLE_PLAIN,
                     "These lines first touched the memory. To see which hold it at the peak, and "
                     "what leaks, use `auger record --memory`.");
-    else
+    else if (!out->sink)
         output_line(out, STYLE_PLAIN, "Next: auger tree%s --metric %s | auger view%s%s%s%s",
                     text_string(&name), selection_metric_name(held), text_string(&name),
                     options.saved_in ? " | auger report" : "",
@@ -392,7 +394,8 @@ void print_memory(struct output *out, const struct memory_story *story,
                                 ? "The run ended before its memory could be read."
                                 : "This file does not say how much memory was resident.");
     output_line(out, STYLE_BOLD, "%s", words.bytes);
-    print_curve(out, story);
+    if (!out->sink) // the page draws its own
+        print_curve(out, story);
     print_held(out, &sources, story, options.limit);
     size_t limit = options.limit ? SHORT_LIST_COUNT : 0;
     print_lines(out, &sources,
