@@ -19,6 +19,11 @@ const DEFAULTS = {
   /** The seconds that the timeline shows, as A:B. */
   window: "",
   color: "",
+  /** The timeline's lanes that are open or closed unlike at first, between dots. */
+  toggled: "",
+  helpers: "",
+  /** The selected call, as LANE:ROW:RECORD. */
+  call: "",
   /** FILE:LINE, both numbers. */
   line: "",
   /** "own" or "all": which functions. */
@@ -46,7 +51,9 @@ export function stepCount(): number {
 export function keepInAddress(state: State, change: Partial<State>, isStep = false): void {
   const given = new URLSearchParams(Object.entries(state).filter(([, value]) => value));
   const address = `#${given.toString().replace(/%3A/g, ":").replace(/%2C/g, ",")}`;
-  const isSlight = Object.keys(change).every((key) => ["fn", "line", "search"].includes(key));
+  const isSlight = Object.keys(change).every((key) =>
+    ["fn", "line", "call", "search"].includes(key),
+  );
   try {
     if (isSlight && !isStep) history.replaceState(stepCount(), "", address);
     else history.pushState(stepCount() + 1, "", address);

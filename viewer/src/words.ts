@@ -15,6 +15,25 @@ export function wordsForSeconds(seconds: number): string {
   return size >= 0.9995e-6 ? threeDigits(seconds * 1e6, "µs") : `${(seconds * 1e9).toFixed(0)} ns`;
 }
 
+/** The unit in which to say a time of this size, and its length in seconds. */
+export function unitOfSeconds(seconds: number): [name: string, seconds: number] {
+  const size = Math.abs(seconds);
+  if (size >= 1 || size === 0) return ["s", 1];
+  return size >= 1e-3 ? ["ms", 1e-3] : size >= 1e-6 ? ["µs", 1e-6] : ["ns", 1e-9];
+}
+
+/** With as many digits as tell it from a time `resolution` seconds away. */
+export function wordsForInstant(seconds: number, resolution: number, unitOf = seconds): string {
+  const [unit, size] = unitOfSeconds(unitOf);
+  const decimals = -Math.floor(Math.log10(Math.max(resolution, 1e-9) / size) + 1e-9);
+  return `${(seconds / size).toFixed(Math.max(0, decimals))} ${unit}`;
+}
+
+/** Four digits, for a time that was measured and not sampled. */
+export function wordsForDuration(seconds: number): string {
+  return seconds ? wordsForInstant(seconds, seconds / 1000) : "0 s";
+}
+
 export function wordsForBytes(bytes: number): string {
   if (Math.abs(bytes) < 999.5) return `${bytes.toFixed(0)} B`;
   const units = ["kB", "MB", "GB", "TB", "PB"];

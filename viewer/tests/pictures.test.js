@@ -139,7 +139,7 @@ test("dragging on the timeline filters every tab", async (t) => {
   const page = await view(t, stages, "#tab=timeline");
   await page.waitForSelector(".timeline .legend li");
   assert.match(await page.textContent(".timeline .legend"), /running.*sleep/);
-  const { x, y, width } = await page.locator("canvas").boundingBox();
+  const { x, y, width } = await page.locator(".ruler").boundingBox();
   await page.mouse.move(x + 0.3 * width, y + 10);
   await page.mouse.down();
   await page.mouse.move(x + 0.8 * width, y + 10);

@@ -36,7 +36,10 @@ struct error *digest_build(const struct selection *selection, struct digest_limi
     }
     TRY(find_idle_threads(selection, digest));
     digest_grow_trees(digest);
-    return profile->has_stacks ? digest_fill_lanes(digest) : NULL;
+    if (!profile->has_stacks)
+        return NULL;
+    TRY(digest_fill_lanes(digest));
+    return digest_link_spans(digest);
 }
 
 void digest_deinit(struct digest *digest) {

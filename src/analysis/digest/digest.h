@@ -26,13 +26,19 @@ struct lane {
     size_t record_count;
 };
 
+#define NO_RECORD UINT32_MAX
+
+// A sample or a span, or the sum of those in one bin.
 struct digest_record {
-    int64_t time;   // in steps of step_ns, rounded down
-    int64_t length; // in steps, for a stretch of a span's own time; 0 for samples
-    int64_t event;  // or NO_EVENT
-    struct amount amount;
+    int64_t time;         // in steps of step_ns, rounded down
+    int64_t length;       // in steps, of a whole span; 0 for samples
+    int64_t event;        // or NO_EVENT
+    struct amount amount; // a span's self
     uint32_t node;
     region_id region;
+    uint32_t span; // its index in the profile, or NO_SPAN
+    uint32_t parent,
+        launcher; // the records of a span's caller and of a task's launch, or NO_RECORD
     uint8_t metric, state;
     bool is_idle; // an idle pool thread's wait for work, which rankings leave out
 };
@@ -74,3 +80,4 @@ void digest_grow_trees(struct digest *digest);
 MUST_CHECK struct error *digest_fill_lanes(struct digest *digest);
 // Appends the lane's records at the digest's step.
 MUST_CHECK struct error *digest_read_lane(struct digest *digest, struct lane *lane);
+MUST_CHECK struct error *digest_link_spans(struct digest *digest);

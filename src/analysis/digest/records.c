@@ -13,8 +13,8 @@ struct lane_reader {
     struct digest *digest;
     const struct digest_part *part;
     track_id track;
-    struct id_table index; // of the lane's records, if they are added up
-    VECTOR(struct digest_call) calls;
+    struct id_table index;            // of the lane's records, if they are added up
+    VECTOR(struct digest_call) calls; // of the track, until they are binned
 };
 
 static void reader_deinit(struct lane_reader *reader) {
@@ -68,8 +68,9 @@ static int64_t step_of(const struct digest *digest, int64_t time_ns) {
 }
 
 static void add_sum(const struct track_sum *sum, void *reader) {
-    add_record(reader, (struct digest_record){
-                           .amount = sum->amount, .node = sum->node, .state = sum->state});
+    add_record(reader,
+               (struct digest_record){
+                   .amount = sum->amount, .node = sum->node, .span = NO_SPAN, .state = sum->state});
 }
 
 static void add_sample(const struct sample *sample, void *context) {
@@ -79,12 +80,22 @@ static void add_sample(const struct sample *sample, void *context) {
                                               .amount = sample_amount(sample),
                                               .node = sample->node,
                                               .region = sample->region,
+                                              .span = NO_SPAN,
                                               .state = sample->state});
 }
 
-static void keep_span(const struct span *span, uint32_t index, int64_t self_ns, void *context) {
+static void add_span(const struct span *span, uint32_t index, int64_t self_ns, void *context) {
     struct lane_reader *reader = context;
-    vector_push(&reader->calls, (struct digest_call){*span, index, self_ns});
+    if (reader->digest->is_binned)
+        vector_push(&reader->calls, (struct digest_call){*span, index, self_ns});
+    else
+        add_record(reader, (struct digest_record){
+                               .time = span->start_ns,
+                               .length = MAX(span->duration_ns, 0),
+                               .event = NO_EVENT,
+                               .amount = sample_amount(&(struct sample){.weight = self_ns}),
+                               .node = span->node,
+                               .span = index});
 }
 
 struct record_stretch {
@@ -111,14 +122,16 @@ static void add_stretches(struct lane_reader *reader, const struct digest_call *
     vector_for_each (stretch, stretches) {
         int64_t at_ns = stretch->start_ns;
         do {
-            int64_t step = step_of(digest, at_ns), length_ns = stretch->end_ns - at_ns;
-            if (digest->is_binned)
-                length_ns = MIN(length_ns, digest->step_ns - (at_ns - step * digest->step_ns));
+            int64_t step = step_of(digest, at_ns);
+            int64_t length_ns =
+                MIN(stretch->end_ns - at_ns, digest->step_ns - (at_ns - step * digest->step_ns));
             struct amount piece = left;
             if (length_ns < left_ns)
                 piece.weight = round(left.weight / left_ns * length_ns);
-            add_record(reader, (struct digest_record){step, digest->is_binned ? 0 : length_ns,
-                                                      NO_EVENT, piece, call->span.node});
+            add_record(reader, (struct digest_record){.time = step,
+                                                      .amount = piece,
+                                                      .node = call->span.node,
+                                                      .span = NO_SPAN});
             left = (struct amount){.weight = left.weight - piece.weight};
             left_ns -= length_ns;
             at_ns += length_ns;
@@ -134,7 +147,7 @@ static int compare_calls(const void *left, const void *right) {
 }
 
 // A span's own time is in the stretches that its children leave free.
-static void add_calls(struct lane_reader *reader) {
+static void bin_calls(struct lane_reader *reader) {
     const struct digest_call *calls = reader->calls.items;
     size_t count = reader->calls.count;
     vector_sort(&reader->calls, compare_calls);
@@ -167,8 +180,8 @@ static struct error *read_track(struct lane_reader *reader, track_id track) {
     if (!reader->digest->step_ns)
         return selection_visit_sums(selection, track, add_sum, reader);
     TRY(selection_visit_samples(selection, track, add_sample, reader));
-    TRY(selection_visit_spans(selection, track, keep_span, reader));
-    add_calls(reader);
+    TRY(selection_visit_spans(selection, track, add_span, reader));
+    bin_calls(reader);
     return NULL;
 }
 

@@ -117,11 +117,18 @@ static double code_of_event(int64_t event) {
     return event < 0 ? -2.0 * event - 1 : 2.0 * event + 2;
 }
 
+static double distance_to(uint32_t record, size_t from) {
+    return record == NO_RECORD ? 0 : (double)record - (double)from;
+}
+
 void append_record_columns(const struct page *page, struct text *bytes) {
     const struct digest_record *records = page->digest.records.items;
     size_t count = page->digest.records.count;
     APPEND_COLUMN(bytes, "time", count, AS_DIFFERENCES, records[i].time);
     APPEND_COLUMN(bytes, "length", count, AS_VALUES, records[i].length);
+    APPEND_COLUMN(bytes, "isSpan", count, AS_VALUES, records[i].span != NO_SPAN);
+    APPEND_COLUMN(bytes, "toParent", count, AS_VALUES, distance_to(records[i].parent, i));
+    APPEND_COLUMN(bytes, "toLauncher", count, AS_DIFFERENCES, distance_to(records[i].launcher, i));
     APPEND_COLUMN(bytes, "node", count, page->digest.is_binned || !page->digest.step_ns,
                   records[i].node);
     APPEND_COLUMN(bytes, "metric", count, AS_VALUES, records[i].metric);

@@ -51,6 +51,11 @@ void write_page_underlines(struct page *page, struct json *json);
 void write_page_functions(struct page *page, struct json *json);
 void write_page_files(struct page *page, struct json *json);
 
+// reports.c. Writes, as members, the reports that the selection has something for. Only the one
+// that the page opens with has its instructions.
+void write_page_reports(struct page *page, struct json *json, struct selection *selection,
+                        bool is_first);
+
 // expressions.c. Writes nothing if `expression` is NULL, or its place in the line is not known.
 void write_underline(struct json *json, const char *key, struct source_text *sources,
                      const struct expression *expression);

@@ -214,6 +214,7 @@ static struct error *write_variant(struct page *page, struct json *json,
     json_end_array(json);
     if (page->options.base_path && !variant->is_incomparable)
         write_comparison(page, json, variant, selection);
+    write_page_reports(page, json, selection, variant == page->options.variants->items);
     json_end_object(json);
     return NULL;
 }

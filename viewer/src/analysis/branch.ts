@@ -59,7 +59,7 @@ export abstract class Branch implements Row {
 }
 
 /** Python's import machinery gives way to the modules that it runs. */
-function isSkipped({ profile, tree, filter }: View, node: number): boolean {
+export function isSkipped({ profile, tree, filter }: View, node: number): boolean {
   return !filter.showsAllFrames && !!profile.info.functions[tree.fn[node]!]!.isImportMachinery;
 }
 

@@ -13,13 +13,17 @@ export interface Coloring {
   swatches: Swatch[];
   /** The swatch of a record. */
   swatchOf: (at: number) => number;
+  /** That of a call, by its node in the view's tree. */
+  swatchOfNode: (node: number) => number;
+  /** That of a wait. */
+  swatchOfState: (state: ThreadState) => number;
 }
 
 // Paul Tol's "light" scheme, as the layers have.
 export const COLORS = ["#77aadd", "#ee8866", "#44bb99", "#eedd88", "#ffaabb", "#99ddff", "#bbcc33"];
 const GREY = "#bbbbbb";
 
-const STATES = Object.values<Swatch>({
+export const STATES = Object.values<Swatch>({
   [ThreadState.RUNNING]: { title: "running", color: "#77aadd" },
   [ThreadState.RUNNABLE]: { title: "waiting for a CPU", color: "#eedd88" },
   [ThreadState.LOCK]: { title: "lock", color: "#ee8866" },
@@ -48,24 +52,40 @@ function byLayer(view: View): Coloring {
   const layers = Uint8Array.from(info.functions, ({ layer }) => layer);
   const swatchOf = (at: number): number =>
     records!.state[at] ? Layer.WAITING : layers[functionOfRecord(view, at)]!;
-  return { swatches: info.layers, swatchOf };
+  return {
+    swatches: info.layers,
+    swatchOf,
+    swatchOfNode: (node) => layers[view.tree.fn[node]!]!,
+    swatchOfState: () => Layer.WAITING,
+  };
 }
 
 function byState({ profile }: View): Coloring {
+  const swatchOfState = (state: number): number => Math.min(state, STATES.length - 1);
   return {
     swatches: STATES,
-    swatchOf: (at) => Math.min(profile.records!.state[at]!, STATES.length - 1),
+    swatchOf: (at) => swatchOfState(profile.records!.state[at]!),
+    swatchOfNode: () => ThreadState.RUNNING,
+    swatchOfState,
   };
 }
 
-function byActivity({ profile: { records, columns } }: View): Coloring {
+function byActivity({ profile: { records, columns }, tree }: View): Coloring {
+  const activities = columns["node.activity"];
+  // Of the nodes that fold into one, the outermost is the call itself.
+  const ofCalls = new Uint8Array(tree.size);
+  for (let node = activities.length - 1; node > 0; node--) {
+    ofCalls[tree.nodeFor(node)] = activities[node]!;
+  }
+  const swatchOfState = (state: ThreadState): number =>
+    state === ThreadState.FILE_IO ? Activity.IO : Activity.WAITING;
   const swatchOf = (at: number): number => {
-    const activity = columns["node.activity"][records!.node[at]!]!;
-    const state: ThreadState = records!.state[at]!;
-    if (activity || !state) return activity;
-    return state === ThreadState.FILE_IO ? Activity.IO : Activity.WAITING;
+    // MPI's helpers sleep inside MPI, and exchange nothing meanwhile.
+    if (records!.isIdle[at]) return Activity.WAITING;
+    const [activity, state] = [activities[records!.node[at]!]!, records!.state[at]!];
+    return activity || !state ? activity : swatchOfState(state);
   };
-  return { swatches: ACTIVITIES, swatchOf };
+  return { swatches: ACTIVITIES, swatchOf, swatchOfNode: (node) => ofCalls[node]!, swatchOfState };
 }
 
 /** The busiest functions of the whole run, so that a filter changes no colour. */
@@ -88,6 +108,8 @@ function byFunction(view: View): Coloring {
   return {
     swatches: [...swatches, { title: "other functions", color: GREY }],
     swatchOf: (at) => swatchOfFunction[functionOfRecord(view, at)]!,
+    swatchOfNode: (node) => swatchOfFunction[tree.fn[node]!]!,
+    swatchOfState: () => busiest.length,
   };
 }
 

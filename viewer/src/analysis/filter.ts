@@ -1,6 +1,7 @@
 import { eventOf, type Metric, type Records } from "../data/format";
 import type { Profile } from "../data/profile";
 import { parseRange, type State } from "../state";
+import { ownSteps, ownStepsWithin } from "./spans";
 
 /** As a thread filter, it also keeps the waits of idle pool threads. */
 export const EVERY_THREAD = "*";
@@ -35,6 +36,7 @@ export class Filter {
   /** As `auger top` does, unless threads are named. */
   readonly omitsIdle: boolean;
   private readonly keepsRegion?: boolean[];
+  private ownStepsInTime?: Float64Array;
 
   constructor(profile: Profile, state: State) {
     const { metrics, defaultMetric, lanes, regions, showsAllFrames } = profile.info;
@@ -80,9 +82,8 @@ export class Filter {
   fractionInTime(records: Records, at: number): number {
     if (!this.time) return 1;
     const start = records.time[at]!;
-    const length = records.length[at]!;
-    if (!length) return start >= this.time[0] && start < this.time[1] ? 1 : 0;
-    const within = Math.min(start + length, this.time[1]) - Math.max(start, this.time[0]);
-    return Math.max(0, within) / length;
+    if (!records.length[at]) return start >= this.time[0] && start < this.time[1] ? 1 : 0;
+    const within = (this.ownStepsInTime ??= ownStepsWithin(records, this.time))[at]!;
+    return within > 0 ? Math.min(1, within / ownSteps(records)[at]!) : 0;
   }
 }

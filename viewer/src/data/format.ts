@@ -112,6 +112,40 @@ export interface Comparison {
   leadsWithOwn: boolean;
 }
 
+/** Text, with what the terminal would add to it. */
+export interface Styled {
+  text: string;
+  style?: "bold" | "faint" | "warn";
+  /** If the text's digits do not give it. */
+  number?: number;
+}
+
+export interface ReportColumn {
+  title: string;
+  kind: "name" | "path" | "listing" | "figure" | "text";
+}
+
+export interface ReportRow {
+  cells: (string | Styled)[];
+  place?: Place;
+}
+
+export interface ReportTable {
+  columns: ReportColumn[];
+  rows: ReportRow[];
+  canBeSorted: boolean;
+}
+
+/** A line or a table of a command's report. A place's `line` is 0 if only its function is known. */
+export type Block = ReportTable | (Styled & { place?: Place });
+
+export type ReportName = "threads" | "ranks" | "regions" | "loops" | "memory" | "memoryRemark";
+
+export interface Reports extends Partial<Record<ReportName, Block[]>> {
+  /** The hottest first. */
+  instructions?: { fn: number; inlined: number[]; blocks?: Block[] }[];
+}
+
 /** What was worked out beforehand, for one setting of the filters. */
 export interface Variant {
   metric: number;
@@ -125,6 +159,13 @@ export interface Variant {
   headline: string;
   findings: Finding[];
   comparison?: Comparison;
+  reports: Reports;
+}
+
+/** Resident memory of all processes: its highest in each of equal parts of the run. */
+export interface MemoryReadings {
+  endNs: number;
+  bytes: number[];
 }
 
 export interface Description {
@@ -157,8 +198,7 @@ export interface Description {
   idleThreadCount: number;
   metrics: Metric[];
   lanes: Lane[];
-  /** Resident memory of all processes: its highest in each of equal parts of the run. */
-  memory?: { endNs: number; bytes: number[] };
+  memory?: MemoryReadings;
   /** Region 0 is outside every region. A parent comes before its children. */
   regions: { name: string; parent: number }[];
   layers: { title: string; color: string }[];
@@ -176,10 +216,16 @@ export type TreeColumns = Record<
   Float64Array
 >;
 
-/** Samples, stretches of spans (which have a length), or sums: by lane, then by time. */
+/**
+ * Samples, spans or sums: by lane, then by time. A span has its whole length, and weighs its self.
+ * `toParent` and `toLauncher` lead from its index to its caller's and its launch's; 0 is none.
+ */
 export type Records = Record<
   | "time"
   | "length"
+  | "isSpan"
+  | "toParent"
+  | "toLauncher"
   | "node"
   | "metric"
   | "state"

@@ -36,7 +36,9 @@ class ColumnReader {
     const values = new Float64Array(this.varint());
     const areDifferences = this.varint() === 1;
     for (let i = 0, last = 0; i < values.length; i++) {
-      values[i] = last = areDifferences ? last + this.value() : this.value();
+      last = areDifferences ? last + this.value() : this.value();
+      // A column of zeros then takes no memory.
+      if (last !== 0) values[i] = last;
     }
     return values;
   }

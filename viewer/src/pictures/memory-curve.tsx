@@ -1,21 +1,30 @@
-// Resident memory over time: one row of the timeline's grid.
+// Resident memory over time.
 import { h, type JSX } from "preact";
-import type { Range } from "../analysis/timeline";
-import type { Profile } from "../data/profile";
+import { memoized } from "../analysis/memo";
+import type { Range } from "../analysis/timeline/range";
+import type { MemoryReadings } from "../data/format";
 import { hideTooltip, showTooltip } from "../ui/tooltip";
 import { wordsForBytes, wordsForSeconds } from "../words";
 
+export const highestOf = ({ bytes }: MemoryReadings): number => Math.max(...bytes, 1);
+
+const pathOf = memoized((memory: MemoryReadings): string => {
+  const most = highestOf(memory);
+  const steps = memory.bytes.map(
+    (value, i) => `V${(100 - (100 * value) / most).toFixed(1)}H${i + 1}`,
+  );
+  return `M0 100${steps.join("")}V100Z`;
+});
+
 interface Props {
-  profile: Profile;
+  memory: MemoryReadings;
   seconds: Range;
+  marksPeak?: boolean;
 }
 
-export function MemoryCurve({ profile, seconds: [start, end] }: Props): JSX.Element | null {
-  if (!profile.info.memory) return null;
-  const { endNs, bytes } = profile.info.memory;
+export function MemoryCurve({ memory, seconds: [start, end], marksPeak }: Props): JSX.Element {
+  const { endNs, bytes } = memory;
   const perSecond = bytes.length / (endNs / 1e9);
-  const most = Math.max(...bytes, 1);
-  const steps = bytes.map((value, i) => `V${(100 - (100 * value) / most).toFixed(1)}H${i + 1}`);
   const describe = (event: PointerEvent): void => {
     const { left, width } = (event.currentTarget as Element).getBoundingClientRect();
     const time = start + ((event.clientX - left) / width) * (end - start);
@@ -24,19 +33,17 @@ export function MemoryCurve({ profile, seconds: [start, end] }: Props): JSX.Elem
     showTooltip(lines, event.clientX, event.clientY);
   };
   return (
-    <div class="memory-row">
-      <div class="memory-name">Memory, up to {wordsForBytes(most)}</div>
-      <svg
-        class="memory-curve"
-        role="img"
-        aria-label="Resident memory over time"
-        viewBox={`${start * perSecond} 0 ${(end - start) * perSecond} 100`}
-        preserveAspectRatio="none"
-        onPointerMove={describe}
-        onPointerLeave={hideTooltip}
-      >
-        <path d={`M0 100${steps.join("")}V100Z`} />
-      </svg>
-    </div>
+    <svg
+      class="memory-curve"
+      role="img"
+      aria-label="Resident memory over time"
+      viewBox={`${start * perSecond} 0 ${(end - start) * perSecond} 100`}
+      preserveAspectRatio="none"
+      onPointerMove={describe}
+      onPointerLeave={hideTooltip}
+    >
+      <path d={pathOf(memory)} />
+      {marksPeak && <rect x={bytes.indexOf(highestOf(memory))} width={1.5} height={100} />}
+    </svg>
   );
 }

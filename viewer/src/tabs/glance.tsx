@@ -34,6 +34,7 @@ function measureBars(view: View, coloring: Coloring, isByRank: boolean): Bar[] {
     };
     bars.set(key, bar);
     view.visitRecords(id, (at, fraction) => {
+      if (view.filter.omitsIdle && records!.isIdle[at]) return;
       bar.weights[coloring.swatchOf(at)]! += records!.weight[at]! * fraction;
       bar.total += records!.weight[at]! * fraction;
     });

@@ -4,6 +4,7 @@ import type { SourceFile } from "../data/format";
 import { AmountCell } from "../ui/cells";
 import { selecting, type Page, type PageProps } from "../ui/page";
 import { CodeLine, Operands } from "../ui/prose";
+import { heatColor } from "../ui/theme";
 import { variantOf } from "../ui/variant";
 import { wordsForPct } from "../words";
 import { Places } from "./finding";
@@ -95,7 +96,7 @@ function Listing({
     const row = rows.get(line);
     const text = file.lines?.[line] ?? (row ? `in ${page.profile.labelOf(row.fn)}` : "");
     const underline = row && page.profile.info.underlines[`${file.id}:${line}`];
-    const heat = row ? 0.05 + 0.4 * Math.sqrt(Math.abs(row.total.weight / view.whole.weight)) : 0;
+    const background = heatColor(row ? row.total.weight / view.whole.weight : 0);
     return (
       <tr
         key={line}
@@ -106,7 +107,7 @@ function Listing({
         <td class="total">{row && <AmountCell view={view} amount={row.total} />}</td>
         <td class="self">{row && <AmountCell view={view} amount={row.self} />}</td>
         <td class="number">{line}</td>
-        <td class="code" style={{ background: `rgba(238, 136, 102, ${heat})` }}>
+        <td class="code" style={{ background }}>
           <CodeLine text={text} underline={underline} />
           <Operands underline={underline} />
         </td>

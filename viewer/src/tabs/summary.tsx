@@ -2,6 +2,7 @@ import { h, type JSX } from "preact";
 import { Hotspots } from "../ui/function-table";
 import type { PageProps } from "../ui/page";
 import { Prose, Warnings } from "../ui/prose";
+import { Report } from "../ui/report";
 import { variantOf } from "../ui/variant";
 import { ComparisonSummary } from "./compare";
 import { FindingItem } from "./finding";
@@ -9,7 +10,10 @@ import { Glance } from "./glance";
 
 export function Summary({ page }: PageProps): JSX.Element {
   const { info } = page.profile;
-  const { trust, verdict, headline, findings, measure, notice } = variantOf(page, "auger report");
+  const { trust, verdict, headline, findings, measure, notice, reports } = variantOf(
+    page,
+    "auger report",
+  );
   const [, answer = "", reasons = ""] = /^([^:.]*)[:.] ?(.*)$/s.exec(trust) ?? [];
   const scope = notice ? "Without the filters: " : "";
   return (
@@ -44,6 +48,17 @@ export function Summary({ page }: PageProps): JSX.Element {
           </p>
           <Warnings texts={[...info.notes, info.warnings]} />
         </section>
+        {reports.memoryRemark && (
+          <section>
+            <h2>
+              Memory{" "}
+              <button class="quiet" onClick={() => page.update({ tab: "memory" })}>
+                Show more
+              </button>
+            </h2>
+            <Report page={page} name="memory" blocks={reports.memoryRemark} />
+          </section>
+        )}
         <section>
           <h2>Busiest functions</h2>
           <Hotspots page={page} count={5} />

@@ -5,11 +5,12 @@ import { matchFunctions } from "../analysis/search";
 import { View } from "../analysis/view";
 import type { Profile } from "../data/profile";
 import { keepInAddress, NO_FILTERS, stateOfAddress, stepCount, type State } from "../state";
-import { tabsOf, type Tab } from "../tabs/tabs";
+import { metricOfTab, metricsOfTab, tabsOf, type Tab } from "../tabs/tabs";
 import { wordsForCountOf, wordsForWeight } from "../words";
 import { FilterBar } from "./filter-bar";
 import { Header } from "./header";
 import { focusPanel, type Page } from "./page";
+import { Prose } from "./prose";
 import { SelectionBar } from "./selection-bar";
 import { followSystemTheme } from "./theme";
 import { hideTooltip } from "./tooltip";
@@ -33,7 +34,9 @@ function Notices({ page, tab }: { page: Page; tab: Tab }): JSX.Element {
   ].filter(Boolean);
   return (
     <div class="guide">
-      <p>{tab.guide}</p>
+      <p>
+        <Prose text={tab.guide} />
+      </p>
       {notices.length > 0 && <p class="notice">{notices.join(" ")}</p>}
     </div>
   );
@@ -91,6 +94,11 @@ export class App extends Component<Props> {
     this.wantsFocusInPanel = this.hadFocus = false;
   }
 
+  private get tab(): Tab {
+    const tabs = tabsOf(this.props.profile);
+    return tabs.find(({ id }) => id === this.chosen.tab) ?? tabs[0]!;
+  }
+
   private show(state: State): void {
     this.hadFocus ||= document.activeElement !== document.body;
     this.chosen = state;
@@ -107,7 +115,9 @@ export class App extends Component<Props> {
     const isTyping = (event.target as Element).matches("input:not([type=checkbox]), select");
     if (isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey)
       return;
-    const tab = tabsOf(this.props.profile)[Number(event.key) - 1];
+    const tabs = tabsOf(this.props.profile);
+    const step = { "[": -1, "]": 1 }[event.key];
+    const tab = tabs[step ? tabs.indexOf(this.tab) + step : Number(event.key) - 1];
     if (tab) {
       this.wantsFocusInPanel = true;
       this.update({ tab: tab.id });
@@ -119,12 +129,13 @@ export class App extends Component<Props> {
   }
 
   /** Undefined while the filters wait for the records. */
-  private page(): Page | undefined {
+  private page(tab: Tab): Page | undefined {
     const { profile } = this.props;
     const state = this.chosen;
-    const { thread, rank, region, time, events, metric, frames, search } = state;
+    const { thread, rank, region, time, events, frames, search } = state;
+    const metric = metricOfTab(profile, tab, state.metric);
     const inputs = [thread, rank, region, time, events, metric, frames];
-    const filter = this.filter.get(inputs, () => new Filter(profile, state));
+    const filter = this.filter.get(inputs, () => new Filter(profile, { ...state, metric }));
     if (filter.needsRecords && !profile.records) return undefined;
     return {
       profile,
@@ -138,15 +149,14 @@ export class App extends Component<Props> {
   }
 
   override render(): JSX.Element {
-    const page = this.page();
+    const tab = this.tab;
+    const page = this.page(tab);
     if (!page) return <p class="nothing">Reading the samples…</p>;
-    const tabs = tabsOf(page.profile);
-    const tab = tabs.find(({ id }) => id === page.state.tab) ?? tabs[0]!;
     const isBlank = page.view.isEmpty && !tab.needsNoSamples;
     return (
       <div class="app" aria-busy={page.profile.records ? "false" : "true"}>
-        <Header page={page} tabs={tabs} current={tab} />
-        <FilterBar page={page} />
+        <Header page={page} tabs={tabsOf(page.profile)} current={tab} />
+        <FilterBar page={page} metrics={metricsOfTab(page.profile, tab)} />
         <Notices page={page} tab={tab} />
         <main
           key={tab.id}

@@ -2,11 +2,12 @@ import { h, type JSX } from "preact";
 import { EVERY_THREAD, secondsOfSteps } from "../analysis/filter";
 import { Latest } from "../analysis/memo";
 import { matchedWeight } from "../analysis/search";
+import type { Metric } from "../data/format";
 import { laneTitle, ranksOf } from "../data/lanes";
 import { NO_FILTERS } from "../state";
 import { wordsForPct } from "../words";
 import { Choice, Switch } from "./controls";
-import { focusPanel, type PageProps } from "./page";
+import { focusPanel, keepingThread, type PageProps } from "./page";
 
 const matched = new Latest<number>();
 
@@ -43,16 +44,18 @@ function Chip({ words, onRemove }: { words: string; onRemove: () => void }): JSX
 }
 
 /** A control appears only if the profile gives a choice. */
-export function FilterBar({ page }: PageProps): JSX.Element {
+export function FilterBar({ page, metrics }: PageProps & { metrics: Metric[] }): JSX.Element {
   const { profile, view, state, update } = page;
-  const { lanes, metrics, regions } = profile.info;
+  const { lanes, regions } = profile.info;
   const choice = (label: string, key: "thread" | "rank" | "region", options: [string, string][]) =>
     (options.length > (key === "region" ? 0 : 1) || state[key] !== "") && (
       <Choice
         label={label}
         value={state[key]}
         options={[["", "all"], ...options]}
-        onChange={(value) => update({ [key]: value })}
+        onChange={(value) =>
+          update(key === "thread" ? keepingThread(page, value) : { [key]: value })
+        }
       />
     );
   const distinct = (names: string[]): [string, string][] =>

@@ -54,7 +54,7 @@ export function Header({ page, tabs, current }: Props): JSX.Element {
             aria-selected={tab === current ? "true" : "false"}
             aria-controls="panel"
             tabIndex={tab === current ? 0 : -1}
-            title={`Key: ${i + 1}`}
+            title={i < 9 ? `Key: ${i + 1}` : "Keys: [ and ]"}
             onClick={() => page.update({ tab: tab.id })}
           >
             {tab.title}

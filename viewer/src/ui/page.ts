@@ -1,3 +1,4 @@
+import { metricOfLane } from "../analysis/timeline/lanes";
 import type { View } from "../analysis/view";
 import type { Place } from "../data/format";
 import type { Profile } from "../data/profile";
@@ -28,6 +29,12 @@ export function selecting(fn: number): Partial<State> {
 /** The change of state that shows a line's source. */
 export function showing({ fn, file, line }: Place): Partial<State> {
   return { ...selecting(fn), tab: "source", line: `${file}:${line}` };
+}
+
+/** The change of state that keeps one thread, or all for "". A host has none of a device's metric. */
+export function keepingThread({ view }: Page, thread: string): Partial<State> {
+  const metric = /^\d+$/.test(thread) ? metricOfLane(view, Number(thread)) : view.metric;
+  return metric === view.metric ? { thread } : { thread, metric: metric.name };
 }
 
 /** Puts the keyboard in the tab's table or picture. */

@@ -4,7 +4,7 @@ import { describeAmount, FunctionName } from "./cells";
 import { selecting, type PageProps } from "./page";
 
 const KEYS =
-  "Keys: 1 to 9 change the view, / searches, arrows move, Enter opens, Escape goes back.";
+  "Keys: 1 to 9, [ and ] change the view, / searches, arrows move, Enter opens, Escape goes back.";
 
 /** The one selected function, which follows the user from tab to tab. */
 export function SelectionBar({ page }: PageProps): JSX.Element {
@@ -17,6 +17,10 @@ export function SelectionBar({ page }: PageProps): JSX.Element {
     );
   const row = rowOf(view, selected);
   const { name, signature = name } = page.profile.info.functions[selected]!;
+  const { instructions = [] } = page.profile.info.variants[0]!.reports;
+  const hasInstructions = instructions.some(
+    ({ fn, inlined }) => fn === selected || inlined.includes(selected),
+  );
   const link = (tab: string, title: string): JSX.Element => (
     <button class="quiet" onClick={() => update({ tab, line: "" })}>
       {title}
@@ -38,6 +42,7 @@ export function SelectionBar({ page }: PageProps): JSX.Element {
       )}
       {link("callers", "Callers")}
       {link("source", "Lines")}
+      {hasInstructions && link("loops", "Instructions")}
       <button class="quiet" aria-label="Select nothing" onClick={() => update(selecting(0))}>
         ✕
       </button>

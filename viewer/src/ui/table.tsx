@@ -1,9 +1,12 @@
 // Every table: it sorts, may be a tree, works by keyboard, and draws only as many rows as are asked.
 import { Component, h, type JSX } from "preact";
-import { selecting, type Page } from "./page";
+import type { Place } from "../data/format";
+import { selecting, showing, type Page } from "./page";
 
 export interface Column<Row> {
   key: string;
+  /** Its cells' class, if not the key. */
+  kind?: string;
   title: string;
   hint?: string;
   /** Figures sort largest first, and text from A. */
@@ -18,8 +21,8 @@ export interface TableProps<Row> {
   /** In a tree, the last one is indented. */
   columns: Column<Row>[];
   rows: Row[];
-  /** The key of the column to sort by at first. */
-  sortedBy: string;
+  /** The key of the column to sort by at first. Without one, rows keep their order. */
+  sortedBy?: string;
   /** For a tree. `hasChildren` spares working out the children of rows that are closed. */
   tree?: {
     hasChildren: (row: Row) => boolean;
@@ -49,7 +52,9 @@ function compareValues(a: number | string, b: number | string): number {
   return left! < right! ? -1 : left! > right! ? 1 : 0;
 }
 
-export class Table<Row extends { fn: number; key?: string }> extends Component<TableProps<Row>> {
+export class Table<Row extends { fn: number; key?: string; source?: Place }> extends Component<
+  TableProps<Row>
+> {
   private limit = FIRST_ROWS;
   private readonly toggled = new Map<string, boolean>();
   private lines: Line<Row>[] = [];
@@ -82,13 +87,12 @@ export class Table<Row extends { fn: number; key?: string }> extends Component<T
     this.followsCursor = false;
   }
 
-  private get sortColumn(): Column<Row> {
+  private get sortColumn(): Column<Row> | undefined {
     const { columns, sortedBy, page } = this.props;
     const chosen = page.state.sort.replace(/-$/, "");
     return (
       columns.find((column) => this.addressOf(column) === chosen) ??
-      columns.find(({ key }) => key === sortedBy) ??
-      columns[0]!
+      columns.find(({ key }) => key === sortedBy)
     );
   }
 
@@ -97,14 +101,17 @@ export class Table<Row extends { fn: number; key?: string }> extends Component<T
   }
 
   private get isReversed(): boolean {
-    return this.props.page.state.sort === `${this.addressOf(this.sortColumn)}-`;
+    return (
+      !!this.sortColumn && this.props.page.state.sort === `${this.addressOf(this.sortColumn)}-`
+    );
   }
 
   private get isDescending(): boolean {
-    return !!this.sortColumn.isFigure !== this.isReversed;
+    return !!this.sortColumn?.isFigure !== this.isReversed;
   }
 
   private sorted(rows: Row[]): Row[] {
+    if (!this.sortColumn) return [...rows];
     const [{ sortValue }, sign] = [this.sortColumn, this.isDescending ? -1 : 1];
     const values = rows.map(sortValue);
     return [...rows.keys()]
@@ -160,6 +167,7 @@ export class Table<Row extends { fn: number; key?: string }> extends Component<T
   private open(line: Line<Row>): void {
     const { page, selectsOnEnter } = this.props;
     if (selectsOnEnter) this.moveTo(line, true);
+    else if (line.row.source?.line) page.update(showing(line.row.source));
     else if (line.row.fn) page.update({ ...selecting(line.row.fn), tab: "source" });
   }
 
@@ -197,7 +205,7 @@ export class Table<Row extends { fn: number; key?: string }> extends Component<T
     return (
       <th
         key={column.key}
-        class={column.key}
+        class={column.kind ?? column.key}
         aria-sort={isSorted ? (this.isDescending ? "descending" : "ascending") : "none"}
       >
         <button title={column.hint ?? ""} onClick={onClick}>
@@ -237,7 +245,7 @@ export class Table<Row extends { fn: number; key?: string }> extends Component<T
         onKeyDown={(event) => this.onKeyDown(event, line)}
       >
         {columns.map((column, i) => (
-          <td key={column.key} class={column.key}>
+          <td key={column.key} class={column.kind ?? column.key}>
             <div>
               {tree && i === columns.length - 1 && this.renderTwisty(line)}
               {column.cell(line.row)}

@@ -23,3 +23,8 @@ export function followSystemTheme(onChange: () => void): void {
 export function themeColor(name: "paper" | "panel" | "ink" | "faint" | "rule" | "accent"): string {
   return getComputedStyle(root).getPropertyValue(`--${name}`);
 }
+
+/** The background of a line or an instruction with this share, from 0 to 1. */
+export function heatColor(share: number): string {
+  return `rgba(238, 136, 102, ${share ? 0.05 + 0.4 * Math.sqrt(Math.abs(share)) : 0})`;
+}

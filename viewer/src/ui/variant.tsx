@@ -9,18 +9,19 @@ export interface ChosenVariant extends Variant {
   notice?: JSX.Element;
 }
 
-/** `isUsable` must hold of the first variant. `command` is what would give the missing answer. */
+/** `isUsable` must hold of some variant. `command` is what would give the missing answer. */
 export function variantOf(
   { profile, view, state }: Page,
   command: string,
   isUsable: (variant: Variant) => boolean = () => true,
+  ignoresMetric = false,
 ): ChosenVariant {
   const { variants, metrics } = profile.info;
   const spelled = (id: number): string => (id === -1 ? "" : String(id));
   const alike = variants.filter(
     (variant) =>
       isUsable(variant) &&
-      metrics[variant.metric] === view.metric &&
+      (ignoresMetric || metrics[variant.metric] === view.metric) &&
       variant.showsAllFrames === view.filter.showsAllFrames,
   );
   const exact = alike.find(
@@ -34,12 +35,13 @@ export function variantOf(
   const variant =
     exact ??
     alike.find(({ rank, lane, region }) => rank === -1 && lane === -1 && !region) ??
-    variants[0]!;
+    variants.find(isUsable)!;
   const measure = metrics[variant.metric]!;
   const notice = (
     <p class="notice">
-      This part ignores the filters, and is about all of “{measure.title}”. To apply them, give them
-      to <code>{command}</code>.
+      This part ignores the filters, and is about{" "}
+      {ignoresMetric ? "the whole run" : `all of “${measure.title}”`}. To apply them, give them to{" "}
+      <code>{command}</code>.
     </p>
   );
   return { ...variant, measure, notice: exact ? undefined : notice };
