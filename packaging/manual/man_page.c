@@ -92,6 +92,8 @@ static void write_command(FILE *out, const struct command *command) {
 void write_man_page(FILE *out) {
     fputs(".SH COMMANDS\n.PD 0\n", out);
     for (const struct command *const *command = commands; *command; command++) {
+        if (heading_before(*command))
+            write_line(out, ".sp\n.SS ", heading_before(*command), "");
         write_line(out, ".TP 10\n\\fB", (*command)->name, "\\fR");
         write_line(out, "", (*command)->summary, "");
     }

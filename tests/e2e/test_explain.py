@@ -235,3 +235,26 @@ def test_a_table_from_cprofile(tmp_path, has_callers):
         assert set(findings) == {"imports", "pandas-cell-access"}
     assert findings["pandas-cell-access"]["file"] == (str(FOLDER / "tables.py") if has_callers
                                                       else None)
+
+
+def test_findings_as_lines_that_an_editor_can_jump_to(tmp_path):
+    script = tmp_path / "sub folder/model.py"
+    script.parent.mkdir()
+    script.write_text("seen = list(range(5000))\nfor item in range(9000):\n"
+                      "\tif item in seen: pass\n")
+    record(tmp_path / "result", SYSTEM_PYTHON, script)
+    lines = auger("explain", "result", "--format", "lines", cwd=tmp_path).stdout.splitlines()
+    assert all(re.match(r"(.+:\d+:\d+|auger): (warning|note): ", line) for line in lines)
+    elsewhere = auger("explain", tmp_path / "result", "--format=lines", "-n1", cwd="/usr").stdout
+    with statistically():
+        assert re.fullmatch(r"sub folder/model.py:3:5: warning: .*`item in seen` on "
+                            r".*list of 5,000.* Try: .* \[list-search\]", lines[0])
+        assert elsewhere.startswith(f"{script}:3:5: warning: ")
+    assert "leave out" in auger("explain", "--rule", "allocation", "--format", "lines",
+                                status=2).stderr
+
+
+def test_lines_of_a_file_without_places_or_counts():
+    lines = auger("explain", "-", "--format", "lines", input="main;so\x1blve 90\nmain 10\n").stdout
+    assert "\x1b" not in lines and all(line.startswith("auger: ") for line in lines.splitlines())
+    assert "Can I believe the shares? Cannot tell" in lines.splitlines()[-1]

@@ -1,17 +1,20 @@
 #include "base/suggest.h"
 #include "cli/options/reading.h"
 #include "findings/sites/description.h"
+#include "report/text/finding_lines.h"
 #include "report/text/findings.h"
 #include "report/text/remedy.h"
 #include "report/text/top.h"
 
-enum { FALLBACK_ROWS = 5 };
+enum { FALLBACK_ROWS = 5, LINES_FORMAT = OUTPUT_CSV + 1 };
 
 static const struct command_option options[] = {
     {"limit", 'n', "N", "show the N largest findings; 0 shows all (the default)"},
     {"rule", 0, "NAME", "show an entry of the catalogue, with its slow and its mended example"},
     {"catalogue", 0, "FILE", "use the entries of this file or folder, not the built-in ones"},
     {"evidence", 0, NULL, "show what is known of each site, for writing an entry"},
+    {"format", 0, "text|json|csv|lines",
+     "how to print (default: text); lines is file:line:column:, as a compiler warns"},
     {0},
 };
 
@@ -80,6 +83,10 @@ static struct error *show_evidence(struct selection *selection, size_t limit) {
 static struct error *run(struct invocation *call) {
     int64_t limit = 0;
     TRY(option_integer(call, "limit", 0, INT64_MAX, &limit));
+    bool wants_lines = option_choice(call, "format") == LINES_FORMAT;
+    if (wants_lines && option_given(call, "rule"))
+        return error_usage("an entry of the catalogue has no place in your code: leave out --rule "
+                           "or --format lines");
     SCOPED_CATALOGUE catalogue = {0};
     TRY(catalogue_open(option_value(call, "catalogue"), &catalogue));
     if (option_given(call, "rule"))
@@ -90,6 +97,8 @@ static struct error *run(struct invocation *call) {
         return show_evidence(reading.selection, limit);
     SCOPED_FINDINGS findings = {0};
     TRY(findings_collect_with(reading.selection, &catalogue, &findings));
+    if (wants_lines)
+        return print_finding_lines(stdout, reading.selection, &findings, limit);
     struct output out = output_for(call);
     output_begin(&out, reading.selection);
     if (out.format == OUTPUT_TEXT)
@@ -111,7 +120,8 @@ const struct command explain_command = {
     .max_operands = 1,
     .examples = {{"auger explain", "all findings in the newest result"},
                  {"auger explain auger.003 --time 2:", "the same, without the first two seconds"},
-                 {"auger explain model.prof --format json", "from cProfile's file, for a script"}},
-    .option_groups = {{"Options", options}, OUTPUT_GROUP, READING_GROUPS},
+                 {"auger explain model.prof --format json", "from cProfile's file, for a script"},
+                 {"auger explain --format lines", "for an editor to jump to"}},
+    .option_groups = {{"Options", options}, {NULL, name_options}, READING_GROUPS},
     .run = run,
 };

@@ -96,8 +96,16 @@ void print_overview(FILE *out) {
                 EXAMPLE_COLUMN);
     print_entry(out, "auger top", "list the functions of that run", EXAMPLE_COLUMN);
     fputs("\nCommands:\n", out);
-    for (const struct command *const *command = commands; *command; command++)
+    struct terminal terminal = terminal_of(out);
+    for (const struct command *const *command = commands; *command; command++) {
+        // No empty line between groups: scripts take the list to end at the first.
+        SCOPED_TEXT heading = {0};
+        if (heading_before(*command)) {
+            text_append_styled(&heading, &terminal, STYLE_BOLD, heading_before(*command));
+            print_paragraph(out, "", 0, heading.bytes);
+        }
         print_entry(out, (*command)->name, (*command)->summary, COMMAND_COLUMN);
+    }
     fputc('\n', out);
     print_paragraph(out, "", 0,
                     "A PROFILE is a result folder, a .db file, another profiler's file, or - for "

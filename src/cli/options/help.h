@@ -3,6 +3,8 @@
 
 #include "cli/options/command.h"
 
+// The question that this command and the next few answer; NULL if it is not the first of them.
+const char *heading_before(const struct command *command);
 void print_overview(FILE *out);
 void print_command_help(const struct command *command, FILE *out);
 // The command whose name is nearest to a mistyped word, or NULL.
