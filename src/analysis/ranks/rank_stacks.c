@@ -192,7 +192,8 @@ static bool is_helper(const struct job_snapshot *job, const struct sample *sampl
 }
 
 // Keeps of the group's lines what this stack has too. The first stack gives them all.
-static void share_lines(const struct selection *selection, struct rank_group *group, view_id node) {
+static void share_lines(const struct selection *selection, struct stack_group *group,
+                        view_id node) {
     SCOPED_VECTOR(view_id) path = {0};
     for (; node; node = selection->nodes.items[node].parent)
         vector_push(&path, node);
@@ -228,13 +229,14 @@ static void add_thread(struct job_snapshot *job, struct sample sample) {
     process_id leader = NO_PROCESS;
     id_map_get(&job->leader_of_rank, process->rank, &leader);
     view_id place = marks.call ?: marks.own ?: marks.named ?: node;
-    struct rank_group fresh = {.is_leading = leader == track->process && track->tid == process->pid,
-                               .sample = sample,
-                               .function = view_function_id(selection, place),
-                               .is_communicating = marks.call != VIEW_ROOT,
-                               .hides_state = marks.call && (sample.state == STATE_RUNNING ||
-                                                             is_routine_wait(sample.state)),
-                               .own_line = stack_line_of(selection, marks.own)};
+    struct stack_group fresh = {
+        .is_leading = leader == track->process && track->tid == process->pid,
+        .sample = sample,
+        .function = view_function_id(selection, place),
+        .is_communicating = marks.call != VIEW_ROOT,
+        .hides_state =
+            marks.call && (sample.state == STATE_RUNNING || is_routine_wait(sample.state)),
+        .own_line = stack_line_of(selection, marks.own)};
     // That frame's line is left out of the key: there the thread is on the move.
     view_id moving = fresh.hides_state || sample.state == STATE_RUNNING ? place : VIEW_ROOT;
     uint64_t key = hash_combine(fresh.is_leading, fresh.hides_state ? STATE_COUNT : sample.state);
@@ -247,7 +249,7 @@ static void add_thread(struct job_snapshot *job, struct sample sample) {
         vector_push(&job->stacks->groups, fresh);
         job->stacks->leading_count += fresh.is_leading;
     }
-    struct rank_group *group = &job->stacks->groups.items[index];
+    struct stack_group *group = &job->stacks->groups.items[index];
     share_lines(selection, group, fresh.hides_state ? marks.call : node);
     if (group->own_line.line != fresh.own_line.line)
         group->own_line.line = 0;
@@ -258,7 +260,7 @@ static void add_thread(struct job_snapshot *job, struct sample sample) {
 
 // Of two groups of one size, that outside MPI is more likely what the other waits for.
 static int compare_groups(const void *left, const void *right) {
-    const struct rank_group *a = left, *b = right;
+    const struct stack_group *a = left, *b = right;
     return COMPARE(b->is_leading, a->is_leading)
                ?: COMPARE(a->tracks.count, b->tracks.count)
                ?: COMPARE(a->hides_state, b->hides_state)

@@ -16,7 +16,7 @@ static inline struct stack_line stack_line_of(const struct selection *selection,
 
 // Threads that are in the same place. What MPI does inside a call makes no difference, nor does the
 // line that a running function has reached.
-struct rank_group {
+struct stack_group {
     bool is_leading;      // each is the main thread of a rank; else they are any other threads
     struct sample sample; // the first thread's
     function_id function; // that names the place: the call into MPI, else the user's innermost
@@ -29,7 +29,7 @@ struct rank_group {
 };
 
 struct rank_stacks {
-    VECTOR(struct rank_group) groups; // the leading ones first, and among them the smallest
+    VECTOR(struct stack_group) groups; // the leading ones first, and among them the smallest
     size_t leading_count;
     rank_list ranks, unseen_ranks;
     rank_list repeated_ranks; // several processes are in MPI under this number

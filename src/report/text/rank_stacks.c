@@ -10,19 +10,19 @@
 enum { MAX_PLACES_IN_HEADLINE = 4, MAX_GROUPS_SHOWN = 12, MAX_LAUNCHERS_NAMED = 3 };
 
 // MPI's calls all have a second name, for profilers that wrap them.
-static const char *place_name(const struct profile *profile, const struct rank_group *group) {
+static const char *place_name(const struct profile *profile, const struct stack_group *group) {
     const char *name = profile_string(profile, profile->functions.items[group->function].name);
     return name + string_starts_with(name, "PMPI_");
 }
 
 static void append_place(struct text *text, const struct output *out, const struct profile *profile,
-                         const struct rank_group *group) {
+                         const struct stack_group *group) {
     text_append(text, " in ");
     text_append_name(text, out, place_name(profile, group));
 }
 
-static bool has_namesake(const struct rank_stacks *stacks, const struct rank_group *group) {
-    for (const struct rank_group *other = stacks->groups.items;
+static bool has_namesake(const struct rank_stacks *stacks, const struct stack_group *group) {
+    for (const struct stack_group *other = stacks->groups.items;
          other < stacks->groups.items + stacks->leading_count; other++)
         if (other != group && other->function == group->function &&
             other->own_line.line != group->own_line.line)
@@ -41,7 +41,7 @@ static void print_headline(struct output *out, const struct profile *profile,
     size_t count = MIN(stacks->leading_count, MAX_PLACES_IN_HEADLINE);
     for (size_t i = 0; i < count; i++) {
         // Where some are left out, the last one named is the largest.
-        const struct rank_group *group =
+        const struct stack_group *group =
             &stacks->groups.items[i + 1 < count ? i : stacks->leading_count - 1];
         text_append(&line, i ? "; " : "");
         text_append_ranks(&line, &group->ranks);
@@ -61,7 +61,7 @@ static void print_headline(struct output *out, const struct profile *profile,
 }
 
 static void append_threads(struct text *text, const struct profile *profile,
-                           const struct rank_group *group) {
+                           const struct stack_group *group) {
     const struct track *track = &profile->tracks.items[group->sample.track];
     bool is_process = track->tid == process_of_track(profile, group->sample.track)->pid;
     const char *noun = is_process ? "process" : "thread";
@@ -74,7 +74,7 @@ static void append_threads(struct text *text, const struct profile *profile,
 }
 
 static void print_heading(struct output *out, const struct profile *profile,
-                          const struct rank_group *group) {
+                          const struct stack_group *group) {
     const struct process *process = process_of_track(profile, group->sample.track);
     bool is_alone = group->tracks.count == 1;
     SCOPED_TEXT line = {0};
@@ -152,7 +152,7 @@ static void print_text(struct output *out, const struct selection *selection,
     print_doubts(out, stacks);
     size_t shown = 0;
     for (size_t i = 0; i < stacks->groups.count; i++) {
-        const struct rank_group *group = &stacks->groups.items[i];
+        const struct stack_group *group = &stacks->groups.items[i];
         if (shown >= MAX_GROUPS_SHOWN && i + 1 != stacks->leading_count)
             continue;
         shown++;
@@ -178,7 +178,7 @@ static void write_json(struct output *out, const struct selection *selection,
     json_number(json, "host_count", (double)stacks->host_count);
     json_begin_array(json, "rank_groups");
     for (size_t i = 0; i < stacks->leading_count; i++) {
-        const struct rank_group *group = &stacks->groups.items[i];
+        const struct stack_group *group = &stacks->groups.items[i];
         json_begin_object(json, NULL);
         write_ranks(json, "ranks", &group->ranks);
         json_string(json, "function", place_name(selection->profile, group));
