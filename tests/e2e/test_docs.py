@@ -39,6 +39,7 @@ def stage(tmp_path_factory):
     shutil.copytree(PROGRAMS / "manual", folder)
     (folder / "bin/python").symlink_to(SYSTEM_PYTHON)
     build("manual/solver.c", folder / "solver", "-ldl")
+    build("manual/solver.c", folder / "stencil", "-ldl", "-fopenmp")
     for name in ("event_loop", "server"):
         (folder / name).symlink_to("solver")
     run(SYSTEM_PYTHON, "-m", "cProfile", "-o", "model.prof", "model.py", cwd=folder)
@@ -144,7 +145,7 @@ def messages():
 
 
 def test_the_messages_quoted_are_the_programs(messages):
-    text = (PROJECT / "docs/reference/limits.md").read_text()
+    text = (PROJECT / "docs/troubleshooting.md").read_text()
     rows = "".join(re.findall(r"^\| message \|.*\n.*\n((?:\|.*\n)+)", text, re.M))
     quoted = [span for cell in re.findall(r"^\|([^|]*)", rows, re.M)
               for span in re.findall(r"`([^`]+)`", cell)]

@@ -12,9 +12,9 @@ def fit():
     solve(0.04)
 
 
-def pay_wages():
+def pay_benefits():
     solve(0.04)
 
 
 fit()
-pay_wages()
+pay_benefits()

@@ -14,6 +14,9 @@ __attribute__((noinline)) static void solve(const char *region, long event) {
 }
 
 int main(int count, char **words) {
+#ifdef _OPENMP
+#pragma omp parallel for
+#endif
     for (long event = 0; event < 12; event++)
         solve(event % 2 ? "TrackFit" : "CaloCluster", event);
     if (count > 1 && strcmp(words[1], "until-input-ends") == 0)
