@@ -85,6 +85,17 @@ def test_the_first_reading_downloads_and_record_does_not(packaged, tmp_path):
     assert "main" in named_rows(top(result))
 
 
+def test_ranks_and_repeats_get_their_names_too(packaged, tmp_path):
+    folder, files = packaged
+    command = [folder / "known", "plain", 0.1]
+    record(tmp_path / "runs", *command, options=["--repeat", 2])
+    for rank in "01":
+        record(tmp_path / "job", *command, env={"PMI_RANK": rank, "PMI_SIZE": "2"})
+    with serving(files, tmp_path) as (env, _):
+        for result in "runs", "job":
+            assert "main" in named_rows(ask("top", tmp_path / result, "--limit", "0", env=env))
+
+
 def test_stacks_downloads_too(packaged, tmp_path):
     folder, files = packaged
     with serving(files, tmp_path) as (env, _), running(folder / "states") as process:

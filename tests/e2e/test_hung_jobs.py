@@ -121,6 +121,12 @@ world.Recv(bytearray(1), source=2)
             "Rank 2 in MPI_Recv at model.py:6; ranks 0-1 in MPI_Recv at model.py:7.")
 
 
+def test_a_launcher_without_its_ranks_says_where_they_are(tmp_path):
+    (tmp_path / "srun").symlink_to("/bin/sh")
+    with running(tmp_path / "srun", "-c", "echo ready; read -r line") as launcher:
+        assert "no rank is shown: those of this srun" in auger("stacks", launcher.pid).stderr
+
+
 def test_what_is_no_job_gets_one_line(tmp_path):
     assert "needs a PID" in refusal("stacks", status=2)
     assert "nor a folder" in refusal("stacks", tmp_path, status=2)

@@ -3,6 +3,7 @@
 
 #include "base/launcher.h"
 #include "base/rank_list.h"
+#include "base/wildcards.h"
 #include "profile/model/facts.h"
 #include "profile/model/notes.h"
 #include "stream/properties.h"
@@ -31,11 +32,15 @@ static void describe_snapshot(struct ingest *ingest, size_t seen_count, int32_t 
     profile_set_fact_number(ingest->profile, FACT_IS_SNAPSHOT, 1);
     if (rank_count)
         profile_set_fact_number(ingest->profile, FACT_RANK_COUNT, rank_count);
-    vector_for_each (process, &ingest->profile->processes)
-        if (!seen_count && string_equals(profile_string(ingest->profile, process->name), "srun"))
+    vector_for_each (process, &ingest->profile->processes) {
+        const char *name = profile_string(ingest->profile, process->name);
+        if (!seen_count && !stream_property(&ingest->run, PROPERTY_IGNORES_CHILDREN) &&
+            name_matches(name, NAMES("srun", "mpirun*", "mpiexec*")))
             profile_add_note(ingest->profile, NOTE_RANK_MISSING,
-                             "Slurm's daemon starts the ranks, so only srun itself is shown: use "
-                             "--job, as `auger help stacks` shows");
+                             "no rank is shown: those of this %s run on other hosts, or under a "
+                             "scheduler's daemon. `auger help stacks` says how to reach them",
+                             name);
+    }
 }
 
 void ingest_add_ranks(struct ingest *ingest) {

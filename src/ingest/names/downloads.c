@@ -1,5 +1,6 @@
 #include "ingest/names/downloads.h"
 
+#include "base/text.h"
 #include "profile/model/notes.h"
 #include "profile/model/samples.h"
 #include "symbols/debuginfod.h"
@@ -40,7 +41,10 @@ char *download_debug_files(struct profile *profile) {
         struct binary_identity binary = {profile_string(profile, module->path),
                                          profile_string(profile, module->build_id),
                                          module->size_bytes, module->mtime_ns};
-        if (weights[id] <= least_weight)
+        // No server has the binaries of pip's wheels, and each question takes a round trip.
+        bool is_of_wheel =
+            strstr(binary.path, "/site-packages/") && !string_starts_with(binary.path, "/usr/");
+        if (weights[id] <= least_weight || is_of_wheel)
             continue;
         SCOPED_ERROR struct error *error = debuginfod_fetch(&binary, &cache_folder);
         if (error) {
