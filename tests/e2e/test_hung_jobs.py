@@ -121,6 +121,14 @@ world.Recv(bytearray(1), source=2)
             "Rank 2 in MPI_Recv at model.py:6; ranks 0-1 in MPI_Recv at model.py:7.")
 
 
+def test_one_call_from_two_functions_without_lines(tmp_path):
+    program = build("hung_ranks.c", tmp_path / "hung", "-g0", compiler="mpicc.mpich")
+    with job(*LAUNCHERS["mpich"], 3, program, "elsewhere") as launcher:
+        once_settled([([1], "MPI_Allreduce"), ([0, 2], "MPI_Allreduce")], launcher.pid)
+        assert words_of(launcher.pid).startswith(
+            "Rank 1 in MPI_Allreduce from go_astray; ranks 0,2 in MPI_Allreduce from add_up.")
+
+
 def test_a_launcher_without_its_ranks_says_where_they_are(tmp_path):
     (tmp_path / "srun").symlink_to("/bin/sh")
     with running(tmp_path / "srun", "-c", "echo ready; read -r line") as launcher:

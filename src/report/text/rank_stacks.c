@@ -24,10 +24,22 @@ static void append_place(struct text *text, const struct output *out, const stru
 static bool has_namesake(const struct rank_stacks *stacks, const struct stack_group *group) {
     for (const struct stack_group *other = stacks->groups.items;
          other < stacks->groups.items + stacks->leading_count; other++)
-        if (other != group && other->function == group->function &&
-            other->own_line.line != group->own_line.line)
+        if (other->function == group->function && other->hides_state && other != group)
             return true;
     return false;
+}
+
+// The line of the user's, or else the function, that tells two calls into MPI apart.
+static void append_origin(struct text *text, const struct output *out,
+                          const struct profile *profile, const struct stack_group *group) {
+    if (group->own_line.line) {
+        text_append(text, " at ");
+        text_append_place(text, profile, group->own_line.file, group->own_line.line, 0);
+    } else if (group->hides_state && group->lines.count > 1) {
+        function_id caller = group->own_line.function ?: vector_last(&group->lines)[-1].function;
+        text_append(text, " from ");
+        text_append_name(text, out, profile_string(profile, profile->functions.items[caller].name));
+    }
 }
 
 static void print_sentence(struct output *out, enum style style, struct text *text) {
@@ -46,10 +58,8 @@ static void print_headline(struct output *out, const struct profile *profile,
         text_append(&line, i ? "; " : "");
         text_append_ranks(&line, &group->ranks);
         append_place(&line, out, profile, group);
-        if (group->own_line.line && (!group->is_communicating || has_namesake(stacks, group))) {
-            text_append(&line, " at ");
-            text_append_place(&line, profile, group->own_line.file, group->own_line.line, 0);
-        }
+        if (!group->is_communicating || (group->hides_state && has_namesake(stacks, group)))
+            append_origin(&line, out, profile, group);
         if (!group->hides_state)
             text_printf(&line, " (%s)", state_phrase(group->sample.state));
     }
