@@ -85,14 +85,15 @@ def test_the_first_reading_downloads_and_record_does_not(packaged, tmp_path):
     assert "main" in named_rows(top(result))
 
 
-def test_ranks_and_repeats_get_their_names_too(packaged, tmp_path):
+def test_ranks_repeats_and_files_of_addresses_get_their_names_too(packaged, tmp_path):
     folder, files = packaged
     command = [folder / "known", "plain", 0.1]
     record(tmp_path / "runs", *command, options=["--repeat", 2])
     for rank in "01":
         record(tmp_path / "job", *command, env={"PMI_RANK": rank, "PMI_SIZE": "2"})
+    run(*command, env={"LD_PRELOAD": "libprofiler.so.0", "CPUPROFILE": str(tmp_path / "x.prof")})
     with serving(files, tmp_path) as (env, _):
-        for result in "runs", "job":
+        for result in "runs", "job", "x.prof":
             assert "main" in named_rows(ask("top", tmp_path / result, "--limit", "0", env=env))
 
 

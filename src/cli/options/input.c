@@ -1,12 +1,12 @@
 #include "cli/options/input.h"
 
-#include "base/file.h"
 #include "base/progress.h"
 #include "ingest/names/downloads.h"
 #include "profile/model/facts.h"
 #include "record/recording.h"
-#include "result/full_result.h"
 #include "result/recorded.h"
+
+#include <sys/stat.h>
 
 const struct command_option input_options[] = {
     {"debug-dir", 0, "DIR", "look here too for debug files, and name the addresses again", true},
@@ -42,15 +42,24 @@ void result_options_deinit(struct result_options *options) {
     vector_deinit(&options->owner_choices);
 }
 
+// A database has lost the addresses' origin, and a pipe cannot be read twice.
+static bool can_be_named_again(const char *path, const struct profile *profile) {
+    struct stat status;
+    if (stat(path, &status) != 0 || string_ends_with(path, ".db"))
+        return false;
+    if (profile_fact_number(profile, FACT_WAS_SYMBOLIZED) == 1)
+        return S_ISREG(status.st_mode);
+    return profile_is_recording(profile) &&
+           (profile->inputs.count || profile_fact_number(profile, FACT_RUN_COUNT) > 1);
+}
+
 // `record` never waits for a server: the first command that reads its result does.
 static struct error *open_with_downloads(const char *path, struct result_options *options,
                                          struct profile **profile) {
     SCOPED_PROFILE *first = NULL;
     TRY(result_open(path, options, &first));
-    SCOPED_FREE char *full_result = full_result_of(path);
-    bool has_addresses = (is_folder(path) || full_result) && profile_is_recording(first) &&
-                         (first->inputs.count || profile_fact_number(first, FACT_RUN_COUNT) > 1);
-    SCOPED_FREE char *cache_folder = has_addresses ? download_debug_files(first) : NULL;
+    SCOPED_FREE char *cache_folder =
+        can_be_named_again(path, first) ? download_debug_files(first) : NULL;
     if (!cache_folder) {
         *profile = TAKE(first);
         return NULL;

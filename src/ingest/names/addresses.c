@@ -300,6 +300,7 @@ struct error *addresses_name(const struct ingest_options *options, struct profil
     vector_for_each (node, &from->nodes)
         symbolizer.is_caller[from->nodes.items[node->parent].frame] = true;
     copy_labels(&symbolizer);
+    profile_set_fact_number(symbolizer.to, FACT_WAS_SYMBOLIZED, 1);
     TRY(name_modules(&symbolizer));
     copy_tree(&symbolizer);
     for (track_id track = 0; track < from->tracks.count; track++)

@@ -57,6 +57,7 @@
 #define FACT_LISTING_ORDER "listing_order" // as the report words it, such as "standard name"
 #define FACT_ADDRESS_KIND "address_kind"   // see enum address_kind
 // Numbers:
+#define FACT_WAS_SYMBOLIZED "was_symbolized" // 1 if the file held addresses, which auger named
 #define FACT_COLLECTION_SECONDS "collection_seconds" // garbage collection that no row shows
 
 void profile_set_fact_text(struct profile *profile, const char *key, const char *text);
