@@ -30,6 +30,13 @@ def test_diff_of_the_two_newest_across_a_rebuild(tmp_path):
     auger("diff", "new", "old", "--focus", "changed", "--fail-above", "0", cwd=tmp_path)
 
 
+def test_a_run_that_became_too_short_for_a_sample(tmp_path):
+    record(tmp_path / "old", build("two_loops.c", tmp_path / "two_loops", "-g0"), 8)
+    record(tmp_path / "new", "true")
+    assert verdicts(cwd=tmp_path)["changed"] == "faster"
+    assert verdicts("new", "old", cwd=tmp_path)["changed"] == "slower"
+
+
 def test_repeats_judge_the_total(program, tmp_path):
     record(tmp_path / "old", program, 1, options=["--repeat", "3"])
     record(tmp_path / "new", program, 8, options=["--repeat", "3"])

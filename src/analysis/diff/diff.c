@@ -130,6 +130,7 @@ void diff_add_run(struct diff *diff, enum side side, const struct selection *sel
     diff->has_ranks |= run_has_ranks(selection->profile);
     diff->was_held_up[side] |= run_was_held_up(selection->profile);
     diff->rank_counts[side] = MAX(run_size_of(selection->profile).ranks, 1);
+    diff->worker_counts[side] = run_worker_count(selection->profile);
     diff->run_count[side]++;
     diff->lacks_sample_counts |= !selection->sample_counts_known;
 }

@@ -49,7 +49,7 @@ struct diff {
     bool lacks_sample_counts; // in some run
     bool counts_waits;
     bool has_ranks;
-    size_t rank_counts[2];
+    size_t rank_counts[2], worker_counts[2];
     bool was_held_up[2]; // some run of that side, by a busy machine
     double t_limit;      // at 95 %, for these numbers of runs
 

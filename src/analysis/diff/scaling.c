@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-// A thread with less of the busiest one's CPU time is a helper.
-#define LEAST_WORKER_FRACTION 0.1
 #define LEAST_SHARED_FRACTION 0.2
 
 void job_scaling_deinit(struct job_scaling *scaling) {
@@ -17,35 +15,6 @@ void job_scaling_deinit(struct job_scaling *scaling) {
     vector_deinit(&scaling->functions);
     string_pool_deinit(&scaling->strings);
     id_map_deinit(&scaling->index);
-}
-
-struct life_event {
-    int64_t time_ns;
-    int change;
-};
-
-static int compare_events(const void *left, const void *right) {
-    const struct life_event *a = left, *b = right;
-    return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
-}
-
-// The most busy threads that lived at once, and at least one for each rank.
-static double count_workers(const struct profile *profile) {
-    int64_t most_ns = 0, alive = 0, most_alive = 1;
-    vector_for_each (track, &profile->tracks)
-        most_ns = MAX(most_ns, track->cpu_ns);
-    SCOPED_VECTOR(struct life_event) events = {0};
-    vector_for_each (track, &profile->tracks)
-        if ((double)track->cpu_ns > LEAST_WORKER_FRACTION * (double)most_ns) {
-            vector_push(&events, (struct life_event){track->start_ns, 1});
-            vector_push(&events, (struct life_event){track->end_ns, -1});
-        }
-    vector_sort(&events, compare_events);
-    vector_for_each (event, &events) {
-        alive += event->change;
-        most_alive = MAX(most_alive, alive);
-    }
-    return fmax((double)most_alive, (double)run_size_of(profile).ranks);
 }
 
 static uint32_t group_of(const struct selection *selection, const struct frame *frame) {
@@ -59,7 +28,7 @@ void job_scaling_add(struct job_scaling *scaling, const struct selection *select
     const struct profile *profile = selection->profile;
     double repeats = fmax(profile_fact_number(profile, FACT_RUN_COUNT), 1);
     vector_push(&scaling->runs,
-                (struct scaled_run){count_workers(profile),
+                (struct scaled_run){(double)run_worker_count(profile),
                                     profile_fact_number(profile, FACT_ELAPSED_SECONDS) / repeats,
                                     selection->total.weight / repeats});
     SCOPED_FREE uint32_t *groups = NEW_ARRAY(uint32_t, profile->frames.count);

@@ -108,6 +108,18 @@ static bool is_beyond_machine(const struct diff *diff, const struct diff_measure
            larger >= SMALLEST_FACTOR_BEYOND_MACHINE * smaller && larger - smaller > z * error;
 }
 
+// A run without samples says only that no function took longer than all of it.
+static bool is_beyond_empty_run(const struct diff *diff, const struct diff_measure *measure) {
+    for (enum side side = SIDE_OLD; side <= SIDE_NEW; side++) {
+        struct diff_measure bounded = *measure;
+        bounded.sums[side] = diff->total.sums[side];
+        if (!bounded.sums[side].amount.samples && measure->sums[!side].amount.samples &&
+            measure->mean[!side] > bounded.sums[side].amount.weight)
+            return is_beyond_machine(diff, &bounded);
+    }
+    return false;
+}
+
 // Student's t on the spread between runs. A few runs may agree by luck, so the spread is never
 // taken for less than sampling alone would cause.
 static bool judge_repeats(const struct diff *diff, struct diff_measure *measure) {
@@ -140,7 +152,8 @@ void diff_judge(const struct diff *diff, struct diff_measure *measure) {
         is_sure = !diff->counts_waits && is_beyond_machine(diff, measure);
     else
         is_sure = judge_single_runs(diff, measure) ||
-                  (measure->margin >= 0 && is_beyond_machine(diff, measure));
+                  (measure->margin >= 0 && is_beyond_machine(diff, measure)) ||
+                  is_beyond_empty_run(diff, measure);
     measure->verdict = !is_sure                   ? CHANGE_UNCLEAR
                        : diff_change(measure) > 0 ? CHANGE_SLOWER
                                                   : CHANGE_FASTER;

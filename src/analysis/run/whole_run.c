@@ -105,3 +105,34 @@ struct run_size run_size_of(const struct profile *profile) {
     }
     return (struct run_size){threads.count, processes.count, ranks.count};
 }
+
+// A thread with less of the busiest one's CPU time is a helper.
+#define LEAST_WORKER_FRACTION 0.1
+
+struct life_event {
+    int64_t time_ns;
+    int change;
+};
+
+static int compare_events(const void *left, const void *right) {
+    const struct life_event *a = left, *b = right;
+    return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->change, b->change);
+}
+
+size_t run_worker_count(const struct profile *profile) {
+    int64_t most_ns = 0, alive = 0, most_alive = 1;
+    vector_for_each (track, &profile->tracks)
+        most_ns = MAX(most_ns, track->cpu_ns);
+    SCOPED_VECTOR(struct life_event) events = {0};
+    vector_for_each (track, &profile->tracks)
+        if ((double)track->cpu_ns > LEAST_WORKER_FRACTION * (double)most_ns) {
+            vector_push(&events, (struct life_event){track->start_ns, 1});
+            vector_push(&events, (struct life_event){track->end_ns, -1});
+        }
+    vector_sort(&events, compare_events);
+    vector_for_each (event, &events) {
+        alive += event->change;
+        most_alive = MAX(most_alive, alive);
+    }
+    return MAX((size_t)most_alive, run_size_of(profile).ranks);
+}

@@ -18,6 +18,8 @@ struct run_size {
     size_t threads, processes, ranks;
 };
 struct run_size run_size_of(const struct profile *profile);
+// The most busy threads that lived at once, and at least one for each rank.
+size_t run_worker_count(const struct profile *profile);
 
 bool run_failed(const struct profile *profile);
 // Whether pauses or record's own filters left some of it out.

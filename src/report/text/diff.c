@@ -248,6 +248,12 @@ void print_diff(struct output *out, const struct selection *selection,
         output_line(out, STYLE_PLAIN,
                     "The runs have %zu and %zu ranks: `auger scaling` says what does not scale.",
                     diff->rank_counts[SIDE_OLD], diff->rank_counts[SIDE_NEW]);
+    else if (diff->worker_counts[SIDE_NEW] >= 2 * diff->worker_counts[SIDE_OLD] ||
+             diff->worker_counts[SIDE_OLD] >= 2 * diff->worker_counts[SIDE_NEW])
+        output_line(
+            out, STYLE_PLAIN,
+            "The runs have %zu and %zu busy threads: `auger scaling` says what does not scale.",
+            diff->worker_counts[SIDE_OLD], diff->worker_counts[SIDE_NEW]);
     const struct diff *overview = out->format == OUTPUT_TEXT ? diff_overview(tables) : NULL;
     print_tally(out, overview ?: diff);
     if (overview) {
