@@ -34,7 +34,11 @@ static bool is_in_package(const struct rule_context *context, node_id node, cons
     const struct function *function = profile_node_function(context->profile, node);
     const char *path = function->module ? function_module_path(context->profile, function)
                                         : profile_string(context->profile, function->file);
-    return find_word(path, package) != NULL;
+    // conda keeps a package's binaries apart from it, as lib/libtorch_cpu.so.
+    const char *name = path_base_name(path);
+    name += function->module && string_starts_with(name, "lib") ? strlen("lib") : 0;
+    return find_word(path, package) || (function->module && string_starts_with(name, package) &&
+                                        strchr("_-.", name[strlen(package)]));
 }
 
 // A few samples may fall in a package that is never used: its hooks for fork and exit.
@@ -45,6 +49,7 @@ static bool is_used_later(const struct rule_context *context, struct marks impor
         const struct stack_summary *stack = &context->stacks[*leaf];
         if (stack->own && !mark_of(imports, *leaf) &&
             (is_in_package(context, stack->called, package->detail) ||
+             is_in_package(context, stack->python, package->detail) ||
              is_in_package(context, stack->blamed_frame, package->detail)))
             weight += node_unclaimed(context, *leaf);
     }
