@@ -11,7 +11,7 @@ from table import HEADER
 
 # Each is a module with a measure() that yields rows. Its docstring is its heading and its method.
 BENCHMARKS = ["pause", "slowdown", "footprint", "long_run", "outside", "regions", "memory",
-              "answer", "parsing", "symbols", "explain", "remedies",
+              "answer", "parsing", "symbols", "explain", "loops", "remedies",
               "imports", "msprof", "cluster", "viewer"]
 
 
