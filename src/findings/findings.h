@@ -64,6 +64,7 @@ struct findings {
     VECTOR(struct finding) list; // largest first
     struct arena strings;
     double tunable_pct[TUNABLE_COUNT]; // of a recording's time; they overlap
+    bool speak_of_loops;               // so `auger loops` has more to say
 };
 
 // Fills zeroed `findings`. Unless one overlaps, no time is in two of them.

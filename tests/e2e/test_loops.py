@@ -105,6 +105,58 @@ def test_vectors_are_where_the_compiler_says(compiler, bits, target):
     assert loops["bessel"]["callees"] == "j0" and loops["continued"]["divisions"] >= 1
 
 
+def test_what_ties_one_round_to_the_next(tmp_path):
+    bodies = {"tied": ("x[i] = y[i] / (x[i - 1] + 2); y[i] = 1;", "recurrence"),
+              "tied_backwards": ("x[-i] = y[i] / (x[1 - i] + 2); y[i] = 1;", "recurrence"),
+              "ahead": ("x[i] = y[i] / (x[i + 1] + 2); y[i] = 1;", "none-seen"),
+              "summed": ("x[0] += y[i] * 2; y[0] += y[i];", "reduction"),
+              "stored": ("x[0] += y[i] * 2;", "reduction")}
+    Path("a.c").write_text("\n".join([
+        "#include <time.h>", "double a[2000], b[1000];",
+        *(f"__attribute__((noipa)) void {name}(long n, double *x, double *y) {{"
+          f" for (long i = 1; i < n; i++) {{ {body} }} }}" for name, (body, _) in bodies.items()),
+        "int main(void) { while (clock() < 200000) for (int i = 0; i < 20; i++) {",
+        *(f"{name}(900, a + 1000, b);" for name in bodies), "} }"]))
+    program = build(tmp_path / "a.c", tmp_path / "a", "-fno-tree-vectorize")
+    record("r", program, options=["-F", 5000])
+    loops = hottest_loops("r")
+    with statistically():
+        assert set(bodies) <= set(loops)
+    assert {name: loops[name]["obstacle"] for name in bodies} == {
+        name: obstacle for name, (_, obstacle) in bodies.items()}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_scalar_twin_is_not_taken_for_a_loop_without_vectors(compiler, tmp_path):
+    Path("a.c").write_text("""#include <time.h>
+        float x[99], y[99];
+        __attribute__((noinline)) void scale(int n, float *to, const float *from) {
+            for (int i = 0; i < n; i++)
+                to[i] = from[i] * from[i] + 1; }
+        int main(int argc, char **argv) {
+            while (clock() < 200000)
+                for (int i = 0; i < 10000; i++) scale(60 + argc, x + argc, x); }""")
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "-O3", compiler=compiler))
+    assert hottest_loops("r")["scale"]["obstacle"] == "vector-twin"
+    assert "scalar-loop" not in str(ask("explain", "r"))
+
+
+def test_a_hot_spot_says_what_its_loop_is_and_regions_keep_their_names(tmp_path):
+    Path("a.c").write_text("""#include <time.h>
+        volatile double kept;
+        int main(void) {
+            #pragma omp parallel num_threads(1)
+            while (clock() < 200000) {
+                double x = kept;
+                for (int i = 0; i < 100000; i++) x = x * x * 0.25 + 0.5;
+                kept = x; } }""")
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "-fopenmp"))
+    assert "each round needs the result" in ask("explain", "r")["hotspots"][0]["evidence"]
+    assert "auger loops" in auger("report", "r").stdout
+    name = ask("loops", "r")["rows"][0]["function"]
+    assert name == ask("top", "r")["rows"][0]["function"] and ask("source", name, "r", "--asm")
+
+
 NEST = """#include <time.h>
 double grid[512][512];
 __attribute__((noipa)) void sweep(int n) {
@@ -198,6 +250,7 @@ def test_scaling_names_the_function_that_every_thread_repeats(tmp_path):
         for answer, expected in ((strong, [50, 100]), (weak, [100, 200])):
             found = {row["function"]: row["efficiency_pct"] for row in answer["rows"]}
             assert [found["repeated"], found["divided"]] == pytest.approx(expected, rel=0.15)
+    assert "`auger scaling`" in auger("diff", "1", "2").stdout
     assert "smallest run first" in auger("scaling", "2", "1", status=1).stderr
     recorded_nest(tmp_path)
     assert "one program" in auger("scaling", "r", "2", status=1).stderr

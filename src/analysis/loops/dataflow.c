@@ -2,6 +2,7 @@
 #include "analysis/loops/dataflow.h"
 
 #include "analysis/loops/constants.h"
+#include "analysis/loops/dependences.h"
 
 enum { LONG_STRIDE_BYTES = 256, WIDEST_ELEMENT_BYTES = 16, MOST_ARRAYS = 64, LARGEST_LOOP = 4096 };
 #define LARGEST_CHANGE (INT64_C(1) << 30)
@@ -13,7 +14,6 @@ struct round_change {
 };
 
 typedef struct round_change register_changes[GENERAL_REGISTER_COUNT];
-typedef VECTOR(const struct instruction *) instruction_list;
 
 static bool is_still(struct round_change change) {
     return change.kind == BY_CONSTANT && !change.amount;
@@ -210,27 +210,6 @@ static void follow_addresses(const struct routine *routine, struct machine_loop 
     loop->is_transposed &= loop->is_crossed;
 }
 
-// A value that comes round to its own register is a reduction if it is only ever added to, and else
-// a recurrence.
-static void follow_value(struct machine_loop *loop, const instruction_list *body, uint32_t start) {
-    uint32_t holders = start;
-    bool is_computed = false, is_used = false;
-    vector_for_each (each, body) {
-        const struct instruction *instruction = *each;
-        uint32_t read = instruction->vector_reads & holders;
-        bool only_moves = (instruction->traits & IS_MOVE) && !(instruction->traits & IS_STORE);
-        is_computed |= read && (instruction->traits & IS_FLOAT_ARITHMETIC);
-        is_used |= (read & ~instruction->addend) && !only_moves;
-        holders =
-            read ? holders | instruction->vector_writes : holders & ~instruction->vector_writes;
-    }
-    bool is_written = false;
-    vector_for_each (instruction, body)
-        is_written |= ((*instruction)->vector_writes & start) != 0;
-    if (is_written && is_computed && (holders & start))
-        *(is_used ? &loop->has_recurrence : &loop->has_reduction) = true;
-}
-
 void routine_follow_registers(struct routine *routine) {
     routine_fold_constants(routine);
     vector_for_each (loop, &routine->loops) {
@@ -240,7 +219,6 @@ void routine_follow_registers(struct routine *routine) {
         SCOPED_LIST(instruction_list) body = {0};
         uint64_t written = list_body(routine, loop - routine->loops.items, loop->entry, &body);
         follow_addresses(routine, loop, &body, written);
-        for (int i = 0; i < 32; i++)
-            follow_value(loop, &body, 1u << i);
+        find_dependences(loop, &body);
     }
 }

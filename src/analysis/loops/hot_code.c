@@ -1,6 +1,8 @@
 #include "analysis/loops/hot_code.h"
 
 #include "analysis/loops/dataflow.h"
+#include "analysis/select/names.h"
+#include "runtimes/roles.h"
 
 #include <math.h>
 
@@ -159,6 +161,28 @@ static void add_times(const struct selection *selection, struct hot_code *code) 
     }
 }
 
+static bool are_of_one_source_loop(const struct machine_loop *a, const struct machine_loop *b) {
+    return a->place && b->place && a->place->line && a->place->line == b->place->line &&
+           a->place->file == b->place->file && a->is_innermost && b->is_innermost &&
+           a->depth == b->depth && !a->float_count == !b->float_count &&
+           !a->division_count == !b->division_count && a->call_count == b->call_count;
+}
+
+// A loop that must be scalar is another part of its line, not a twin.
+static void find_vector_twins(struct routine *routine) {
+    vector_for_each (loop, &routine->loops) {
+        if (!(loop->total.weight > 0) || loop_is_vector(loop) || loop->has_recurrence)
+            continue;
+        double twins_weight = 0;
+        vector_for_each (other, &routine->loops)
+            if (loop_is_vector(other) && are_of_one_source_loop(loop, other)) {
+                loop->has_vector_twin = true;
+                twins_weight += other->total.weight;
+            }
+        loop->outweighs_twin = loop->has_vector_twin && loop->total.weight > twins_weight;
+    }
+}
+
 void hot_code_read(const struct selection *selection, struct hot_code *code) {
     const struct profile *profile = selection->profile;
     vector_resize(&code->routines, profile->machine_code.count);
@@ -169,16 +193,32 @@ void hot_code_read(const struct selection *selection, struct hot_code *code) {
     vector_sort(&code->routines, compare_routines);
     add_places(profile, code);
     add_times(selection, code);
-    vector_for_each (routine, &code->routines)
+    vector_for_each (routine, &code->routines) {
         routine_follow_registers(routine);
+        find_vector_twins(routine);
+    }
+}
+
+// OpenMP's regions get their names after the lines are stored.
+const char *instruction_function(const struct profile *profile, const struct routine *routine,
+                                 const struct instruction_line *place) {
+    const char *name = profile_string(profile, place->function);
+    bool is_region = native_roles(name, "") & ROLE_PARALLEL_REGION;
+    return is_region && routine->function ? name_of_function(profile, routine->function) : name;
 }
 
 double loop_vector_pct(const struct machine_loop *loop) {
     return loop->float_count ? 100.0 * loop->packed_float_count / loop->float_count : NAN;
 }
 
+bool loop_is_vector(const struct machine_loop *loop) {
+    return loop->vector_bits && !(loop_vector_pct(loop) < LEAST_VECTOR_PCT);
+}
+
 enum obstacle loop_obstacle(const struct machine_loop *loop) {
     const uint32_t *strides = loop->stride_counts;
+    if (loop->has_vector_twin)
+        return OBSTACLE_TWIN;
     if (!loop->is_innermost || !(loop_vector_pct(loop) < LEAST_VECTOR_PCT))
         return OBSTACLE_NONE;
     return loop->call_count                                 ? OBSTACLE_CALL
@@ -195,7 +235,8 @@ enum obstacle loop_obstacle(const struct machine_loop *loop) {
 }
 
 const char *obstacle_key(enum obstacle obstacle) {
-    static const char *const keys[] = {NULL,       "call",   "atomic",    "recurrence", "branch",
-                                       "indirect", "stride", "reduction", "none-seen",  NULL};
+    static const char *const keys[] = {NULL,         "vector-twin", "call",     "atomic",
+                                       "recurrence", "branch",      "indirect", "stride",
+                                       "reduction",  "none-seen",   NULL};
     return keys[obstacle];
 }

@@ -23,12 +23,18 @@ struct code_location {
 struct code_location hot_code_find(const struct hot_code *code, const struct profile *profile,
                                    const struct frame *frame);
 
+// The name of the function that a line of the routine is in, as every other report has it.
+const char *instruction_function(const struct profile *profile, const struct routine *routine,
+                                 const struct instruction_line *place);
+
 // Of its floating-point arithmetic; NAN if it has none.
 double loop_vector_pct(const struct machine_loop *loop);
+bool loop_is_vector(const struct machine_loop *loop);
 
 // What in the code of a scalar loop keeps it from using vectors. The first that applies.
 enum obstacle {
     OBSTACLE_NONE, // it uses them, or is no innermost loop of arithmetic
+    OBSTACLE_TWIN, // none: it is the scalar twin of a vector loop
     OBSTACLE_CALL,
     OBSTACLE_ATOMIC,
     OBSTACLE_RECURRENCE,

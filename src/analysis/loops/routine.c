@@ -192,6 +192,22 @@ static void count_instruction(struct machine_loop *loop, const struct instructio
         loop->vector_bits = MAX(loop->vector_bits, instruction->vector_bits);
 }
 
+// A compiler may do the arithmetic of single integers in vector registers.
+static void drop_vectors_of_one_element(struct routine *routine) {
+    enum { STORES = 1, MOVES_SEVERAL = 2, WIDEST_ELEMENT_BYTES = 8 };
+    SCOPED_FREE uint8_t *accesses = NEW_ARRAY(uint8_t, routine->loops.count);
+    vector_for_each (step, &routine->steps)
+        if (step->loop != NO_LOOP)
+            accesses[step->loop] |= (step->instruction.traits & IS_STORE ? STORES : 0) |
+                                    (step->instruction.access_bytes > WIDEST_ELEMENT_BYTES ||
+                                             step->instruction.traits & IS_GATHER
+                                         ? MOVES_SEVERAL
+                                         : 0);
+    for (size_t i = 0; i < routine->loops.count; i++)
+        if (accesses[i] == STORES && !routine->loops.items[i].packed_float_count)
+            routine->loops.items[i].vector_bits = 0;
+}
+
 static void count_instructions(struct routine *routine) {
     vector_for_each (step, &routine->steps)
         if (step->loop != NO_LOOP)
@@ -204,6 +220,7 @@ static void count_instructions(struct routine *routine) {
             (step->instruction.traits & IS_STORE))
             loop->vector_bits = MAX(loop->vector_bits, step->instruction.vector_bits);
     }
+    drop_vectors_of_one_element(routine);
     vector_for_each (loop, &routine->loops)
         loop->branch_count -= loop->branch_count > 0;
 }

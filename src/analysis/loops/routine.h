@@ -49,6 +49,11 @@ struct machine_loop {
     bool is_crossed;    // an array has a long or variable stride here, and the unit one outside
     bool is_transposed; // another has those the other way round
     bool has_reduction, has_recurrence, has_constant_divisor;
+    bool has_sum_in_memory; // one that each round loads and stores again
+    // It is scalar, but the compiler made a vector loop of the same source too. This one does the
+    // rounds that are left over, or all of them if a test at run time says so.
+    bool has_vector_twin;
+    bool outweighs_twin;
 
     struct amount total; // with all that runs inside it
     struct amount self;  // with what it calls, but without any other loop

@@ -1,4 +1,4 @@
-// Not a diagnosis, and no advice: where the time goes that no rule or entry has taken. The calls of
+// Not a diagnosis: where the time goes that no rule or entry has taken. The calls of
 // one library function on several lines stand together. Then a line that hands its work to a
 // library or to one large operation stands alone, and the rest goes by function.
 #include "analysis/tables/expressions.h"
@@ -8,6 +8,7 @@
 #include "findings/sites/calls.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/frames.h"
+#include "findings/sites/loop_words.h"
 #include "findings/sites/steps.h"
 #include "profile/model/roles.h"
 
@@ -17,6 +18,7 @@
 #define MIN_UNDERLINED_FRACTION 0.25
 #define MIN_NAMED_PCT 0.2
 #define MIN_KERNEL_FRACTION 0.3
+#define MIN_NARROW_PCT 30.0
 
 typedef VECTOR(struct site *) site_group;
 
@@ -100,8 +102,16 @@ static struct finding *emit_group(struct rule_context *context, const site_group
     if (!context_is_notable(context, amount, MIN_HOTSPOT_PCT))
         return NULL;
     const char *evidence = evidence_of(context, group, amount.weight);
+    const struct site *chief = group->items[0];
+    struct loop_words loops = {0};
+    if (!*evidence && !context->stacks[chief->stacks.items->leaf].python)
+        loops = describe_loops(context, &candidates);
     struct finding *finding = emit_finding(context, &candidates, MIN_HOTSPOT_PCT);
-    finding->evidence = evidence;
+    finding->evidence = loops.evidence ?: evidence;
+    // The catalogue speaks to those who compile the code themselves.
+    if (loops.is_narrow && !chief->function && finding->share.pct >= MIN_NARROW_PCT)
+        finding->advice = "this program was built for any x86-64. Install a build for AVX2 or "
+                          "later, or compile it for this machine.";
     finding->is_hotspot = true;
     finding->gain = GAIN_UNKNOWN;
     finding->title = title_of_work(context, finding->function);

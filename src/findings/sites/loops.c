@@ -18,11 +18,11 @@ struct code_location running_loop(struct rule_context *context, node_id leaf) {
     return at.loop ? at : (struct code_location){0};
 }
 
-static uint32_t qualities_of(const struct profile *profile, struct code_location at) {
+uint32_t loop_qualities(const struct profile *profile, struct code_location at) {
     const struct machine_loop *loop = at.loop;
     enum obstacle obstacle = loop_obstacle(loop);
     double least = LEAST_FRACTION_IN_INSTRUCTION * loop->own_weight;
-    bool is_vector = loop->vector_bits && obstacle == OBSTACLE_NONE;
+    bool is_vector = loop_is_vector(loop);
     bool is_long = loop->parent == NO_LOOP || at.routine->loops.items[loop->parent].own_weight <
                                                   MOST_FRACTION_AROUND_LONG_LOOP * loop->own_weight;
     const bool holds[] = {
@@ -43,6 +43,8 @@ static uint32_t qualities_of(const struct profile *profile, struct code_location
                         loop->stride_counts[STRIDE_UNIT] &&
                         (loop->longest_stride_bytes || loop->stride_counts[STRIDE_VARIABLE]),
         [LOOP_TRANSPOSES] = loop->is_transposed,
+        [LOOP_BYPASSES_VECTORS] = loop->outweighs_twin,
+        [LOOP_SUMS_IN_MEMORY] = loop->has_sum_in_memory && !is_vector && !loop->has_recurrence,
     };
     uint32_t qualities = 0;
     for (size_t i = 0; i < ARRAY_COUNT(holds); i++)
@@ -58,7 +60,7 @@ uint32_t site_loop_qualities(struct rule_context *context, const struct site *si
             continue;
         struct code_location at = running_loop(context, stack->leaf);
         uint32_t qualities =
-            at.loop && at.loop->is_innermost ? qualities_of(context->profile, at) : 0;
+            at.loop && at.loop->is_innermost ? loop_qualities(context->profile, at) : 0;
         for (int i = 0; i < LOOP_QUALITY_COUNT; i++)
             weights[i] +=
                 qualities >> i & 1 ? context->selection->profile_node_self[stack->leaf].weight : 0;

@@ -5,5 +5,7 @@
 
 // A bit for each enum loop_quality. 0 unless most of the site's time is in innermost loops.
 uint32_t site_loop_qualities(struct rule_context *context, const struct site *site);
+// The same for one innermost loop.
+uint32_t loop_qualities(const struct profile *profile, struct code_location at);
 // The loop whose own instruction was running on top of that stack, or nothing.
 struct code_location running_loop(struct rule_context *context, node_id leaf);

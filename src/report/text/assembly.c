@@ -65,7 +65,7 @@ static void add_step(struct assembly_page *page, struct notation *notation,
     table_number(table, depth);
     table_style(table, pct >= HOT_PCT ? STYLE_BOLD : STYLE_PLAIN);
     table_text(table, instruction.bytes);
-    table_text(table, selection_string(selection, place->function));
+    table_text(table, instruction_function(selection->profile, routine, place));
     table_text(table, selection_string(selection, place->file));
     table_style(table, STYLE_DIM);
     table_number(table, is_new_line && place->line ? (double)place->line : NAN);

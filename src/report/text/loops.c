@@ -10,6 +10,7 @@
 #include <math.h>
 
 #define LEAST_SHOWN_PCT 0.5
+#define LEAST_CALLED_FRACTION 0.02
 enum { MOST_CALLEES = 3, NOTABLE_PCT = 20 };
 
 static const struct column columns[] = {{"self", "Self", COLUMN_WEIGHT, 3},
@@ -80,6 +81,16 @@ static void append_callees(struct text *text, const struct profile *profile,
         }
 }
 
+// Calls that handle errors or rare cases have next to none.
+static bool calls_take_time(struct listed_loop listed) {
+    double weight = 0;
+    vector_for_each (step, &listed.routine->steps)
+        if (step->loop == listed.loop - listed.routine->loops.items &&
+            step->instruction.flow == FLOW_CALL)
+            weight += step->called;
+    return weight > LEAST_CALLED_FRACTION * listed.loop->self.weight;
+}
+
 static void append_strides(struct text *text, const struct machine_loop *loop) {
     static const char *const keys[STRIDE_COUNT] = {NULL,       "unit",     "short",  "long",
                                                    "variable", "indirect", "unknown"};
@@ -102,19 +113,22 @@ static void append_item(struct text *text, bool applies, const char *words) {
         text_printf(text, "%s%s", text->length ? ", " : "", words);
 }
 
-static void append_contents(struct text *text, const struct machine_loop *loop,
-                            const char *callees) {
+static void append_contents(struct text *text, const struct machine_loop *loop, const char *callees,
+                            bool is_calling) {
     enum obstacle obstacle = loop_obstacle(loop);
-    if (loop->call_count)
+    if (is_calling)
         text_printf(text, "calls %s", *callees ? callees : "through a pointer");
+    append_item(text, obstacle == OBSTACLE_TWIN, "scalar twin of a vector loop");
     append_item(text, obstacle == OBSTACLE_RECURRENCE, "needs the round before");
-    append_item(text, obstacle == OBSTACLE_REDUCTION, "sums in order");
+    append_item(text, obstacle == OBSTACLE_REDUCTION,
+                loop->has_sum_in_memory ? "sums in memory" : "sums in order");
     append_count(text, loop->atomic_count, "atomic", 100 * loop->atomic_weight / loop->self.weight);
     append_count(text, loop->division_count, "division",
                  100 * loop->division_weight / loop->self.weight);
     append_count(text, loop->root_count, "square root", 0);
     append_count(text, loop->gather_count, "gather", 0);
-    if (loop->longest_stride_bytes) {
+    // A vector loop often steps through a short list of indices or records.
+    if (loop->stride_counts[STRIDE_LONG] || (loop->longest_stride_bytes && !loop_is_vector(loop))) {
         begin_item(text);
         text_printf(text, "stride of %s bytes",
                     words_for_count((double)loop->longest_stride_bytes).text);
@@ -126,16 +140,21 @@ static void append_contents(struct text *text, const struct machine_loop *loop,
         text_printf(text, "%u branch%s", loop->branch_count, loop->branch_count > 1 ? "es" : "");
     }
     append_item(text, !loop->is_innermost, "inner loops");
+    if (loop->call_count && !is_calling)
+        text_printf(text, "%smay call %s", text->length ? ", " : "",
+                    *callees ? callees : "through a pointer");
 }
 
 static struct words words_for_vectors(const struct machine_loop *loop) {
     struct words words = {""};
-    if (loop->float_count && loop->vector_bits)
+    if (loop->packed_float_count && !loop_is_vector(loop))
+        snprintf(words.text, sizeof words.text, "%.0f %% scalar", 100 - loop_vector_pct(loop));
+    else if (loop->packed_float_count)
         snprintf(words.text, sizeof words.text, "%.0f %%, %u bits", loop_vector_pct(loop),
                  loop->vector_bits);
-    else if (loop->vector_bits)
+    else if (loop_is_vector(loop))
         snprintf(words.text, sizeof words.text, "%u bits", loop->vector_bits);
-    else if (loop->float_count)
+    else if (loop->float_count || loop->has_vector_twin)
         snprintf(words.text, sizeof words.text, "scalar");
     return words;
 }
@@ -156,7 +175,7 @@ static void add_place(struct table *table, struct listed_loop listed) {
     vector_for_each (other, &listed.routine->loops)
         inner_count += other->parent == loop - listed.routine->loops.items;
     table->out->place = (struct output_place){listed.routine->function, place->file, place->line};
-    table_text(table, profile_string(profile, place->function));
+    table_text(table, instruction_function(profile, listed.routine, place));
     table_text(table, path_base_name(profile_string(profile, profile->modules.items[module].path)));
     table_text(table, profile_string(profile, place->file));
     table_number(table, place->line ? (double)place->line : NAN);
@@ -173,7 +192,7 @@ static void add_row(struct table *table, struct listed_loop listed) {
     SCOPED_TEXT callees = {0}, strides = {0}, contents = {0};
     append_callees(&callees, table->selection->profile, listed);
     append_strides(&strides, loop);
-    append_contents(&contents, loop, text_string(&callees));
+    append_contents(&contents, loop, text_string(&callees), calls_take_time(listed));
     table_number(table, loop->self.weight);
     table_share(table, share_of(table->selection, loop->self));
     table_number(table, loop->total.weight);

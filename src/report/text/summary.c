@@ -279,6 +279,8 @@ static void print_next_steps(struct output *out, const struct summary *summary,
         append_step(&line, out, "top", NULL, options.profile_name);
     append_step(&line, out, summary->lists_findings ? "explain" : "tree", NULL,
                 options.profile_name);
+    if (summary->findings.speak_of_loops)
+        append_step(&line, out, "loops", NULL, options.profile_name);
     if (selection_has_waits(summary->selection))
         append_step(&line, out, "threads", NULL, options.profile_name);
     append_step(&line, out, "view", NULL, options.profile_name);

@@ -1,0 +1,60 @@
+#include "findings/sites/loop_words.h"
+
+#include "findings/sites/loops.h"
+#include "profile/model/facts.h"
+
+#define LEAST_FRACTION_OF_ONE_KIND 0.6
+
+// A scalar loop's kind is its obstacle, and a vector loop's comes after those, by its width.
+enum {
+    KIND_NARROW = OBSTACLE_UNKNOWN + 1,
+    KIND_VECTOR,
+    WIDTH_STEP_BITS = 64,
+    KIND_COUNT = KIND_VECTOR + 2048 / WIDTH_STEP_BITS + 1
+};
+
+static const char *const reasons[OBSTACLE_UNKNOWN + 1] = {
+    [OBSTACLE_CALL] = ", and holds a call",
+    [OBSTACLE_ATOMIC] = ", and holds an atomic update",
+    [OBSTACLE_RECURRENCE] = ": each round needs the result of the one before",
+    [OBSTACLE_BRANCH] = ", and branches",
+    [OBSTACLE_INDIRECT] = ", and reaches its data through indices or pointers",
+    [OBSTACLE_STRIDE] = ", and does not take neighbouring elements in turn",
+    [OBSTACLE_REDUCTION] = ", adding them in order",
+};
+
+// OBSTACLE_NONE where there is nothing to say.
+static size_t kind_of(const struct profile *profile, struct code_location at) {
+    if (!at.loop || !at.loop->float_count)
+        return OBSTACLE_NONE;
+    if (!loop_is_vector(at.loop))
+        return at.loop->has_vector_twin ? OBSTACLE_NONE : loop_obstacle(at.loop);
+    uint32_t narrow = 1u << LOOP_NARROW | 1u << LOOP_ARITHMETIC;
+    if ((loop_qualities(profile, at) & narrow) == narrow)
+        return KIND_NARROW;
+    return MIN(KIND_VECTOR + at.loop->vector_bits / WIDTH_STEP_BITS, KIND_COUNT - 1);
+}
+
+struct loop_words describe_loops(struct rule_context *context,
+                                 const struct candidates *candidates) {
+    double weights[KIND_COUNT] = {0};
+    vector_for_each (candidate, &candidates->list)
+        weights[kind_of(context->profile, running_loop(context, candidate->leaf))] +=
+            node_unclaimed(context, candidate->leaf);
+    size_t kind = heaviest_index(weights, KIND_COUNT);
+    if (kind == OBSTACLE_NONE ||
+        weights[kind] < LEAST_FRACTION_OF_ONE_KIND * candidates_amount(context, candidates).weight)
+        return (struct loop_words){0};
+    context->findings->speak_of_loops = true;
+    if (kind == KIND_NARROW)
+        return (struct loop_words){
+            context_format(context,
+                           "Its loop uses vectors of 128 bits, and this processor has %.0f.",
+                           profile_fact_number(context->profile, FACT_VECTOR_BITS)),
+            true};
+    if (kind >= KIND_VECTOR)
+        return (struct loop_words){context_format(context, "Its loop uses vectors of %zu bits.",
+                                                  (kind - KIND_VECTOR) * WIDTH_STEP_BITS)};
+    return (struct loop_words){
+        context_format(context, "Its loop works on one number at a time%s.", reasons[kind] ?: "")};
+}
