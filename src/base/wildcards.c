@@ -4,13 +4,20 @@
 
 #include <fnmatch.h>
 
-// Every function meets hundreds of patterns, and nearly all fail on their first plain text.
-static bool has_first_text(const char *name, const char *pattern) {
-    if (*pattern == '*')
-        return memmem(name, strlen(name), pattern + 1, strcspn(pattern + 1, "*?[\\"));
+static bool begins_alike(const char *name, const char *pattern) {
     while (*pattern && *pattern == *name)
         pattern++, name++;
     return !*pattern || *pattern == '*' || *pattern == '?' || *pattern == '[' || *pattern == '\\';
+}
+
+// Every function meets hundreds of patterns, and nearly all fail on their first plain text.
+static bool has_first_text(const char *name, const char *pattern) {
+    if (*pattern != '*' || begins_alike("", ++pattern))
+        return begins_alike(name, pattern);
+    for (; (name = strchr(name, *pattern)); name++)
+        if (begins_alike(name, pattern))
+            return true;
+    return false;
 }
 
 static bool matches_one(const char *name, const char *pattern) {

@@ -61,10 +61,15 @@ static void settle_places(struct rule_context *context, struct finding *finding)
         finding_set_places(finding, context, &(place_list){&only, 1});
 }
 
+static struct catalogue built_in_catalogue;
+
+struct error *findings_prepare(void) {
+    return built_in_catalogue.remedies.count ? NULL : catalogue_open(NULL, &built_in_catalogue);
+}
+
 struct error *findings_collect(struct selection *selection, struct findings *findings) {
-    SCOPED_CATALOGUE catalogue = {0};
-    TRY(catalogue_open(NULL, &catalogue));
-    return findings_collect_with(selection, &catalogue, findings);
+    TRY(findings_prepare());
+    return findings_collect_with(selection, &built_in_catalogue, findings);
 }
 
 struct error *findings_collect_with(struct selection *selection, const struct catalogue *catalogue,

@@ -67,6 +67,8 @@ struct findings {
     bool speak_of_loops;               // so `auger loops` has more to say
 };
 
+// Reads the built-in catalogue now, which findings_collect() would otherwise do on its first call.
+MUST_CHECK struct error *findings_prepare(void);
 // Fills zeroed `findings`. Unless one overlaps, no time is in two of them.
 MUST_CHECK struct error *findings_collect(struct selection *selection, struct findings *findings);
 // The same with other entries than the built-in ones.

@@ -4,6 +4,7 @@
 #include "base/safe/clock.h"
 #include "ingest/ingest.h"
 #include "record/machine/cpu_quota.h"
+#include "record/machine/machine.h"
 #include "record/machine/memory_limit.h"
 
 #include <malloc.h>
@@ -14,8 +15,8 @@
 
 enum {
     SHORTEST_REST_MS = 80,
-    REST_FACTOR = 4, // times what a round takes that finds little new
-    BUSY_CPU_REST_MS = 20,
+    RESTS_PER_AGE = 10,
+    REST_FACTOR = 4,          // times what a round takes that finds little new
     LONGEST_RUN_SECONDS = 30, // beside a longer one, the wait at the end is nothing
     MOST_HEAP_BYTES = 256 << 20,
     MOST_UNPACKED_BYTES = 64 << 20,
@@ -27,8 +28,7 @@ struct read_ahead {
     struct ingest_options options;
     pthread_t thread;
     int stop_fd;
-    size_t cpu_count;
-    int64_t deadline_ns;
+    int64_t start_ns;
     bool has_given_up;
 };
 
@@ -37,45 +37,37 @@ static bool rest(const struct read_ahead *ahead, int64_t wait_ms) {
     return poll(&(struct pollfd){ahead->stop_fd, POLLIN}, 1, (int)wait_ms) == 0;
 }
 
-// The kernel's count is the whole machine's, and includes this thread.
-static bool has_cpu_to_itself(const struct read_ahead *ahead) {
-    SCOPED_TEXT load = {0};
-    read_file("/proc/loadavg", &load);
-    const char *running = strchr(text_string(&load), '/');
-    while (running && running > load.bytes && running[-1] != ' ')
-        running--;
-    return running && strtoull(running, NULL, 10) <= ahead->cpu_count;
+static int64_t age_ms(const struct read_ahead *ahead) {
+    return (monotonic_ns() - ahead->start_ns) / NS_PER_MS;
 }
 
-static bool wait_for_idle_cpu(void *context) {
+static bool may_go_on(void *context) {
     struct read_ahead *ahead = context;
-    for (int wait_ms = 0; !ahead->has_given_up && rest(ahead, wait_ms);
-         wait_ms = BUSY_CPU_REST_MS) {
-        ahead->has_given_up =
-            monotonic_ns() > ahead->deadline_ns || own_anonymous_bytes() > MOST_HEAP_BYTES;
-        if (has_cpu_to_itself(ahead))
-            return !ahead->has_given_up;
-    }
-    return false;
+    ahead->has_given_up |= own_anonymous_bytes() > MOST_HEAP_BYTES;
+    return !ahead->has_given_up && rest(ahead, 0);
 }
 
 static void *work(void *context) {
     struct read_ahead *ahead = context;
-    const struct ingest_pace pace = {wait_for_idle_cpu, ahead, MOST_UNPACKED_BYTES};
+    const struct ingest_pace pace = {may_go_on, ahead, MOST_UNPACKED_BYTES};
     parallel_keep_to_one_cpu();
-    int64_t last_ns = 0, rest_ms = SHORTEST_REST_MS;
-    while (rest(ahead, rest_ms) && wait_for_idle_cpu(ahead)) {
-        ahead->has_given_up = memory_free_bytes() < LEAST_FREE_BYTES;
-        int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (int64_t round_ms = 0, last_round_ms = 0; !ahead->has_given_up;) {
+        int64_t rest_ms = MAX(MAX(SHORTEST_REST_MS, age_ms(ahead) / RESTS_PER_AGE),
+                              REST_FACTOR * MIN(round_ms, last_round_ms));
+        int64_t idle_before_ns = usable_cpus_idle_ns();
+        if (!rest(ahead, rest_ms))
+            return NULL;
+        ahead->has_given_up =
+            age_ms(ahead) > 1000 * LONGEST_RUN_SECONDS || memory_free_bytes() < LEAST_FREE_BYTES;
+        if (ahead->has_given_up || usable_cpus_idle_ns() - idle_before_ns < rest_ms * NS_PER_MS / 2)
+            continue;
+        int64_t start_ms = age_ms(ahead);
         ingest_work_ahead(ahead->folder, &ahead->options, &pace);
-        int64_t round_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-        rest_ms = MAX(SHORTEST_REST_MS, REST_FACTOR * MIN(round_ns, last_ns) / NS_PER_MS);
-        last_ns = round_ns;
+        last_round_ms = round_ms;
+        round_ms = age_ms(ahead) - start_ms;
     }
-    if (ahead->has_given_up) {
-        binary_cache_destroy(TAKE(ahead->options.binaries));
-        malloc_trim(0);
-    }
+    binary_cache_destroy(TAKE(ahead->options.binaries));
+    malloc_trim(0);
     return NULL;
 }
 
@@ -89,16 +81,13 @@ static void destroy(struct read_ahead *ahead) {
 struct read_ahead *read_ahead_start(const char *stream_folder,
                                     const struct ingest_options *options) {
     double quota = cpu_quota_of(getpid());
-    size_t cpu_count = quota ? MIN(usable_cpu_count(), (size_t)quota) : usable_cpu_count();
-    if (cpu_count < 2)
+    if (usable_cpu_count() < 2 || (quota && quota < 2))
         return NULL;
     struct read_ahead *ahead = NEW(struct read_ahead);
-    *ahead =
-        (struct read_ahead){.folder = string_copy(stream_folder),
-                            .options = *options,
-                            .stop_fd = eventfd(0, EFD_CLOEXEC),
-                            .cpu_count = cpu_count,
-                            .deadline_ns = monotonic_ns() + LONGEST_RUN_SECONDS * NS_PER_SECOND};
+    *ahead = (struct read_ahead){.folder = string_copy(stream_folder),
+                                 .options = *options,
+                                 .stop_fd = eventfd(0, EFD_CLOEXEC),
+                                 .start_ns = monotonic_ns()};
     ahead->options.binaries = binary_cache_create();
     sigset_t all, before;
     sigfillset(&all);

@@ -67,6 +67,20 @@ void result_keep_database(const char *folder, const struct result_options *optio
         profile_add_note(profile, NOTE_DATABASE_UNSAVED, "%s", error->message);
 }
 
+// In a process of its own, since reports add to the profile that it reads.
+pid_t result_keep_database_meanwhile(const char *folder, struct profile *profile) {
+    SCOPED_FREE char *database = result_database_path(folder);
+    pid_t pid = fork();
+    if (pid > 0)
+        return pid;
+    SCOPED_ERROR struct error *error = database_save(profile, database);
+    if (error)
+        print_warning("%s", error->message);
+    if (pid == 0)
+        _exit(0);
+    return 0;
+}
+
 struct error *recorded_result_open(const char *folder, const struct result_options *options,
                                    struct profile **profile) {
     SCOPED_FREE char *raw_folder = path_join(folder, RAW_FOLDER_NAME);

@@ -22,3 +22,6 @@ void result_keep_database(const char *folder, const struct result_options *optio
 static inline bool may_reuse_database(const struct result_options *options) {
     return !options->reparse && !options->ingest.debug_folder_count;
 }
+// Returns the process that writes it, for the caller to wait for; 0 if it is done. No other thread
+// may be running.
+pid_t result_keep_database_meanwhile(const char *folder, struct profile *profile);

@@ -9,7 +9,7 @@ struct result_options {
     struct ingest_options ingest; // giving debug folders makes a database again
     const struct format *format;  // of a file, whatever it looks like; or NULL
     bool reparse;                 // even if the database is up to date
-    bool writes_nothing;          // for one who looks on while `record` may be writing the database
+    bool writes_nothing;          // someone else writes the database, or may be doing so
     VECTOR(struct owner_choice) owner_choices; // never written to the result that is opened
 };
 

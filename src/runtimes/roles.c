@@ -19,10 +19,11 @@ const char *without_libc_prefixes(const char *name) {
 
 static role_set look_up(const struct role_row *table, const char *name, const char *place) {
     role_set roles = 0;
+    const char *call = without_libc_prefixes(name);
     for (const struct role_row *row = table; row->roles; row++)
         if ((!row->places || name_matches(place, row->places)) &&
             (!row->names || name_matches(name, row->names)) &&
-            (!row->calls || name_matches(without_libc_prefixes(name), row->calls)))
+            (!row->calls || name_matches(call, row->calls)))
             roles |= row->roles;
     return roles;
 }

@@ -12,10 +12,12 @@
 enum {
     SHORTEST_STRATUM_BYTES = 64 * 1024,
     MOST_DOUBLINGS = 24,
-    // Gaps double while a thread's samples of one class come faster than this, and halve while
-    // they come at under a quarter of the rate.
+    // Gaps double while a thread's samples of one class come faster than this, or take more than
+    // this part of its time, and halve while they come at under a quarter of that rate.
     WINDOW_SAMPLES = 32,
     SHORTEST_WINDOW_NS = WINDOW_SAMPLES * 500 * NS_PER_US,
+    TIME_PER_COST = 40,
+    HIGHEST_COST_NS = 200 * NS_PER_US, // a longer sample has waited for a CPU
     // They also double for every so many blocks in use, so that the table never fills.
     BLOCKS_PER_DOUBLING = 4096,
     // A stack's later samples are added up, and written each time they are this part of all.
@@ -90,16 +92,17 @@ static uint64_t mean_gap_bytes(bool is_large) {
            << MAX(allocation_sampler.paces[is_large].doublings, for_room);
 }
 
-static void keep_pace(struct allocation_pace *pace, int64_t now_ns) {
-    int64_t elapsed_ns = now_ns - pace->window_start_ns;
-    if (++pace->sample_count < WINDOW_SAMPLES && elapsed_ns < 4 * SHORTEST_WINDOW_NS)
+static void keep_pace(struct allocation_pace *pace, int64_t start_ns) {
+    int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC), elapsed_ns = now_ns - pace->window_start_ns;
+    pace->cost_ns += MIN(now_ns - start_ns, HIGHEST_COST_NS);
+    int64_t shortest_ns = MAX(SHORTEST_WINDOW_NS, TIME_PER_COST * WINDOW_SAMPLES * pace->cost_ns /
+                                                      ++pace->sample_count);
+    if (pace->sample_count < WINDOW_SAMPLES && elapsed_ns < 4 * shortest_ns)
         return;
-    if (elapsed_ns < SHORTEST_WINDOW_NS)
-        pace->doublings = MIN(pace->doublings + 1, MOST_DOUBLINGS);
-    for (; elapsed_ns >= 4 * SHORTEST_WINDOW_NS && pace->doublings; elapsed_ns /= 2)
-        pace->doublings--;
-    pace->sample_count = 0;
-    pace->window_start_ns = now_ns;
+    uint32_t doublings = MIN(pace->doublings + (elapsed_ns < shortest_ns), MOST_DOUBLINGS);
+    for (; elapsed_ns >= 4 * shortest_ns && doublings; elapsed_ns /= 2)
+        doublings--;
+    *pace = (struct allocation_pace){doublings, .window_start_ns = now_ns};
 }
 
 // The bytes that the block stands for; 0 if it is not sampled after all.
@@ -192,7 +195,6 @@ void *allocation_sample(void *address, size_t size, enum allocator allocator) {
     struct thread *thread = this_thread;
     if (!weight || !is_sampling(thread) || is_past_deadline(now_ns))
         return address;
-    keep_pace(&allocation_sampler.paces[size >= LARGE_BLOCK_BYTES], now_ns);
     struct new_block new = {
         {.address = (uintptr_t)address,
          .size_bytes = size,
@@ -205,6 +207,7 @@ void *allocation_sample(void *address, size_t size, enum allocator allocator) {
         record_stack(&new);
     if (address && new.block.site)
         keep_block(&new);
+    keep_pace(&allocation_sampler.paces[size >= LARGE_BLOCK_BYTES], now_ns);
     return address;
 }
 

@@ -12,6 +12,7 @@ struct allocation_pace {
     uint32_t doublings; // of the mean gap between samples
     uint32_t sample_count;
     int64_t window_start_ns;
+    int64_t cost_ns; // of the window's samples
 };
 
 struct allocation_sampler {

@@ -8,7 +8,7 @@
 
 // The pages found readable during one walk.
 struct checked_pages {
-    uint64_t entries[64]; // a page's address plus the walk's number
+    uint64_t entries[128]; // a page's address plus the walk's number
     uint64_t walk;
 };
 

@@ -1,5 +1,8 @@
 #include "analysis/memory/curve.h"
 
+#include "analysis/select/imports.h"
+#include "profile/model/samples.h"
+
 #include <math.h>
 
 static bool *kept_processes(const struct selection *selection) {
@@ -58,6 +61,24 @@ bool memory_curve(const struct selection *selection, int64_t end_ns, size_t coun
     return steps.count > 0;
 }
 
+// Loading large libraries takes memory at an even pace too, and then stops.
+static double growth_outside_imports(const struct profile *profile) {
+    metric_id growth;
+    if (!profile_find_metric(profile, METRIC_GROWTH, &growth))
+        return INFINITY;
+    SCOPED_FREE bool *is_machinery = NEW_ARRAY(bool, profile->functions.count);
+    for (function_id id = 0; id < profile->functions.count; id++)
+        is_machinery[id] = function_is_import_machinery(profile, &profile->functions.items[id]);
+    SCOPED_FREE bool *is_in_import = NEW_ARRAY(bool, profile->nodes.count);
+    double bytes = 0;
+    for (node_id id = ROOT_NODE + 1; id < profile->nodes.count; id++) {
+        is_in_import[id] = is_in_import[profile->nodes.items[id].parent] ||
+                           is_machinery[profile_node_frame(profile, id)->function];
+        bytes += is_in_import[id] ? 0 : profile_node_sum(profile, growth, id).weight;
+    }
+    return bytes;
+}
+
 double memory_steady_rise(const struct selection *selection) {
     enum {
         PARTS = 10,
@@ -75,7 +96,8 @@ double memory_steady_rise(const struct selection *selection) {
     for (size_t part = HALF - 1; part <= LAST_WHOLE; part++)
         if (bytes[part] - bytes[part - 1] < step / 3)
             return 0;
-    return rise >= fmax(SMALLEST_RISE_BYTES, 0.2 * bytes[LAST_WHOLE])
+    return rise >= fmax(SMALLEST_RISE_BYTES, 0.2 * bytes[LAST_WHOLE]) &&
+                   growth_outside_imports(selection->profile) >= rise / 2
                ? step * PARTS * NS_PER_SECOND / (double)end_ns
                : 0;
 }

@@ -25,6 +25,7 @@ struct error *memory_lines_collect(struct selection *selection, memory_lines *li
     TRY(block_lives_measure(selection, &lives));
     SCOPED(id_map_deinit) struct id_map index_of_line = {0};
     SCOPED_FREE double *of_frame = NEW_ARRAY(double, profile->frames.count);
+    SCOPED_VECTOR(double) lead_of_pool = {0}; // over static arrays, by line
     for (node_id leaf = 1; leaf < selection->profile_node_count; leaf++) {
         struct amount amount = selection->profile_node_self[leaf];
         if (!(amount.weight > 0))
@@ -38,15 +39,18 @@ struct error *memory_lines_collect(struct selection *selection, memory_lines *li
         if (!id_map_get(&index_of_line, key, &index)) {
             id_map_set(&index_of_line, key, index);
             vector_push(lines,
-                        (struct memory_line){id, .holder = holder,
-                                             .is_remainder =
-                                                 profile_node_function(profile, blamed)->language ==
-                                                 LANGUAGE_MARKER});
+                        (struct memory_line){
+                            id, .is_remainder = profile_node_function(profile, blamed)->language ==
+                                                LANGUAGE_MARKER});
         }
         struct memory_line *line = &lines->items[index];
         // Growth that is sampled as one rise ends and the next begins goes to both.
-        if (amount.weight > line->amount.weight)
-            line->holder = holder;
+        vector_resize(&lead_of_pool, lines->count);
+        if (holder) {
+            double *lead = &lead_of_pool.items[index];
+            *lead += string_equals(holder, MARKER_POOL) ? amount.weight : -amount.weight;
+            line->holder = *lead >= 0 ? MARKER_POOL : MARKER_STATIC;
+        }
         amount_add(&line->amount, amount);
         block_lives_add(&line->lives, &lives[leaf]);
         of_frame[id] += amount.weight;

@@ -7,12 +7,16 @@
 #include "cli/recording/rank.h"
 #include "cli/recording/repeat.h"
 #include "cli/summary.h"
+#include "findings/findings.h"
 #include "record/attach.h"
 #include "record/launch/launch.h"
 #include "record/recording.h"
 #include "result/new_result.h"
 #include "result/read_ahead.h"
+#include "result/recorded.h"
 #include "stream/properties.h"
+
+#include <sys/wait.h>
 
 static const struct command_option options[] = {
     {"output", 'o', "DIR",
@@ -71,6 +75,11 @@ static struct error *read_options(const struct invocation *call, struct record_o
     return counters_try(&how->counters);
 }
 
+static void wait_for_writer(const pid_t *writer) {
+    if (*writer)
+        waitpid(*writer, NULL, 0);
+}
+
 // Parsing now, while the modules' files are held, keeps their names whatever happens to them later.
 static struct error *parse_and_report(const struct invocation *call,
                                       const struct recording *recording,
@@ -79,10 +88,16 @@ static struct error *parse_and_report(const struct invocation *call,
     SCOPED_PROFILE *profile = NULL;
     if (!is_quiet)
         progress_begin();
-    struct error *error = open_recording(call, recording, &profile);
+    // After a short run, writing the database takes as long as the summary.
+    bool overlaps = recording->binaries && !is_quiet;
+    SCOPED_RESULT_OPTIONS result_options = result_options_of_recording(call, recording);
+    result_options.writes_nothing |= overlaps;
+    struct error *error = recorded_result_open(recording->folder, &result_options, &profile);
     progress_end();
     if (error || place->is_silent)
         return error;
+    SCOPED(wait_for_writer)
+    pid_t writer = overlaps ? result_keep_database_meanwhile(recording->folder, profile) : 0;
     if (!is_quiet && place->job_folder && string_equals(place->folder, recording->folder))
         return rank_print_summary(call, place, profile, recording->wait_status);
     if (!is_quiet)
@@ -110,6 +125,7 @@ static struct error *run_attached(struct invocation *call, const struct record_o
 
 struct early_work {
     struct result_options options;
+    bool prints_summary;
     struct read_ahead *ahead;
 };
 
@@ -120,6 +136,8 @@ static void early_work_deinit(struct early_work *early) {
 static void start_early_work(const char *stream_folder, void *context) {
     struct early_work *early = context;
     early->ahead = read_ahead_start(stream_folder, &early->options.ingest);
+    if (early->ahead && early->prints_summary)
+        error_destroy(findings_prepare()); // the summary would meet it again
 }
 
 static struct error *run(struct invocation *call) {
@@ -141,7 +159,8 @@ static struct error *run(struct invocation *call) {
     if (run_count > 1)
         return record_repeatedly(call, how, run_count);
     SCOPED(recording_deinit) struct recording recording = {0};
-    SCOPED(early_work_deinit) struct early_work early = {result_options_for(call)};
+    SCOPED(early_work_deinit)
+    struct early_work early = {result_options_for(call), !option_given(call, "quiet")};
     how.on_launch = how.launch.launcher ? NULL : start_early_work; // ranks fill their node
     how.on_launch_context = &early;
     TRY(record_launched(&how, &recording));

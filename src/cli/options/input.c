@@ -84,12 +84,18 @@ struct error *open_profile(const struct invocation *call, const char *path,
     return result_open(path, &options, profile);
 }
 
-struct error *open_recording(const struct invocation *call, const struct recording *recording,
-                             struct profile **profile) {
-    SCOPED_RESULT_OPTIONS options = result_options_for(call);
+struct result_options result_options_of_recording(const struct invocation *call,
+                                                  const struct recording *recording) {
+    struct result_options options = result_options_for(call);
     options.ingest.binaries = recording->binaries;
     options.ingest.held_files = recording->tail.held_files.items;
     options.ingest.held_file_count = recording->tail.held_files.count;
+    return options;
+}
+
+struct error *open_recording(const struct invocation *call, const struct recording *recording,
+                             struct profile **profile) {
+    SCOPED_RESULT_OPTIONS options = result_options_of_recording(call, recording);
     return recorded_result_open(recording->folder, &options, profile);
 }
 

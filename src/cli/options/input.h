@@ -24,8 +24,10 @@ void result_options_deinit(struct result_options *options);
 
 MUST_CHECK struct error *open_profile(const struct invocation *call, const char *path,
                                       struct profile **profile);
-// Parses a recording that has just ended, while its modules' files are still held.
+// Both are for a recording that has just ended, while its modules' files are still held.
 struct recording;
+struct result_options result_options_of_recording(const struct invocation *call,
+                                                  const struct recording *recording);
 MUST_CHECK struct error *open_recording(const struct invocation *call,
                                         const struct recording *recording,
                                         struct profile **profile);

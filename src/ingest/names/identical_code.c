@@ -6,9 +6,18 @@
 
 #define LEAST_NOTED_FRACTION 0.02
 
+static bool has_twin(const struct ingest *ingest, function_id id, string_id *twins) {
+    return ingest->profile->functions.items[id].owner == OWNER_USER &&
+           id_map_get(&ingest->twins_of_function, id, twins);
+}
+
 struct error *ingest_note_identical_code(struct ingest *ingest) {
     struct profile *profile = ingest->profile;
-    if (!ingest->twins_of_function.count)
+    string_id twins;
+    function_id first = 0;
+    while (first < profile->functions.count && !has_twin(ingest, first, &twins))
+        first++;
+    if (first == profile->functions.count)
         return NULL;
     SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, profile->nodes.count);
     SCOPED_FREE double *totals = NEW_ARRAY(double, profile->functions.count);
@@ -17,12 +26,10 @@ struct error *ingest_note_identical_code(struct ingest *ingest) {
         amounts[profile->nodes.items[node].parent].weight += amounts[node].weight;
         totals[profile_node_frame(profile, node)->function] += amounts[node].weight;
     }
-    for (function_id id = 0; id < profile->functions.count; id++) {
+    for (function_id id = first; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
-        string_id twins;
-        if (function->owner == OWNER_USER &&
-            totals[id] > LEAST_NOTED_FRACTION * amounts[ROOT_NODE].weight &&
-            id_map_get(&ingest->twins_of_function, id, &twins))
+        if (has_twin(ingest, id, &twins) &&
+            totals[id] > LEAST_NOTED_FRACTION * amounts[ROOT_NODE].weight)
             profile_add_note(
                 profile, NOTE_IDENTICAL_CODE,
                 "%s have identical code and share one copy of it, so the time shown for %s may be "

@@ -75,6 +75,12 @@ static bool add_symbol(struct ingest *ingest, struct ingested_stream *stream, st
 
 static string_id intern_python_string(struct profile *profile, struct python_string string) {
     enum { ESCAPED_BYTE_BASE = 0xdc00 }; // how Python keeps a file name's bytes that are not UTF-8
+    uint8_t all_bits = 0;
+    for (size_t i = 0; i < string.characters.size; i++)
+        all_bits |= string.characters.bytes[i];
+    if (string.character_bytes == 1 && all_bits < 0x80)
+        return string_pool_intern_bytes(&profile->strings, (const char *)string.characters.bytes,
+                                        string.characters.size);
     SCOPED_TEXT utf8 = {0};
     struct cursor characters = cursor_over(string.characters.bytes, string.characters.size);
     for (uint32_t character = 0; cursor_copy(&characters, &character, string.character_bytes);) {

@@ -81,6 +81,8 @@ int64_t profile_end_ns(const struct profile *profile);
 // Adds each node's own amount of `metric` (all its parts) to amounts[node].
 MUST_CHECK struct error *profile_read_node_sums(struct profile *profile, metric_id metric,
                                                 struct amount *amounts);
+// One node's own amount of a metric that has no parts.
+struct amount profile_node_sum(const struct profile *profile, metric_id metric, node_id node);
 
 // Visits one track's sums, of every stored metric, each (node, metric, state) once.
 typedef void track_sum_visitor(const struct track_sum *sum, void *context);

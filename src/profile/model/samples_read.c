@@ -37,6 +37,11 @@ struct error *profile_read_node_sums(struct profile *profile, metric_id metric,
     return NULL;
 }
 
+struct amount profile_node_sum(const struct profile *profile, metric_id metric, node_id node) {
+    const __auto_type sums = &profile->data->node_sums[metric];
+    return node < sums->count ? sums->items[node] : (struct amount){0};
+}
+
 size_t series_block_count(const struct series *series) {
     return series->stored_count + series->blocks.count;
 }

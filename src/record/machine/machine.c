@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -98,4 +99,21 @@ struct machine_usage machine_usage_read(void) {
         usage.stolen_ns += field == STOLEN ? ns : 0;
     }
     return usage;
+}
+
+int64_t usable_cpus_idle_ns(void) {
+    enum { IDLE_FIELD = 4 }; // after the CPU's number, and its user, nice and system time
+    SCOPED_TEXT statistics = {0};
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || !read_file("/proc/stat", &statistics))
+        return 0;
+    int64_t ticks = 0;
+    for (char *at = statistics.bytes; at && (at = strstr(at, "\ncpu"));) {
+        int64_t fields[IDLE_FIELD + 1];
+        at += strlen("\ncpu");
+        for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
+            fields[i] = strtoll(at, &at, 10);
+        ticks += CPU_ISSET(fields[0], &cpus) ? fields[IDLE_FIELD] : 0;
+    }
+    return ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
 }

@@ -25,3 +25,5 @@ struct machine_usage {
 };
 
 struct machine_usage machine_usage_read(void);
+// Since boot, of the CPUs that this thread may run on; 0 if unknown.
+int64_t usable_cpus_idle_ns(void);

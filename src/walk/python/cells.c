@@ -152,11 +152,13 @@ static bool examine(struct address_space *space, const struct python_runtime *ru
 void notebook_cells_note(struct address_space *space, const struct python_runtime *runtime,
                          const struct python_stack *stack) {
     enum { KEY_OF_TRIES = 0xce11, MOST_FRAMES = 16 };
+    uint32_t last_code = 0;
     for (size_t i = 0, count = 0; i < stack->count && count < MOST_FRAMES; i++) {
         const struct python_frame *frame = &stack->frames[i];
-        if (frame->is_library || !frame->address)
+        if (frame->is_library || !frame->address || frame->frame.owner == last_code)
             continue;
         count++;
+        last_code = frame->frame.owner;
         uint64_t key = hash_combine(hash_u64(KEY_OF_TRIES), frame->frame.owner);
         uint64_t tries = word_cache_get(space->code_cache, key);
         if (UNLIKELY(tries < MOST_TRIES))
