@@ -7,6 +7,7 @@
 #include "record/machine/machine.h"
 #include "record/output/result_folder.h"
 #include "record/watch/watcher.h"
+#include "stream/reader.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -98,6 +99,8 @@ void recording_finish(struct recording *recording, int64_t end_ns) {
     SCOPED_ERROR struct error *error = spool_finish(&recording->spool);
     if (error)
         print_warning("%s", error->message);
+    else if (!stream_tail_has_live_process(&recording->tail))
+        streams_pack(recording->spool.raw_folder);
 }
 
 void recording_abandon(struct recording *recording) {

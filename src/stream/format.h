@@ -57,7 +57,8 @@ struct stream_header {
     uint64_t image_id;       // with the pid, it pairs the watcher's stream with the agent's
     uint32_t page_bytes;     // this and the next are 0 in version 1
     uint32_t architecture;   // as ELF's e_machine
-    uint64_t reserved[2];
+    uint64_t packed_bytes;   // the file's size if it has been packed (see packing.h), else 0
+    uint64_t reserved;
 };
 
 // From the auxiliary vector's AT_RANDOM and AT_ENTRY, which an exec changes.

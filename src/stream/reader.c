@@ -1,5 +1,6 @@
 #include "stream/reader.h"
 
+#include "base/file.h"
 #include "base/safe/clock.h"
 #include "base/text.h"
 #include "stream/folder.h"
@@ -72,9 +73,11 @@ enum stream_status stream_reader_open(struct stream_reader *reader, const char *
         header->tick_ns > NS_PER_SECOND)
         return STREAM_NO_HEADER;
     reader->position = header->header_bytes;
-    reader->end = MIN(header->used_bytes, (uint64_t)status.st_size);
+    uint64_t reach = header->packed_bytes ? stream_packed_reach(reader->fd, status.st_size)
+                                          : (uint64_t)status.st_size;
+    reader->end = MIN(header->used_bytes, reach);
     reader->is_cut = reader->end < header->used_bytes;
-    reader->has_spare_room = reader->end < (uint64_t)status.st_size;
+    reader->has_spare_room = !header->packed_bytes && reader->end < (uint64_t)status.st_size;
     return STREAM_OPENED;
 }
 
@@ -88,7 +91,20 @@ void stream_trim(const struct stream_reader *reader, const char *path) {
         truncate(path, (off_t)reader->end);
 }
 
+void streams_pack(const char *folder) {
+    enum { SHORTEST_PACKED_BYTES = 2 << 20 };
+    SCOPED_NAME_LIST names = stream_folder_list(folder);
+    vector_for_each (name, &names) {
+        SCOPED_FREE char *path = path_join(folder, *name);
+        SCOPED_STREAM_READER reader;
+        if (stream_reader_open(&reader, path) == STREAM_OPENED && reader.is_unlocked &&
+            reader.end >= SHORTEST_PACKED_BYTES && !reader.is_cut && !reader.header.packed_bytes)
+            stream_pack(reader.fd, reader.header, path);
+    }
+}
+
 void stream_reader_deinit(struct stream_reader *reader) {
+    stream_unpacker_deinit(&reader->unpacker);
     close_at_scope_end(&reader->fd);
     vector_deinit(&reader->buffer);
 }
@@ -100,7 +116,12 @@ static struct cursor bytes_ahead(struct stream_reader *reader, size_t size) {
     if (reader->position < reader->buffer_position || offset + size > reader->buffer.count) {
         size_t wanted = MIN(MAX(size, READ_STEP_BYTES), reader->end - reader->position);
         vector_reserve(&reader->buffer, wanted);
-        ssize_t got = pread(reader->fd, reader->buffer.items, wanted, (off_t)reader->position);
+        uint8_t *out = reader->buffer.items;
+        ssize_t got = reader->header.packed_bytes
+                          ? (ssize_t)stream_unpack(&reader->unpacker, reader->fd, out, wanted,
+                                                   reader->position)
+                          : pread(reader->fd, out, wanted, (off_t)reader->position);
+        reader->is_damaged |= reader->unpacker.met_damage;
         reader->buffer.count = MAX(got, 0);
         reader->buffer_position = reader->position;
         offset = 0;

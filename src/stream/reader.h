@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/safe/cursor.h"
 #include "base/vector.h"
-#include "stream/format.h"
+#include "stream/packing.h"
 
 // Reads in pieces, so that memory does not grow with the stream.
 struct stream_reader {
@@ -21,6 +21,7 @@ struct stream_reader {
     bool waits_for_writer;
     VECTOR(uint8_t) buffer;
     uint64_t buffer_position;
+    struct stream_unpacker unpacker;
 };
 
 enum stream_status {
@@ -34,6 +35,8 @@ enum stream_status {
 enum stream_status stream_reader_open(struct stream_reader *reader, const char *path);
 // Cuts the sparse file of a stream to its length, if it is provably finished and can be written.
 void stream_trim(const struct stream_reader *reader, const char *path);
+// Packs each long stream of the folder that is provably finished.
+void streams_pack(const char *folder);
 void stream_reader_deinit(struct stream_reader *reader);
 #define SCOPED_STREAM_READER SCOPED(stream_reader_deinit) struct stream_reader
 

@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -223,7 +224,46 @@ while True:
     assert ask("memory", result)["ending"] == "near-address-limit"
 
 
-# The tests may make no control group, so the program plays the kernel's part in a folder.
+@pytest.fixture
+def small_group():
+    """A control group of 200 MB inside this process's own."""
+    groups = Path("/proc/self/cgroup").read_text()
+    first = re.search(r":memory:(.*)", groups)
+    own = "memory" + first[1] if first else re.search(r"0::/(.*)", groups)[1]
+    group = Path("/sys/fs/cgroup", own, f"auger-test-{os.getpid()}")
+    limits = ({"memory.limit_in_bytes": 200e6, "memory.swappiness": 0} if first else
+              {"memory.max": 200e6, "memory.swap.max": 0})
+    try:
+        group.mkdir()
+        for name, value in limits.items():
+            (group / name).write_text(str(int(value)))
+    except OSError as error:
+        if group.exists():
+            group.rmdir()
+        pytest.skip(f"no control group can be had: {error}")
+    yield group
+    group.rmdir()
+
+
+@pytest.mark.parametrize("options", [[], ["--memory"]], ids=str)
+def test_a_kill_by_a_real_limit_is_explained(options, small_group, tmp_path):
+    (tmp_path / "job.py").write_text("""import time
+def fill():
+    return b"x" * 2_000_000
+kept = []
+for _ in range(200):
+    kept.append(fill())
+    time.sleep(0.005)
+""")
+    summary = run("sh", "-c", 'echo $$ > "$0" && exec "$@"', small_group / "cgroup.procs", AUGER,
+                  "record", "-o", tmp_path / "r", *options, SYSTEM_PYTHON, tmp_path / "job.py",
+                  status=-signal.SIGKILL).stderr
+    assert "too much memory: the limit was 200 MB" in " ".join(summary.split())
+    with statistically():
+        assert "job.py:3" in summary
+
+
+# Without a control group of its own, the program plays the kernel's part in a folder.
 @pytest.mark.parametrize("limit_file, count_file", [
     ("memory.max", "memory.events"), ("memory.limit_in_bytes", "memory.oom_control")])
 @pytest.mark.parametrize("kills", [3, 4])
@@ -245,6 +285,20 @@ os.kill(os.getpid(), 9)
 def test_the_summary_is_silent_on_little_memory(tmp_path):
     result = record_script(tmp_path, "sum(range(3_000_000))", options=[])
     assert "auger memory" not in auger("report", result).stdout
+
+
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_a_steady_rise_is_mentioned_unless_imports_make_it(is_imported, tmp_path):
+    rise = """import time
+kept = []
+for _ in range(110):
+    kept.append(b"x" * 1_000_000)
+    time.sleep(0.02)
+"""
+    (tmp_path / "large.py").write_text(rise)
+    result = record_script(tmp_path, "import large" if is_imported else rise, options=[])
+    with statistically():
+        assert ("rose steadily" in " ".join(auger("report", result).stdout.split())) != is_imported
 
 
 @pytest.mark.parametrize("metric", ["peak", "allocated", "leaked", "growth"])

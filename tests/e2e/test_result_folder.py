@@ -172,3 +172,31 @@ def test_reading_where_locks_fail_leaves_the_recording_alone(answer, lacking, re
         step(job)
     assert worked(result) > early + 0.05
     assert max(path.stat().st_size for path in (here / result).glob("raw/*")) < 1e6
+
+
+def test_binaries_opened_during_the_run_give_the_same_database(libraries_python, tmp_path):
+    def rows():
+        with contextlib.closing(sqlite3.connect(tmp_path / "r/profile.db")) as database:
+            return list(database.iterdump())
+
+    auger("record", "-o", tmp_path / "r", libraries_python, "-c", "import pandas",
+          env={"OPENBLAS_NUM_THREADS": "1"})
+    at_the_end_of_the_run = rows()
+    (tmp_path / "r/profile.db").unlink()
+    assert top(tmp_path / "r")["rows"]
+    assert rows() == at_the_end_of_the_run
+
+
+def test_a_long_stream_is_packed_and_damage_to_it_is_told(tmp_path):
+    program = build(PROJECT / "bench/programs/pause.c", tmp_path / "pause")
+    record(tmp_path / "r", "sh", "-c", f"ulimit -c 0; ulimit -t 2; exec {program} 100",
+           options=["-F", 10000], status=None)
+    stream = max((tmp_path / "r/raw").iterdir(), key=lambda path: path.stat().st_size)
+    data = bytearray(stream.read_bytes())
+    used_bytes = int.from_bytes(data[16:24], "little")
+    assert len(data) < used_bytes / 2 or used_bytes < 2 << 20
+    assert top(tmp_path / "r")["total"] == pytest.approx(2, rel=0.1)
+    data[len(data) // 2:len(data) // 2 + 64] = b"\xff" * 64
+    stream.write_bytes(data)
+    (tmp_path / "r/profile.db").unlink()
+    assert "damaged" in auger("top", tmp_path / "r").stderr

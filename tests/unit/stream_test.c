@@ -8,7 +8,7 @@
 #include "stream/sample_writer.h"
 #include "stream/settings.h"
 
-enum { THREAD_COUNT = 4, SAMPLES_PER_THREAD = 4000, MAX_DEPTH = 3000 };
+enum { THREAD_COUNT = 4, SAMPLES_PER_THREAD = 8000, MAX_DEPTH = 3000 };
 
 // The same seed gives the same samples, to the writer and to the check.
 struct sample_source {
@@ -80,17 +80,24 @@ static bool has_writer(const char *path) {
     return reader.has_writer;
 }
 
-static void samples_of_racing_threads_read_back_whole_or_cut(UNUSED void **state) {
+static void read_back_whole_and_cut(bool packs) {
     char folder[] = "/tmp/auger-stream-XXXXXX";
     assert_non_null(mkdtemp(folder));
     SCOPED_FREE char *path = path_join(folder, "test.stream");
     struct stream_writer stream;
     assert_int_equal(stream_writer_open(&stream, path, &(struct stream_header){.pid = 1}), 0);
     parallel_for(THREAD_COUNT, write_thread, &stream);
-    uint64_t size = stream.header->used_bytes, seed = 7;
+    uint64_t seed = 7;
     assert_true(has_writer(path));
     stream_writer_close(&stream);
     assert_false(has_writer(path));
+    if (packs)
+        streams_pack(folder);
+    SCOPED_STREAM_READER whole;
+    stream_reader_open(&whole, path);
+    assert_true(whole.end > 4 << 20); // more than one packed piece
+    uint64_t size = packs ? whole.header.packed_bytes : whole.end;
+    assert_int_equal(size, lseek(whole.fd, 0, SEEK_END));
 
     size_t count = check_samples(path, false);
     assert_int_equal(count, THREAD_COUNT * SAMPLES_PER_THREAD);
@@ -101,6 +108,14 @@ static void samples_of_racing_threads_read_back_whole_or_cut(UNUSED void **state
         count = fewer;
     }
     assert_true(unlink(path) == 0 && rmdir(folder) == 0);
+}
+
+static void samples_of_racing_threads_read_back_whole_or_cut(UNUSED void **state) {
+    read_back_whole_and_cut(false);
+}
+
+static void a_packed_stream_reads_back_whole_or_cut(UNUSED void **state) {
+    read_back_whole_and_cut(true);
 }
 
 static void settings_survive_the_environment(UNUSED void **state) {
@@ -167,6 +182,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_of_racing_threads_read_back_whole_or_cut),
         cmocka_unit_test(attachments_and_readings_read_back),
+        cmocka_unit_test(a_packed_stream_reads_back_whole_or_cut),
         cmocka_unit_test(settings_survive_the_environment),
         cmocka_unit_test(a_reused_address_has_the_name_of_its_time),
     };
