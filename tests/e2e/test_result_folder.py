@@ -1,12 +1,15 @@
 """Where a result goes never keeps a job from running, nor harms its own use of files."""
+import contextlib
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 
 import pytest
 
-from harness import AUGER, SYSTEM_PYTHON, ask, auger, record, run, seconds_under, stacks, top
+from harness import (AUGER, PROJECT, SYSTEM_PYTHON, ask, auger, build, record, run, seconds_under,
+                     stacks, top)
 from watched import wait_until
 
 WORK = """
