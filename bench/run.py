@@ -10,14 +10,15 @@ from harness import PROJECT, SCRATCH
 from table import HEADER
 
 # Each is a module with a measure() that yields rows. Its docstring is its heading and its method.
-BENCHMARKS = ["pause", "slowdown", "footprint", "long_run", "outside", "regions", "memory",
+BENCHMARKS = ["pause", "slowdown", "footprint", "outside", "regions", "memory",
               "answer", "parsing", "symbols", "explain", "loops", "remedies",
               "imports", "msprof", "cluster", "viewer"]
+ONLY_IF_NAMED = ["long_run"]
 
 
 def main(names: list[str]) -> None:
-    if not set(names) <= set(BENCHMARKS):
-        sys.exit(f"there is no such benchmark: choose from {', '.join(BENCHMARKS)}")
+    if not set(names) <= set(known := BENCHMARKS + ONLY_IF_NAMED):
+        sys.exit(f"there is no such benchmark: choose from {', '.join(known)}")
     sys.path.append(str(PROJECT / "scripts"))
     for name in names or BENCHMARKS:
         shutil.rmtree(SCRATCH, ignore_errors=True)

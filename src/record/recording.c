@@ -5,6 +5,7 @@
 #include "record/launch/launch.h"
 #include "record/launch/racket_command.h"
 #include "record/machine/machine.h"
+#include "record/machine/signal_cost.h"
 #include "record/output/result_folder.h"
 #include "record/watch/watcher.h"
 #include "stream/reader.h"
@@ -19,6 +20,7 @@ enum {
     LONGEST_POLL_NS = 250 * 1000 * 1000,
     POLLS_PER_AGE = 50,
     POLL_REST_FACTOR = 100,
+    SIGNAL_COST_AFTER_NS = 50 * 1000 * 1000, // so that the shortest runs do not pay for it
 };
 
 static void describe_launch(struct stream_writer *stream, const struct record_options *options) {
@@ -204,12 +206,19 @@ static struct watcher *start_watching(const struct record_options *options,
     return watcher;
 }
 
-static void follow_to_end(const struct record_options *options, struct recording *recording,
-                          struct signal_relay *relay) {
+static void follow_to_end(const struct record_options *options, const struct clock_support *clocks,
+                          struct recording *recording, struct signal_relay *relay) {
     pid_t pid = relay->command;
     struct watcher *watcher = start_watching(options, recording, pid);
-    for (int64_t wait_ns = SHORTEST_POLL_NS; !signal_relay_wait(relay, wait_ns);)
+    int64_t measure_ns = monotonic_ns() + SIGNAL_COST_AFTER_NS;
+    for (int64_t wait_ns = SHORTEST_POLL_NS; !signal_relay_wait(relay, wait_ns);) {
+        if (monotonic_ns() > measure_ns) {
+            stream_add_number(&recording->log.stream, PROPERTY_SIGNAL_NS,
+                              signal_cost_measure_ns(clocks->perf_fd >= 0));
+            measure_ns = INT64_MAX;
+        }
         wait_ns = recording_poll(recording);
+    }
     int64_t end_ns = monotonic_ns();
     watcher_finish(watcher);
     struct rusage usage = {0};
@@ -276,6 +285,6 @@ struct error *record_launched(const struct record_options *options, struct recor
     }
     if (options->on_launch)
         options->on_launch(recording->spool.stream_folder, options->on_launch_context);
-    follow_to_end(options, recording, &relay);
+    follow_to_end(options, &clocks, recording, &relay);
     return NULL;
 }

@@ -226,7 +226,7 @@ struct stream_thread {
     uint16_t label_flags;
     char name[16];
     int32_t creator_tid; // 0 if unknown. From here on, not in version 1.
-    uint32_t reserved;
+    uint32_t signal_count;
 };
 
 // A block of one thread's samples, which follow it. `used_bytes` grows after each is written.

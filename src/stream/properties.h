@@ -31,6 +31,7 @@
 #define PROPERTY_COMMAND_PID "command_pid"
 #define PROPERTY_RATE_HZ "rate_hz"
 #define PROPERTY_TIMER_REASON "timer_reason" // why no perf events are used, as a clause
+#define PROPERTY_SIGNAL_NS "signal_ns"       // what the kernel takes to deliver one
 #define PROPERTY_CPU_COUNT "cpu_count"
 #define PROPERTY_MACHINE_CPU_COUNT "machine_cpu_count"
 #define PROPERTY_VECTOR_BITS "vector_bits"

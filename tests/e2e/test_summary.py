@@ -1,6 +1,7 @@
 """The first screen and source listings, on real recordings."""
 import os
 import shutil
+import sqlite3
 
 import pytest
 from harness import PROGRAMS, SYSTEM_PYTHON, ask, auger, build, record
@@ -114,3 +115,13 @@ def test_a_failed_run_is_not_simply_believed(script, tmp_path):
     record(tmp_path / "result", SYSTEM_PYTHON, script, status=3)
     trust = ask("report", tmp_path / "result")["trust"]
     assert trust["verdict"] != "yes" and "failed" in {doubt["kind"] for doubt in trust["doubts"]}
+
+
+@pytest.mark.parametrize("options", [[], ["--clock", "timer"]])
+def test_the_overhead_includes_the_delivery_of_the_signals(script, tmp_path, options):
+    auger("record", "-q", "-o", tmp_path / "result", *options, SYSTEM_PYTHON, script)
+    facts = dict(sqlite3.connect(tmp_path / "result/profile.db").execute("SELECT * FROM facts"))
+    assert facts["delivery_seconds"] > 0
+    summary = ask("report", tmp_path / "result")
+    seconds = summary["trust"]["overhead_pct"] / 100 * summary["run"]["cpu_seconds"]
+    assert seconds == pytest.approx(facts["handler_seconds"] + facts["delivery_seconds"], rel=0.01)

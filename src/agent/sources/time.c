@@ -69,6 +69,8 @@ static struct clock_charge charge_signal(struct thread *thread, const siginfo_t 
 static void on_clock_signal(struct thread *thread, const siginfo_t *signal,
                             const ucontext_t *context, int64_t now_ns) {
     struct clock_charge charge = charge_signal(thread, signal);
+    if (thread->entry)
+        thread->entry->signal_count++;
     if (charge.weight_ns)
         sample_or_carry(thread, context, charge, now_ns);
     if (charge.wants_perf_change && thread->entry)

@@ -96,7 +96,10 @@ static struct error *measure_run(const struct selection *selection, struct trust
             sampled_ns += amounts[id].samples ? amounts[id].weight : 0;
     }
     trust->accounted_pct = 100 * sampled_ns / NS_PER_SECOND / counted;
-    trust->overhead_pct = 100 * profile_fact_number(profile, FACT_HANDLER_SECONDS) / counted;
+    trust->handler_pct = 100 * profile_fact_number(profile, FACT_HANDLER_SECONDS) / counted;
+    trust->overhead_pct =
+        trust->handler_pct +
+        100 * fmax(profile_fact_number(profile, FACT_DELIVERY_SECONDS), 0) / counted;
     trust->queued_seconds = profile_fact_number(profile, FACT_QUEUED_SECONDS);
     trust->other_cores = run_other_cores(profile);
     return NULL;
@@ -144,9 +147,10 @@ static void doubt_accounts(const struct profile *profile, struct trust *trust) {
                   profile_has_note_with(profile, EFFECT_LOST_DATA) ? DOUBT_UNRECORDED
                                                                    : DOUBT_UNACCOUNTED,
                   verdict_for(missing_pct, 10, 50), missing_pct);
-    if (trust->overhead_pct >= 5 &&
+    // A signal costs the same wherever it falls, and so bends no share.
+    if (trust->handler_pct >= 5 &&
         profile_fact_number(profile, FACT_HANDLER_SECONDS) > unavoidable_seconds)
-        add_doubt(trust, DOUBT_OVERHEAD, verdict_for(trust->overhead_pct, 5, 50),
+        add_doubt(trust, DOUBT_OVERHEAD, verdict_for(trust->handler_pct, 5, 50),
                   trust->overhead_pct);
 }
 

@@ -57,6 +57,7 @@ struct trust {
     // Of the whole run.
     double accounted_pct;  // sampled CPU time, of the kernel's own count
     double overhead_pct;   // auger's, of the CPU time
+    double handler_pct;    // that, less the kernel's delivery of the signals
     double other_cores;    // kept busy by other programs, on average
     double queued_seconds; // spent waiting for a CPU
 };

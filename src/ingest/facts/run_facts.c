@@ -59,12 +59,14 @@ static void copy_properties(struct ingest *ingest) {
 static void add_clock(struct ingest *ingest) {
     struct profile *profile = ingest->profile;
     uint32_t flags = 0;
-    double handler_ns = 0, tick_ns = (double)ingest->run.header.tick_ns;
+    double handler_ns = 0, signal_count = 0, tick_ns = (double)ingest->run.header.tick_ns;
     vector_for_each (stream, &ingest->streams) {
         flags |= stream->header.flags;
         tick_ns = fmax(tick_ns, (double)stream->header.tick_ns);
-        vector_for_each (thread, &stream->threads)
+        vector_for_each (thread, &stream->threads) {
             handler_ns += (double)thread->entry.handler_ns;
+            signal_count += thread->entry.signal_count;
+        }
     }
     const char *reason = stream_property(&ingest->run, PROPERTY_TIMER_REASON);
     if (!reason && (flags & STREAM_PERF_REFUSED) && !(flags & STREAM_USED_PERF))
@@ -78,6 +80,10 @@ static void add_clock(struct ingest *ingest) {
     if (tick_ns > 0)
         profile_set_fact_number(profile, FACT_TICK_HZ, round(NS_PER_SECOND / tick_ns));
     profile_set_fact_number(profile, FACT_HANDLER_SECONDS, handler_ns / NS_PER_SECOND);
+    double signal_ns = stream_number(&ingest->run, PROPERTY_SIGNAL_NS);
+    if (signal_ns > 0)
+        profile_set_fact_number(profile, FACT_DELIVERY_SECONDS,
+                                signal_count * signal_ns / NS_PER_SECOND);
 }
 
 static void add_ending(struct ingest *ingest) {

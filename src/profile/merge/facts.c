@@ -31,6 +31,7 @@ static const struct {
     {FACT_USER_SECONDS, ADD_UP},
     {FACT_SYSTEM_SECONDS, ADD_UP},
     {FACT_HANDLER_SECONDS, ADD_UP},
+    {FACT_DELIVERY_SECONDS, ADD_UP},
     {FACT_QUEUED_SECONDS, ADD_UP},
     {FACT_PREEMPTED_SECONDS, ADD_UP},
     // Ranks may or may not share CPUs and machines.

@@ -26,6 +26,7 @@
 #define FACT_RATE_HZ "rate_hz"                     // at the start
 #define FACT_TICK_HZ "tick_hz"                     // the kernel's, which limits the timer
 #define FACT_HANDLER_SECONDS "handler_seconds"     // what taking the samples cost the program
+#define FACT_DELIVERY_SECONDS "delivery_seconds"   // and the kernel's part: interrupts, signals
 #define FACT_QUEUED_SECONDS "queued_seconds"       // runnable, but waiting for a CPU
 #define FACT_CPU_COUNT "cpu_count"                 // that the program could use
 #define FACT_CPU_QUOTA "cpu_quota" // in cores, where a control group sets that count

@@ -109,7 +109,7 @@ static void append_evidence(struct text *text, const struct selection *selection
                     words_for_pct(100 - trust->incomplete_pct).text);
     if (!isnan(trust->accounted_pct))
         text_printf(text, ", %.0f %% of CPU time accounted for", fmin(trust->accounted_pct, 100));
-    if (trust->overhead_pct < 5)
+    if (trust->handler_pct < 5 && !isnan(trust->overhead_pct))
         text_printf(text, ", %s overhead", words_for_pct(trust->overhead_pct).text);
     text_printf(text, ". Shares are good to about ±%.*f", trust->margin_points < 9.95,
                 fmax(trust->margin_points, 0.1));
