@@ -1,21 +1,27 @@
 """The page.
 
-A generated profile of a million samples in 200,000 tree nodes, in V8's format, which speedscope
-reads too. Both pages are opened in the same Chromium. A zoom is the main thread's CPU time from a
-click to the pixels.
+The IMP workload's page is set beside that of the first release, each from its own recording. The
+large profile is a generated million samples in 200,000 tree nodes, in V8's format, which speedscope
+reads too. The trace is a generated million spans, nested up to six deep in two threads, with a
+device's queue. All are opened in the same Chromium, without a GPU. A zoom is the main thread's CPU
+time from a click to the pixels. The timeline pans with every lane open, at five zooms from half of
+the run to a 20,000th, and the slowest counts.
 """
 import base64
 import json
 import random
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
-from harness import AUGER, PROJECT, SCRATCH, find, generated, megabytes_in, new_path, run
+from harness import (AUGER, PROJECT, SCRATCH, alternate, find, generated, megabytes_in, new_path,
+                     run)
 from slowdown import imp_command
 from table import Row, alone, compared, skipped
 
 SPEEDSCOPE = "speedscope@1.25.0"
 SAMPLES, NODES, FUNCTIONS, DEEPEST, PASSES = 1_000_000, 200_000, 10_000, 60, 4
+SPANS = 1_000_000
+FIRST_RELEASE = "6619a04"
 
 
 def generate(path: Path) -> None:
@@ -56,9 +62,48 @@ def generate(path: Path) -> None:
                                 "samples": samples, "timeDeltas": deltas}, separators=(",", ":")))
 
 
-def page_of(profile: Path) -> Path:
-    run(AUGER, "view", profile, "--no-open", "-o", "page.html")
-    return SCRATCH / "page.html"
+def generate_trace(path: Path) -> None:
+    rng = random.Random(2)
+    events: list[dict[str, object]] = []
+
+    def add(name: str, start_us: int, end_us: int, thread: int, **more: object) -> None:
+        events.append({"ph": "X", "name": name, "ts": start_us, "dur": end_us - start_us,
+                       "pid": 1, "tid": thread, **more})
+
+    def call(start_us: int, depth: int, thread: int) -> int:
+        end_us = start_us + rng.randint(1, 9)
+        for _ in range(rng.randint(1, 5) if depth < 5 and rng.random() < 0.9 else 0):
+            end_us = call(end_us, depth + 1, thread) + rng.randint(0, 3)
+        add(f"layer{depth}::operator_{rng.randrange(40)}", start_us, end_us, thread)
+        if depth == 5 and thread == 1 and rng.random() < 0.3:
+            link = {"correlation": len(events), "stream": 7}
+            add("cudaLaunchKernel", start_us, end_us, thread, cat="cuda_runtime", args=link)
+            add(f"kernel_{rng.randrange(20)}", start_us + 50, end_us + 50, 7, cat="kernel", pid=0,
+                args=link)
+        return end_us
+
+    clocks_us = [0, 0]
+    while len(events) < SPANS:
+        behind = clocks_us.index(min(clocks_us))
+        clocks_us[behind] = call(clocks_us[behind] + rng.randint(1, 300), 0, behind + 1)
+    path.write_text(json.dumps({"traceEvents": events}, separators=(",", ":")))
+
+
+def install_first_release(prefix: Path) -> None:
+    source = new_path()
+    run("git", "clone", "--quiet", PROJECT, source)
+    run("git", "-C", source, "checkout", "--quiet", FIRST_RELEASE)
+    run("make", "-C", source, "install", f"PREFIX={prefix}")
+
+
+def page_of(profile: Path, auger: Path = AUGER) -> Path:
+    page = new_path().with_suffix(".html")
+    run(auger, "view", profile, "--no-open", "-o", page)
+    return page
+
+
+def in_browser(*words: object) -> Any:
+    return json.loads(run("node", PROJECT / "viewer/tests/measure.js", *words).output)
 
 
 def speedscope_address(profile: Path) -> str:
@@ -71,21 +116,51 @@ def speedscope_address(profile: Path) -> str:
     return f"{page.as_uri()}#localProfilePath={loader}"
 
 
-def measure() -> Iterator[Row]:
-    if imp_command()[0]:
-        result = new_path()
-        run(AUGER, "record", "-q", "-o", result, *imp_command())
-        yield alone("size for the IMP workload", "MB", [megabytes_in(page_of(result))], at_most=1)
+def page_of_imp(auger: Path) -> Path:
+    result = new_path()
+    run(auger, "record", "-q", "-o", result, *imp_command())
+    return page_of(result, auger)
+
+
+def measure_imp() -> Iterator[Row]:
+    if not imp_command()[0]:
+        yield skipped("the IMP workload", "IMP")
+        return
+    released = generated("first-release", install_first_release) / "bin/auger"
+    ours, theirs = alternate(3, lambda: page_of_imp(AUGER), lambda: page_of_imp(released))
+    yield compared("size for the IMP workload", "MB", list(map(megabytes_in, ours)),
+                   "the first release", list(map(megabytes_in, theirs)), at_most=1.3)
+    ours_ms, theirs_ms = in_browser("paint", 11, ours[0].as_uri(), theirs[0].as_uri())
+    yield compared("first paint for the IMP workload", "ms", ours_ms, "the first release",
+                   theirs_ms, at_most=1.3)
+
+
+def measure_large() -> Iterator[Row]:
     profile = generated("large.cpuprofile", generate)
     page = page_of(profile)
-    yield alone("size", "MB", [megabytes_in(page)], at_most=10)
+    yield alone("size for the large profile", "MB", [megabytes_in(page)], at_most=10)
+    *ours_ms, theirs_ms = in_browser("paint", 3, page.as_uri(), f"{page.as_uri()}#tab=flame",
+                                     speedscope_address(profile))
+    for tab, times_ms in zip(["summary", "flame"], ours_ms):
+        yield compared(f"first paint of its {tab} tab", "ms", times_ms, "speedscope", theirs_ms,
+                       times_less=2)
+    yield alone("a zoom", "ms", in_browser("zoom", page.as_uri()), at_most=16.7)
+
+
+def measure_trace() -> Iterator[Row]:
+    page = page_of(generated("spans.json", generate_trace))
+    yield alone("size for the trace", "MB", [megabytes_in(page)], at_most=10)
+    figures = in_browser("pan", page.as_uri())
+    yield alone("panning over it", "frames a second", [round(min(figures["framesPerSecond"]))],
+                at_least=60)
+    yield alone("CPU time of such a frame", "ms", [max(figures["frameMs"])], at_most=16.7)
+
+
+def measure() -> Iterator[Row]:
     if not find("chromium"):
-        yield skipped("times", "Chromium")
+        yield skipped("the page", "Chromium")
         return
     run(PROJECT / "scripts/install-viewer-tools.sh")
-    times_ms = json.loads(run("node", PROJECT / "viewer/tests/measure.js", page.as_uri(),
-                              speedscope_address(profile)).output)
-    for tab in "summary", "flame":
-        yield compared(f"first paint of the {tab} tab", "ms", times_ms[tab], "speedscope",
-                       times_ms["peer"], times_less=2)
-    yield alone("a zoom", "ms", times_ms["zooms"], at_most=16.7)
+    yield from measure_imp()
+    yield from measure_large()
+    yield from measure_trace()

@@ -28,7 +28,7 @@ export default typescript.config(
     },
   },
   {
-    files: ["tests/*.js", "eslint.config.js"],
+    files: ["tests/**/*.js", "eslint.config.js"],
     languageOptions: {
       globals: Object.fromEntries(
         `process console URL document window location performance requestAnimationFrame setTimeout

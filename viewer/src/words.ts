@@ -16,14 +16,15 @@ export function wordsForSeconds(seconds: number): string {
 }
 
 /** The unit in which to say a time of this size, and its length in seconds. */
-export function unitOfSeconds(seconds: number): [name: string, seconds: number] {
+function unitOfSeconds(seconds: number): [name: string, seconds: number] {
   const size = Math.abs(seconds);
-  if (size >= 1 || size === 0) return ["s", 1];
+  if (size >= 1) return ["s", 1];
   return size >= 1e-3 ? ["ms", 1e-3] : size >= 1e-6 ? ["µs", 1e-6] : ["ns", 1e-9];
 }
 
 /** With as many digits as tell it from a time `resolution` seconds away. */
 export function wordsForInstant(seconds: number, resolution: number, unitOf = seconds): string {
+  if (!unitOf) return "0 s";
   const [unit, size] = unitOfSeconds(unitOf);
   const decimals = -Math.floor(Math.log10(Math.max(resolution, 1e-9) / size) + 1e-9);
   return `${(seconds / size).toFixed(Math.max(0, decimals))} ${unit}`;
@@ -31,7 +32,7 @@ export function wordsForInstant(seconds: number, resolution: number, unitOf = se
 
 /** Four digits, for a time that was measured and not sampled. */
 export function wordsForDuration(seconds: number): string {
-  return seconds ? wordsForInstant(seconds, seconds / 1000) : "0 s";
+  return wordsForInstant(seconds, seconds / 1000);
 }
 
 export function wordsForBytes(bytes: number): string {

@@ -13,7 +13,7 @@ const BROWSERS = {
   firefox: {
     programs: ["firefox-esr", "firefox"],
     type: playwright._bidiFirefox,
-    options: {},
+    options: { firefoxUserPrefs: { "network.dns.disabled": true } },
   },
 };
 

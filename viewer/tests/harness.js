@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { launchBrowser } from "./browser.js";
+import { browserName, launchBrowser } from "./browser.js";
 
 const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "auger-"));
@@ -18,14 +18,28 @@ export async function finish() {
   rmSync(folder, { recursive: true });
 }
 
-export function auger(words, env = {}) {
-  return execFileSync(join(PROJECT, "build/bin/auger"), words, {
+export const AUGER = join(PROJECT, "build/bin/auger");
+/** Playwright cannot change the system's theme for Firefox. */
+export const emulatesDark = browserName === "chromium";
+
+export function run(command, words, env = {}) {
+  return execFileSync(command, words, {
     cwd: folder,
-    env: { ...process.env, PYTHONPATH: join(PROJECT, "bindings/python"), ...env },
+    env: { ...process.env, PYTHONPATH: join(PROJECT, "bindings/python"), COLUMNS: "", ...env },
     encoding: "utf8",
     maxBuffer: 1 << 28,
     stdio: "pipe",
   });
+}
+
+export const auger = (words, env) => run(AUGER, words, env);
+
+export const program = (name) => join(PROJECT, "tests/programs", name);
+
+export function build(compiler, source, ...flags) {
+  const name = `./${basename(source, ".c")}`;
+  run(compiler, ["-O2", "-g", "-o", name, source, ...flags]);
+  return name;
 }
 
 export const ask = (...words) => JSON.parse(auger([...words, "--format", "json"]));
@@ -38,8 +52,8 @@ export function save(name, text) {
 export const sample = (name) => join(PROJECT, "tests/samples", name);
 
 export function recordStages(name, options, env) {
-  const program = join(PROJECT, "tests/programs/pictures/stages.py");
-  auger(["record", "-q", "-o", name, ...options, "--", "/usr/bin/python3", "-B", program], env);
+  const script = program("pictures/stages.py");
+  auger(["record", "-q", "-o", name, ...options, "--", "/usr/bin/python3", "-B", script], env);
   return name;
 }
 
@@ -80,6 +94,15 @@ export function goTo(page, hash) {
 
 /** The page draws soon after an action, not within it. */
 export const settle = (page) => page.evaluate(() => new Promise((done) => setTimeout(done, 10)));
+
+export async function showTab(page, name) {
+  await page.getByRole("tab", { name }).click();
+  await settle(page);
+}
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key).then(() => settle(page));
+}
 
 export async function stateOf(page) {
   await settle(page);

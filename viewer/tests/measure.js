@@ -1,8 +1,8 @@
-// The browser's half of bench/viewer.py. Usage: node measure.js AUGER_ADDRESS SPEEDSCOPE_ADDRESS
+// The browser's half of bench/viewer.py. It prints JSON.
+// Usage: node measure.js paint ROUNDS ADDRESS... | zoom ADDRESS | pan ADDRESS
 import { launchBrowser } from "./browser.js";
 
-const ROUNDS = 3;
-const [augerAddress, peerAddress] = process.argv.slice(2);
+const PANNED_FRAMES = 120;
 const browser = await launchBrowser();
 
 // Runs in the page. speedscope takes the profile's name as its title when it has read it.
@@ -23,22 +23,35 @@ async function load(address) {
   return { page, paintMs: await page.evaluate(() => window.painted) };
 }
 
-async function firstPaintMs(address) {
-  const { page, paintMs } = await load(address);
-  await page.close();
-  return paintMs;
+/** By address. They take turns, so that noise meets them all. */
+async function paint(rounds, ...addresses) {
+  const timesMs = addresses.map(() => []);
+  for (let round = 0; round < Number(rounds); round++) {
+    for (const [i, address] of addresses.entries()) {
+      const { page, paintMs } = await load(address);
+      timesMs[i].push(paintMs);
+      await page.close();
+    }
+  }
+  return timesMs;
 }
 
-/** The main thread's CPU time, from a click to the pixels. It zooms in three times, then out. */
-async function zoomMs() {
-  const { page } = await load(`${augerAddress}#tab=flame`);
-  await page.waitForSelector(".app[aria-busy=false]");
+/** Gives the page when it has read all, and a clock of its main thread's CPU time. */
+async function loadWithClock(address) {
+  const { page } = await load(address);
+  await page.waitForSelector(".app[aria-busy=false]", { timeout: 0 });
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const cpuMs = async () => {
     const { metrics } = await session.send("Performance.getMetrics");
     return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
   };
+  return { page, cpuMs };
+}
+
+/** The main thread's CPU time, from a click to the pixels. It zooms in three times, then out. */
+async function zoom(pageAddress) {
+  const { page, cpuMs } = await loadWithClock(`${pageAddress}#tab=flame`);
   const times = [];
   for (let i = 0; i < 40; i++) {
     const [address, before] = [page.url(), await cpuMs()];
@@ -60,11 +73,32 @@ async function zoomMs() {
   return times;
 }
 
-const timesMs = { summary: [], peer: [], flame: [] };
-for (let i = 0; i < ROUNDS; i++) {
-  timesMs.summary.push(await firstPaintMs(augerAddress));
-  timesMs.peer.push(await firstPaintMs(peerAddress));
-  timesMs.flame.push(await firstPaintMs(`${augerAddress}#tab=flame`));
+/** With every lane open, the wheel pans in each frame: at half of the run, then ten times closer each. */
+async function pan(address) {
+  const { page, cpuMs } = await loadWithClock(`${address}#tab=timeline`);
+  const closed = page.locator(".lane [aria-expanded=false]");
+  while (await closed.count()) await closed.first().click();
+  await page.$eval(".lanes", (lanes) => (lanes.scrollTop = 0));
+  const turn = (deltas) =>
+    page.$eval(".chart", async (chart, all) => {
+      const start = performance.now();
+      for (const delta of all) {
+        chart.dispatchEvent(new window.WheelEvent("wheel", { clientX: 700, ...delta }));
+        await new Promise(requestAnimationFrame);
+      }
+      return performance.now() - start;
+    }, deltas);
+  const sweep = Array.from({ length: PANNED_FRAMES }, (_, i) => ({ deltaX: i < PANNED_FRAMES / 2 ? 7 : -7 }));
+  const [framesPerSecond, frameMs] = [[], []];
+  for (const factor of [2, 10, 10, 10, 10]) {
+    await turn([{ deltaY: -200 * Math.log2(factor) }]);
+    const before = await cpuMs();
+    framesPerSecond.push((1000 * PANNED_FRAMES) / (await turn(sweep)));
+    frameMs.push(((await cpuMs()) - before) / PANNED_FRAMES);
+  }
+  return { framesPerSecond, frameMs };
 }
-console.log(JSON.stringify({ ...timesMs, zooms: await zoomMs() }));
+
+const [measure, ...words] = process.argv.slice(2);
+console.log(JSON.stringify(await { paint, zoom, pan }[measure](...words)));
 await browser.close();

@@ -107,7 +107,7 @@ static void write_notes(const struct page *page, struct json *json) {
         write_text(json, NULL, &words);
     }
     if (digest->is_binned && digest->step_ns) {
-        text_printf(&words, "The timeline is binned in steps of %s, without events.",
+        text_printf(&words, "The timeline is binned in steps of %s, without events or calls.",
                     words_for_seconds((double)digest->step_ns / NS_PER_SECOND).text);
         write_text(json, NULL, &words);
     } else if (digest->is_binned) {

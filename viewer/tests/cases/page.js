@@ -1,26 +1,25 @@
-// One file, so that one browser and one set of recordings serve all the tests.
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import {
   ask,
   assertEqualsTop,
   assertNear,
   auger,
-  finish,
   goTo,
   open,
+  press,
   recordStages,
   rowsOf,
   sample,
   save,
   settle,
+  showTab,
   stateOf,
+  emulatesDark,
   view,
-} from "./harness.js";
+} from "../harness.js";
+import { recordScript, stages, once } from "../recordings.js";
 
-after(finish);
-
-const stages = recordStages("stages", ["--wall"]);
 const small = save(
   "small.folded",
   "main;solve;dot 600\nmain;solve 100\nmain;read;dot 200\nmain;read;read;parse 100\n",
@@ -36,11 +35,6 @@ const TABS = [
   "Source",
 ];
 
-async function showTab(page, name) {
-  await page.getByRole("tab", { name }).click();
-  await settle(page);
-}
-
 const selectedName = async (page) => (await settle(page), page.textContent("footer .name"));
 
 const paintedShare = (page) =>
@@ -50,7 +44,7 @@ const paintedShare = (page) =>
   });
 
 test("every tab opens, says how to read it, and keeps the selection", async (t) => {
-  const page = await view(t, stages, "#tab=bottom-up&search=squeeze");
+  const page = await view(t, stages(), "#tab=bottom-up&search=squeeze");
   await page.click("tbody tr");
   await page.fill("#search", "");
   for (const name of TABS) {
@@ -71,46 +65,46 @@ test("every tab opens, says how to read it, and keeps the selection", async (t) 
 });
 
 test("the summary has the findings, the verdict, the hotspots and the threads", async (t) => {
-  const page = await view(t, stages);
-  const report = ask("report", stages);
+  const page = await view(t, stages());
+  const report = ask("report", stages());
   assert.equal(
     await page.locator(".findings > li").count(),
     report.findings.length + report.hotspots.length,
   );
   assert.equal(await page.locator(`.verdict.${report.trust.verdict}`).count(), 1);
-  const top = ask("top", stages).rows.slice(0, 5);
+  const top = ask("top", stages()).rows.slice(0, 5);
   (await rowsOf(page, "Hotspots")).forEach((row, i) =>
     assertNear(row.self.weight, top[i].self * 1e9, 2, row.name),
   );
   assert.equal(
     await page.locator(".glance").count(),
-    ask("top", stages, "--by", "thread").rows.length,
+    ask("top", stages(), "--by", "thread").rows.length,
   );
 });
 
 test("the numbers equal auger top under each filter", async (t) => {
-  const page = await view(t, stages, "#tab=bottom-up");
-  await assertEqualsTop(page, stages, []);
+  const page = await view(t, stages(), "#tab=bottom-up");
+  await assertEqualsTop(page, stages(), []);
   await page.getByLabel("Metric").selectOption("cpu");
   await page.getByLabel("Show all frames").check();
-  await assertEqualsTop(page, stages, ["--metric", "cpu", "--all-frames"]);
+  await assertEqualsTop(page, stages(), ["--metric", "cpu", "--all-frames"]);
   await goTo(page, "tab=bottom-up");
   await page.getByLabel("Region").selectOption("step");
-  await assertEqualsTop(page, stages, ["--region", "step"]);
+  await assertEqualsTop(page, stages(), ["--region", "step"]);
   const thread = (
     await page.getByLabel("Thread", { exact: true }).locator("option").allTextContents()
   ).at(-1);
   await page.getByLabel("Thread", { exact: true }).selectOption({ label: thread });
-  await assertEqualsTop(page, stages, ["--region", "step", "--thread", thread.split(" ").at(-1)]);
+  await assertEqualsTop(page, stages(), ["--region", "step", "--thread", thread.split(" ").at(-1)]);
   await goTo(page, "tab=callers&events=2:103&metric=cpu");
   await assertEqualsTop(
     page,
-    stages,
+    stages(),
     ["--events", "2:103", "--metric", "cpu"],
     "Functions by total",
   );
   await goTo(page, "tab=bottom-up&metric=wait&time=0.1:");
-  await assertEqualsTop(page, stages, ["--metric", "wait", "--time", "0.1:"]);
+  await assertEqualsTop(page, stages(), ["--metric", "wait", "--time", "0.1:"]);
 });
 
 test("idle pool threads are left out as in auger top, until asked for", async (t) => {
@@ -128,31 +122,6 @@ with concurrent.futures.ThreadPoolExecutor(3) as pool:
   assert.match(flame, /time: (\S+ s) in .* against \1 in pool\. Left out: \d idle/);
 });
 
-test("the timeline has the curve of resident memory", async (t) => {
-  const page = await view(t, stages, "#tab=timeline");
-  assert.match(await page.textContent(".memory-name"), /up to [\d.]+ MB/);
-  await page.hover(".memory-curve");
-  await page.getByText(/^[\d.]+ MB resident/).waitFor();
-});
-
-test("dragging on the timeline filters every tab", async (t) => {
-  const page = await view(t, stages, "#tab=timeline");
-  await page.waitForSelector(".timeline .legend li");
-  assert.match(await page.textContent(".timeline .legend"), /running.*sleep/);
-  const { x, y, width } = await page.locator(".ruler").boundingBox();
-  await page.mouse.move(x + 0.3 * width, y + 10);
-  await page.mouse.down();
-  await page.mouse.move(x + 0.8 * width, y + 10);
-  await page.mouse.up();
-  const { time } = await stateOf(page);
-  const [start, end] = time.split(":");
-  assertNear(start / end, 0.3 / 0.8, 0.08, "the range");
-  await showTab(page, "Bottom-up");
-  await assertEqualsTop(page, stages, ["--time", time]);
-  await page.click(".chip");
-  await assertEqualsTop(page, stages, []);
-});
-
 test("ranks can be told apart, and the command line's filters hold", async (t) => {
   for (const rank of ["0", "1"]) {
     recordStages("job", [], {
@@ -166,22 +135,6 @@ test("ranks can be told apart, and the command line's filters hold", async (t) =
   await page.locator(".glance", { hasText: "rank 1" }).click();
   await showTab(page, "Bottom-up");
   await assertEqualsTop(page, "job", ["--rank", "1", "--ignore", "squeeze"]);
-});
-
-test("a range of time cuts nested spans as the command line does", async (t) => {
-  const span = (name, ts, dur, tid = 1) => ({ ph: "X", pid: 1, tid, name, ts, dur });
-  const spans = [
-    span("a", 0, 1000),
-    span("b", 100, 300),
-    span("c", 150, 100),
-    span("b", 600, 200),
-    span("d", 300, 600, 2),
-  ];
-  const trace = save("trace.json", JSON.stringify({ traceEvents: spans }));
-  const page = await view(t, trace, "#tab=bottom-up");
-  await assertEqualsTop(page, trace, []);
-  await goTo(page, "tab=bottom-up&time=0.0002:0.00065");
-  await assertEqualsTop(page, trace, ["--time", "0.0002:0.00065"]);
 });
 
 test("calls, trees and lines add up, with recursion counted once", async (t) => {
@@ -204,9 +157,9 @@ test("calls, trees and lines add up, with recursion counted once", async (t) => 
   await page.fill("#search", "pars");
   assert.deepEqual(await totals("Call tree"), ["main 1000", "read 300", "read 100", "parse 100"]);
 
-  const source = await view(t, stages, "#tab=source");
+  const source = await view(t, stages(), "#tab=source");
   const lines = await rowsOf(source, "stages.py");
-  for (const { line, total } of ask("source", "stages.py", stages).rows.filter(
+  for (const { line, total } of ask("source", "stages.py", stages()).rows.filter(
     (row) => row.total,
   )) {
     assertNear(
@@ -225,23 +178,20 @@ test("tables sort, and everything works by keyboard", async (t) => {
   await page.getByRole("button", { name: /^Function/ }).press("Enter");
   const names = async () => (await rowsOf(page, "Functions by self")).map(({ name }) => name);
   assert.deepEqual(await names(), ["dot", "main", "parse", "read", "solve"]);
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key).then(() => settle(page));
-  };
-  await press("Tab", "ArrowRight", "ArrowDown");
+  await press(page, "Tab", "ArrowRight", "ArrowDown");
   assert.deepEqual((await names()).slice(0, 3), ["dot", "read", "solve"]);
   assert.equal(await selectedName(page), "read");
   assert.match(await page.textContent(".stacks summary"), /300, 30\.0%.* from main/);
   for (const tab of ["5", "6"]) {
-    await press(tab);
+    await press(page, tab);
     await page.focus(".picture");
-    await press("ArrowDown", "ArrowDown", "Enter");
+    await press(page, "ArrowDown", "ArrowDown", "Enter");
     assert.match(await selectedName(page), /solve|dot/);
     assert.ok((await stateOf(page)).zoom);
-    await press("Escape");
+    await press(page, "Escape");
     assert.equal((await stateOf(page)).zoom, undefined);
   }
-  await press("/", "d", "o");
+  await press(page, "/", "d", "o");
   assert.match(await page.textContent(".filters"), /in 80\.0% of the stacks/);
 });
 
@@ -262,7 +212,7 @@ test("the flame graph's boxes are where their weights put them", async (t) => {
 });
 
 test("a file without stacks shows its own numbers, and labels the estimate", async (t) => {
-  auger(["export", "pstats", stages, "--metric", "cpu", "-o", "stages.pstats"]);
+  auger(["export", "pstats", stages(), "--metric", "cpu", "-o", "stages.pstats"]);
   const page = await view(t, "stages.pstats", "#tab=bottom-up");
   await assertEqualsTop(page, "stages.pstats", []);
   await showTab(page, "Flame graph");
@@ -297,7 +247,7 @@ test("Compare equals auger diff", async (t) => {
 test("findings and verdicts follow the filters, or say that they do not", async (t) => {
   const old = recordStages("earlier", []);
   const filters = ["--metric", "cpu", "--region", "save"];
-  const page = await view(t, stages, "#tab=compare&region=save&compare=all&unclear=1", [
+  const page = await view(t, stages(), "#tab=compare&region=save&compare=all&unclear=1", [
     "--base",
     old,
     "--metric",
@@ -306,12 +256,12 @@ test("findings and verdicts follow the filters, or say that they do not", async 
   const [row] = await rowsOf(page, "Changes");
   assertNear(
     row.change.weight,
-    ask("diff", old, stages, ...filters).rows[0].change * 1e9,
+    ask("diff", old, stages(), ...filters).rows[0].change * 1e9,
     2,
     row.name,
   );
   await showTab(page, "Summary");
-  const { findings, hotspots } = ask("explain", stages, ...filters);
+  const { findings, hotspots } = ask("explain", stages(), ...filters);
   const largest = Math.max(...[...findings, ...hotspots].map((finding) => finding.share_pct));
   assertNear(
     parseFloat(await page.textContent(".findings .size b")),
@@ -356,7 +306,8 @@ test("an empty profile says why, in light and in dark", async (t) => {
   }
   const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await paper();
-  await page.emulateMedia({ colorScheme: "dark" });
+  if (emulatesDark) await page.emulateMedia({ colorScheme: "dark" });
+  else await page.getByRole("button", { name: "Dark" }).click();
   const toggle = page.getByRole("button", { name: "Light" });
   await toggle.waitFor();
   assert.notEqual(await paper(), light);
@@ -393,14 +344,8 @@ test("the SVG zooms and searches", async (t) => {
   assert.match(await page.textContent("#status"), /cover 90\.0 %/);
 });
 
-const recordScript = (name, text, options = []) => {
-  const script = save(`${name}.py`, text);
-  auger(["record", "-q", "-o", name, ...options, "--", "/usr/bin/python3", "-B", script]);
-  return name;
-};
-
-const queues = recordScript(
-  "queues",
+const queues = once("queues", (name) => recordScript(
+  name,
   `import argparse, asyncio, decimal, json
 def drain(größe):
     left, right = [0] * größe, [1] * größe
@@ -408,15 +353,15 @@ def drain(größe):
         n = len("名") + left.pop(0)
         n += right.pop(0)
 drain(55000)`,
-);
+));
 
 test("the costly expression is underlined, with its operands and an example", async (t) => {
-  const page = await view(t, queues);
+  const page = await view(t, queues());
   const first = page.locator(".findings > li").first();
   assert.match(await first.locator("u").textContent(), /^(left|right)\.pop\(0\)$/);
   assert.match(await first.locator(".operands").textContent(), /^on a .*list of about \d\d,000$/);
   await first.getByText("An example").click();
-  const { mended } = ask("explain", "--rule", ask("explain", queues).findings[0].remedy)
+  const { mended } = ask("explain", "--rule", ask("explain", queues()).findings[0].remedy)
     .remedies[0];
   assert.equal((await first.locator("pre").last().innerText()).trim(), mended.trim());
   await first.locator(".places button", { hasText: "queues.py:5" }).click();
@@ -427,17 +372,17 @@ test("the costly expression is underlined, with its operands and an example", as
 });
 
 test("the import machinery gives way to one frame for each module", async (t) => {
-  const page = await view(t, queues, "#tab=top-down&search=import asyncio");
+  const page = await view(t, queues(), "#tab=top-down&search=import asyncio");
   const rows = await rowsOf(page, "Call tree");
   const [script, module] = [rows[0], rows.find(({ name }) => name === "import asyncio")];
   assert.equal(module.level, script.level + 1);
   assert.ok(!rows.some(({ name }) => name.startsWith("_find_and_load")));
   for (const command of [["tree"], ["flame", "-o", "-"], ["graph", "-o", "-"]]) {
-    const drawn = auger([...command, queues, "--min-pct", "0", "--focus", "^<module>$"]);
+    const drawn = auger([...command, queues(), "--min-pct", "0", "--focus", "^<module>$"]);
     assert.match(drawn, /import asyncio/);
     assert.doesNotMatch(drawn, /_find_and_load/);
   }
-  assert.match(auger(["tree", queues, "--all-frames", "--min-pct", "0"]), /_find_and_load/);
+  assert.match(auger(["tree", queues(), "--all-frames", "--min-pct", "0"]), /_find_and_load/);
   await goTo(page, "tab=top-down&search=_find_and_load&frames=all");
   assert.ok((await rowsOf(page, "Call tree")).some(({ name }) => name === "_find_and_load"));
 });
@@ -494,24 +439,21 @@ raise SystemExit(0)`;
 
 test("the keyboard is never lost, and Back undoes a move", async (t) => {
   const page = await view(t, small);
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key).then(() => settle(page));
-  };
-  await press("3", "ArrowDown", "ArrowDown");
+  await press(page, "3", "ArrowDown", "ArrowDown");
   assert.equal(await selectedName(page), "solve");
   await page.focus('[aria-label="Callees"] tbody tr');
-  await press("Enter");
+  await press(page, "Enter");
   assert.equal(await selectedName(page), "dot");
   assert.equal(await page.evaluate(() => document.activeElement.tagName), "TR");
-  await press("Escape");
+  await press(page, "Escape");
   await page.waitForFunction(() => document.querySelector("footer .name").textContent === "solve");
   await page.locator('[aria-label="Callers"] tbody tr').dblclick();
   assert.equal(await selectedName(page), "main");
   await page.locator('[aria-label="Callees"] tr', { hasText: "solve" }).dblclick();
   assert.equal(await selectedName(page), "solve");
-  await press("2", "/", "p", "a", "r", "Enter", "Enter");
+  await press(page, "2", "/", "p", "a", "r", "Enter", "Enter");
   assert.equal(await selectedName(page), "parse");
-  await press("Escape");
+  await press(page, "Escape");
   assert.equal((await stateOf(page)).search, undefined);
   await showTab(page, "Bottom-up");
   await page.getByRole("button", { name: /^Function/ }).dblclick();
@@ -553,6 +495,7 @@ test("the SVG has a dark theme, keeps a class in its labels, and finds files", a
   await page.keyboard.press("/");
   await page.keyboard.type("frames.py");
   assert.match(await page.textContent("#status"), /cover 12\.0 %/);
+  if (!emulatesDark) return;
   const fills = () =>
     page.$$eval("#paper, .unmatched text", (all) => all.map((one) => getComputedStyle(one).fill));
   const [paper, ink] = await fills();
