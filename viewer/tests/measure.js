@@ -80,18 +80,26 @@ async function pan(address) {
   while (await closed.count()) await closed.first().click();
   await page.$eval(".lanes", (lanes) => (lanes.scrollTop = 0));
   const turn = (deltas) =>
-    page.$eval(".chart", async (chart, all) => {
-      const start = performance.now();
-      for (const delta of all) {
-        chart.dispatchEvent(new window.WheelEvent("wheel", { clientX: 700, ...delta }));
-        await new Promise(requestAnimationFrame);
-      }
-      return performance.now() - start;
-    }, deltas);
-  const sweep = Array.from({ length: PANNED_FRAMES }, (_, i) => ({ deltaX: i < PANNED_FRAMES / 2 ? 7 : -7 }));
+    page.$eval(
+      ".chart",
+      async (chart, all) => {
+        const start = performance.now();
+        for (const delta of all) {
+          chart.dispatchEvent(new window.WheelEvent("wheel", { clientX: 700, ...delta }));
+          await new Promise(requestAnimationFrame);
+        }
+        return performance.now() - start;
+      },
+      deltas,
+    );
+  const sweep = Array.from({ length: PANNED_FRAMES }, (_, i) => ({
+    deltaX: i < PANNED_FRAMES / 2 ? 7 : -7,
+  }));
   const [framesPerSecond, frameMs] = [[], []];
   for (const factor of [2, 10, 10, 10, 10]) {
+    const axis = await page.textContent(".axis");
     await turn([{ deltaY: -200 * Math.log2(factor) }]);
+    if ((await page.textContent(".axis")) === axis) throw new Error("the timeline does not move");
     const before = await cpuMs();
     framesPerSecond.push((1000 * PANNED_FRAMES) / (await turn(sweep)));
     frameMs.push(((await cpuMs()) - before) / PANNED_FRAMES);

@@ -29,12 +29,30 @@ export const job = once("ranks", (name) => {
   const ranks = build("mpicc.openmpi", program("uneven_ranks.c"));
   const launch = `--allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader
     --mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1 -np 3`;
-  run("mpirun.openmpi", [...launch.split(/\s+/), AUGER, "record", "-q", "-o", name, "--wall", "--", ranks]);
+  run("mpirun.openmpi", [
+    ...launch.split(/\s+/),
+    AUGER,
+    "record",
+    "-q",
+    "-o",
+    name,
+    "--wall",
+    "--",
+    ranks,
+  ]);
 });
 
 /** A Chrome trace. Times are in microseconds. */
 export const saveTrace = (name, events) => save(name, JSON.stringify({ traceEvents: events }));
-export const span = (name, ts, dur, tid = 1, more = {}) => ({ ph: "X", pid: 1, tid, name, ts, dur, ...more });
+export const span = (name, ts, dur, tid = 1, more = {}) => ({
+  ph: "X",
+  pid: 1,
+  tid,
+  name,
+  ts,
+  dur,
+  ...more,
+});
 
 /** A step that launches two kernels, and waits for them. */
 export const training = once("training.json", (name) => {

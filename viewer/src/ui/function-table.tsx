@@ -43,7 +43,7 @@ export function FunctionTable<Item extends Row>(props: Props<Item>): JSX.Element
     sortValue: (row) => page.profile.labelOf(row.fn).toLowerCase(),
     cell: (row) => <FunctionName page={page} fn={row.fn} />,
   });
-  return <Table<Item> {...props} columns={columns} sortedBy={amounts[0]!} />;
+  return <Table<Item> {...props} columns={columns} sortedBy={amounts[0]} />;
 }
 
 /** The functions that the search keeps, the largest self first. */

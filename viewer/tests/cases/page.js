@@ -344,16 +344,18 @@ test("the SVG zooms and searches", async (t) => {
   assert.match(await page.textContent("#status"), /cover 90\.0 %/);
 });
 
-const queues = once("queues", (name) => recordScript(
-  name,
-  `import argparse, asyncio, decimal, json
+const queues = once("queues", (name) =>
+  recordScript(
+    name,
+    `import argparse, asyncio, decimal, json
 def drain(größe):
     left, right = [0] * größe, [1] * größe
     while left:
         n = len("名") + left.pop(0)
         n += right.pop(0)
 drain(55000)`,
-));
+  ),
+);
 
 test("the costly expression is underlined, with its operands and an example", async (t) => {
   const page = await view(t, queues());

@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ask, assertNear, auger, build, goTo, press, program, settle, showTab, stateOf, view } from "../harness.js";
+import {
+  ask,
+  assertNear,
+  auger,
+  build,
+  goTo,
+  press,
+  program,
+  settle,
+  showTab,
+  stateOf,
+  view,
+} from "../harness.js";
 import { job, locked, recordScript, stages, training } from "../recordings.js";
 
 const squeezed = (text) => text.replace(/[\s#`]+/g, "");
@@ -10,10 +22,16 @@ async function assertEqualsCommand(page, words, { part = ".command", without = /
   await settle(page);
   const printed = auger(words).replace(without, "");
   assert.ok(printed.length > 100);
-  assert.equal(squeezed(await page.locator(`${part} .report`).first().textContent()), squeezed(printed));
+  assert.equal(
+    squeezed(await page.locator(`${part} .report`).first().textContent()),
+    squeezed(printed),
+  );
 }
 
-const currentLine = async (page) => (await settle(page), page.textContent("tr[aria-current=true] .code"));
+const currentLine = async (page) => (
+  await settle(page),
+  page.textContent("tr[aria-current=true] .code")
+);
 
 test("Threads equals auger threads, sorts, and leads from a lock to its line", async (t) => {
   const page = await view(t, locked(), "#tab=threads");
@@ -24,8 +42,16 @@ test("Threads equals auger threads, sorts, and leads from a lock to its line", a
   await page.getByRole("button", { name: "TID" }).click();
   await settle(page);
   const tids = await page.locator('[aria-label="threads 1"] td:nth-child(2)').allTextContents();
-  assert.deepEqual(tids.map(Number), ask("threads", locked()).threads.map(({ tid }) => tid).sort((a, b) => b - a));
-  await page.getByRole("button", { name: /waiting in update_shared/ }).first().click();
+  assert.deepEqual(
+    tids.map(Number),
+    ask("threads", locked())
+      .threads.map(({ tid }) => tid)
+      .sort((a, b) => b - a),
+  );
+  await page
+    .getByRole("button", { name: /waiting in update_shared/ })
+    .first()
+    .click();
   assert.match(await currentLine(page), /pthread_mutex_lock/);
   await goTo(page, "tab=threads&time=0.01:");
   assert.match(await page.textContent("main .notice"), /ignores the filters.*auger threads/);
@@ -41,9 +67,15 @@ test("Threads has OpenMP's regions, and Loops their loops and instructions", asy
   await assertEqualsCommand(page, ["loops", "team", "--limit", "25"]);
   const [loop] = ask("loops", "team").rows;
   await page.click('[aria-label="loops 1"] td');
-  await assertEqualsCommand(page, ["source", ask("top", "team").rows[0].function, "team", "--asm"], { part: ".instructions" });
+  await assertEqualsCommand(
+    page,
+    ["source", ask("top", "team").rows[0].function, "team", "--asm"],
+    { part: ".instructions" },
+  );
   await page.locator(".hottest").first().waitFor();
-  await page.waitForFunction(() => document.querySelector(".hottest").getBoundingClientRect().bottom < window.innerHeight);
+  await page.waitForFunction(
+    () => document.querySelector(".hottest").getBoundingClientRect().bottom < window.innerHeight,
+  );
   await page.click('[aria-label="loops 1"] .link');
   assert.equal((await stateOf(page)).line.split(":")[1], String(loop.line));
   await page.getByRole("button", { name: "Instructions" }).click();
@@ -57,7 +89,8 @@ test("Ranks, Devices and Regions equal their commands", async (t) => {
   await showTab(devices, "Devices");
   await assertEqualsCommand(devices, ["ranks", training()]);
   const regions = await view(t, stages(), "#tab=regions");
-  const printed = auger(["regions", stages()]) + auger(["regions", stages(), "--by", "event", "-n", "10"]);
+  const printed =
+    auger(["regions", stages()]) + auger(["regions", stages(), "--by", "event", "-n", "10"]);
   assert.equal(squeezed(await regions.textContent(".report")), squeezed(printed));
 });
 
@@ -70,7 +103,9 @@ brief(); kept = table(); time.sleep(0.05)`;
   const page = await view(t, result);
   assert.match(await page.textContent("main"), /Most was held by table \(held\.py:3\)/);
   await page.getByRole("button", { name: "Show more" }).click();
-  await assertEqualsCommand(page, ["memory", result, "--limit", "40"], { without: /^ 0 .*$|^Next: .*$/gm });
+  await assertEqualsCommand(page, ["memory", result, "--limit", "40"], {
+    without: /^ 0 .*$|^Next: .*$/gm,
+  });
   const peak = ask("top", result, "--metric", "peak");
   assertNear(Number(await page.getAttribute("p.total", "data-weight")), peak.total, 1, "the peak");
   assert.equal(await page.locator(".memory-curve rect").count(), 1);

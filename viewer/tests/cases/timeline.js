@@ -1,6 +1,16 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ask, assertEqualsTop, assertNear, goTo, press, settle, showTab, stateOf, view } from "../harness.js";
+import {
+  ask,
+  assertEqualsTop,
+  assertNear,
+  goTo,
+  press,
+  settle,
+  showTab,
+  stateOf,
+  view,
+} from "../harness.js";
 import { job, locked, saveTrace, span, stages, training } from "../recordings.js";
 
 const laneNamed = (page, title) => page.locator(".lane", { hasText: title }).first();
@@ -20,13 +30,17 @@ async function tooltipAt(page, point) {
 
 /** The canvas's colour at a point of the window, as red, green, blue and opacity. */
 const pixelAt = (page, point) =>
-  page.$eval("canvas", (canvas, [x, y]) => {
-    const { left, top } = canvas.getBoundingClientRect();
-    // Chromium warns of a canvas that is read twice.
-    const copy = document.createElement("canvas").getContext("2d");
-    copy.drawImage(canvas, Math.round(left - x), Math.round(top - y));
-    return [...copy.getImageData(0, 0, 1, 1).data];
-  }, point);
+  page.$eval(
+    "canvas",
+    (canvas, [x, y]) => {
+      const { left, top } = canvas.getBoundingClientRect();
+      // Chromium warns of a canvas that is read twice.
+      const copy = document.createElement("canvas").getContext("2d");
+      copy.drawImage(canvas, Math.round(left - x), Math.round(top - y));
+      return [...copy.getImageData(0, 0, 1, 1).data];
+    },
+    point,
+  );
 
 /** The names that the next drawing writes. */
 const namesDrawn = (page) =>
@@ -60,12 +74,25 @@ test("a lane of spans opens into its calls, each with its name, edge and whole l
   const names = await namesDrawn(page);
   assert.deepEqual(names.slice(0, 4), ["step", "forward", "forward", "cudaDeviceSynchronize"]);
   assert.deepEqual(names.slice(-2), ["multiply", "normalize"]);
-  assert.deepEqual((await tooltipAt(page, await host(5.5, 0))).slice(0, 2), ["step", "14.09 ms from 0 s, self 3.090 ms"]);
+  assert.deepEqual((await tooltipAt(page, await host(5.5, 0))).slice(0, 2), [
+    "step",
+    "14.09 ms from 0 s, self 3.090 ms",
+  ]);
   assert.match((await tooltipAt(page, await host(5.5)))[1], /^14\.09 ms/);
-  assert.deepEqual((await tooltipAt(page, await host(4.5, 1))).slice(0, 3), ["forward", "2.000 ms from 3.00 ms, self 1.500 ms", "← step"]);
+  assert.deepEqual((await tooltipAt(page, await host(4.5, 1))).slice(0, 3), [
+    "forward",
+    "2.000 ms from 3.00 ms, self 1.500 ms",
+    "← step",
+  ]);
   const [x, y] = await host(3, 1);
-  const opacities = await Promise.all([-2, -1, 0, 1].map(async (dx) => (await pixelAt(page, [x + dx, y + 6]))[3]));
-  assert.equal(opacities.filter((opacity) => opacity === 0).length, 1, "the edge between two calls");
+  const opacities = await Promise.all(
+    [-2, -1, 0, 1].map(async (dx) => (await pixelAt(page, [x + dx, y + 6]))[3]),
+  );
+  assert.equal(
+    opacities.filter((opacity) => opacity === 0).length,
+    1,
+    "the edge between two calls",
+  );
   await laneNamed(page, "thread 1").locator(".title").click();
   await settle(page);
   assert.deepEqual(await namesDrawn(page), ["multiply", "normalize"]);
@@ -73,7 +100,8 @@ test("a lane of spans opens into its calls, each with its name, edge and whole l
 
 test("the wheel zooms, dragging and keys pan, and zooming out goes a step at a time", async (t) => {
   const page = await view(t, training(), "#tab=timeline");
-  const near = (range, wanted) => range.forEach((ms, i) => assertNear(ms, wanted[i], 0.03, `end ${i} of ${range}`));
+  const near = (range, wanted) =>
+    range.forEach((ms, i) => assertNear(ms, wanted[i], 0.03, `end ${i} of ${range}`));
   const point = (share) => pointOf(page, "thread 1", share);
   await page.mouse.move(...(await point(0.25)));
   const zoomed = await rangeAfter(page, () => page.mouse.wheel(0, -400));
@@ -81,16 +109,25 @@ test("the wheel zooms, dragging and keys pan, and zooming out goes a step at a t
   assert.ok(length < 7);
   assertNear(zoomed[0] + length / 4, 14.09 / 4, 0.03, "the time under the pointer");
   await goTo(page, "tab=timeline&window=0.004:0.006");
-  near(await rangeAfter(page, async () => drag(page, await point(0.75), await point(0.25))), [5, 7]);
+  near(
+    await rangeAfter(page, async () => drag(page, await point(0.75), await point(0.25))),
+    [5, 7],
+  );
   assert.equal((await stateOf(page)).time, undefined);
   await page.focus(".lanes");
   near(await rangeAfter(page, () => press(page, "ArrowRight")), [5.25, 7.25]);
   near(await rangeAfter(page, () => press(page, "a")), [5, 7]);
   near(await rangeAfter(page, () => press(page, "w")), [5.5, 6.5]);
   near(await rangeAfter(page, () => press(page, "Escape")), [5, 7]);
-  near(await rangeAfter(page, () => page.getByRole("button", { name: "Zoom out" }).click()), [4, 8]);
+  near(
+    await rangeAfter(page, () => page.getByRole("button", { name: "Zoom out" }).click()),
+    [4, 8],
+  );
   near(await rangeAfter(page, () => page.evaluate(() => window.history.back())), [5, 7]);
-  near(await rangeAfter(page, () => page.getByRole("button", { name: "Whole run" }).click()), [0, 14.09]);
+  near(
+    await rangeAfter(page, () => page.getByRole("button", { name: "Whole run" }).click()),
+    [0, 14.09],
+  );
 });
 
 test("times have the digits that the zoom needs", async (t) => {
@@ -98,14 +135,20 @@ test("times have the digits that the zoom needs", async (t) => {
   const page = await view(t, trace, "#tab=timeline&window=2.5:2.500002");
   const ticks = await page.locator(".axis span").allTextContents();
   assert.deepEqual(ticks.slice(0, 2), ["2.5000000 s", "2.5000002 s"]);
-  assert.match((await tooltipAt(page, await pointOf(page, "thread 1", 0.5, 0)))[1], /^1\.500 µs from 2\.500000250 s/);
+  assert.match(
+    (await tooltipAt(page, await pointOf(page, "thread 1", 0.5, 0)))[1],
+    /^1\.500 µs from 2\.500000250 s/,
+  );
 });
 
 test("a device's task shows the call that launched it, also by keyboard", async (t) => {
   const page = await view(t, training(), "#tab=timeline");
   await page.mouse.click(...(await pointOf(page, "GPU 0", 10 / 14.09, 0)));
   const details = async () => (await settle(page), page.textContent(".call"));
-  assert.match(await details(), /^normalize4\.000 ms.*Launched 4\.500 ms earlier by cudaLaunchKernel← forward ← step/);
+  assert.match(
+    await details(),
+    /^normalize4\.000 ms.*Launched 4\.500 ms earlier by cudaLaunchKernel← forward ← step/,
+  );
   const [x, y] = await pointOf(page, "GPU 0", 8 / 14.09, 0);
   assert.deepEqual(await pixelAt(page, [x - 6, y]), [0x1b, 0x1f, 0x24, 255], "the arrow's head");
   await page.locator(".launch button").click();
@@ -122,8 +165,14 @@ test("a device's task shows the call that launched it, also by keyboard", async 
 test("a host that waits for its device is not computing, and can be kept alone", async (t) => {
   const page = await view(t, training(), "#tab=timeline");
   const host = laneNamed(page, "thread 1");
-  assert.equal(await host.locator(".totals").getAttribute("title"), "computing: 7.09 ms\nwaiting: 7.00 ms");
-  assert.deepEqual(await pixelAt(page, await pointOf(page, "thread 1", 0.7)), [0xbb, 0xbb, 0xbb, 255]);
+  assert.equal(
+    await host.locator(".totals").getAttribute("title"),
+    "computing: 7.09 ms\nwaiting: 7.00 ms",
+  );
+  assert.deepEqual(
+    await pixelAt(page, await pointOf(page, "thread 1", 0.7)),
+    [0xbb, 0xbb, 0xbb, 255],
+  );
   await host.locator(".title").hover();
   await host.locator(".only").click();
   await showTab(page, "Bottom-up");
@@ -136,7 +185,10 @@ test("a lane of samples opens into its calls, and a wait for a lock has its leng
   await worker.locator(".title").click();
   await settle(page);
   assert.ok((await namesDrawn(page)).includes("update_shared"));
-  const [{ y }, { x, width }] = [await worker.boundingBox(), await page.locator("canvas").boundingBox()];
+  const [{ y }, { x, width }] = [
+    await worker.boundingBox(),
+    await page.locator("canvas").boundingBox(),
+  ];
   let lines = [];
   for (let share = 0.1; share < 1 && !/^Waiting \(lock\)/.test(lines[0]); share += 0.013) {
     lines = await tooltipAt(page, [Math.round(x + share * width), Math.round(y + 10)]);
@@ -158,7 +210,10 @@ test("each rank has its totals, and MPI's helpers are folded and do not communic
       })),
     );
   const ranks = await lanes();
-  assert.deepEqual(ranks.map(({ title }) => title.slice(0, 6)), ["rank 0", "rank 1", "rank 2"]);
+  assert.deepEqual(
+    ranks.map(({ title }) => title.slice(0, 6)),
+    ["rank 0", "rank 1", "rank 2"],
+  );
   for (const [i, { title, weight, parts, first }] of ranks.entries()) {
     const { total } = ask("top", job(), "--thread", title.split(" ").at(-1));
     assertNear(weight, total * 1e9, 20, title);
@@ -169,20 +224,31 @@ test("each rank has its totals, and MPI's helpers are folded and do not communic
   await settle(page);
   const helpers = (await lanes()).filter(({ isHelper }) => isHelper);
   const longest = helpers.sort((a, b) => b.weight - a.weight)[0].title;
-  const widths = await laneNamed(page, longest).locator(".stack i").evaluateAll((all) => all.map((part) => part.getBoundingClientRect().width));
+  const widths = await laneNamed(page, longest)
+    .locator(".stack i")
+    .evaluateAll((all) => all.map((part) => part.getBoundingClientRect().width));
   assert.match(helpers[0].parts, /waiting: [^\n]*$/);
   assert.equal(widths.at(-1), Math.max(...widths), "most of a helper's time is waiting");
 });
 
 test("lanes that share a core are scaled to the fullest", async (t) => {
-  const turns = Array.from({ length: 8000 }, (_, i) => span("turn", 10 * i, i % 2 ? 5 : 2.5, 1 + (i % 2)));
+  const turns = Array.from({ length: 8000 }, (_, i) =>
+    span("turn", 10 * i, i % 2 ? 5 : 2.5, 1 + (i % 2)),
+  );
   const page = await view(t, saveTrace("turns.json", turns), "#tab=timeline");
   assert.match(await page.textContent(".key"), /A full lane is busy 25 % of the time/);
   const isFilled = async (title, height) => {
     const [x, y] = await pointOf(page, title, 0.5);
     return (await pixelAt(page, [x, y + 14 - height]))[0] === 0x77;
   };
-  assert.deepEqual([await isFilled("thread 2", 25), await isFilled("thread 1", 12), await isFilled("thread 1", 18)], [true, true, false]);
+  assert.deepEqual(
+    [
+      await isFilled("thread 2", 25),
+      await isFilled("thread 1", 12),
+      await isFilled("thread 1", 18),
+    ],
+    [true, true, false],
+  );
 });
 
 test("dragging on the axis filters every tab", async (t) => {
@@ -192,7 +258,10 @@ test("dragging on the axis filters every tab", async (t) => {
   await page.hover(".memory-curve");
   await page.getByText(/^[\d.]+ MB resident/).waitFor();
   const { x, y, width } = await page.locator(".ruler").boundingBox();
-  await drag(page, ...[0.3, 0.8].map((share) => [Math.round(x + share * width), Math.round(y + 10)]));
+  await drag(
+    page,
+    ...[0.3, 0.8].map((share) => [Math.round(x + share * width), Math.round(y + 10)]),
+  );
   const { time } = await stateOf(page);
   const [start, end] = time.split(":");
   assertNear(start / end, 0.3 / 0.8, 0.08, "the range");
@@ -207,7 +276,10 @@ test("any range of time cuts nested spans as the command line does", async (t) =
   const random = (count) => (seed = (seed * 48271) % 2147483647) % count;
   const spans = [];
   const fill = (start, end, depth, tid) => {
-    for (let ts = start + random(2) * random(9), dur; depth < 4 && ts + (dur = 1 + random(400 >> (2 * depth))) <= end; ) {
+    for (
+      let ts = start + random(2) * random(9), dur;
+      depth < 4 && ts + (dur = 1 + random(400 >> (2 * depth))) <= end;
+    ) {
       spans.push(span(`f${random(6)}`, ts, dur, tid));
       fill(ts, ts + dur, depth + 1, tid);
       ts += dur + random(2) * random(20);

@@ -93,7 +93,7 @@ function rowsOfSamples(view: View, samples: Int32Array): BarRow[] {
   const open: number[] = [];
   let [previous, previousEnd] = [0, -Infinity];
   const closeFrom = (row: number): void => {
-    while (open.length > row) (rows[open.length - 1]!.extend(previous, previousEnd), open.pop());
+    for (; open.length > row; open.pop()) rows[open.length - 1]!.extend(previous, previousEnd);
   };
   for (const at of samples) {
     const end = endOf(profile, at);
