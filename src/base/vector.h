@@ -68,16 +68,19 @@ static inline void *vector_resize_(void *items, size_t *count, size_t *capacity,
 #define vector_deinit(vector)                                                                      \
     (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 
-// How many of the sorted items are not above the key.
-static inline size_t count_up_to(const void *key, const void *items, size_t count,
-                                 size_t item_bytes, int (*compare)(const void *, const void *)) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare((const char *)items + middle * item_bytes, key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+// A binary search: how many items meet the condition, where all that do come first.
+#define count_leading(item, items, count, condition)                                               \
+    ({                                                                                             \
+        size_t low_ = 0;                                                                           \
+        for (size_t high_ = (count); low_ < high_;) {                                              \
+            size_t middle_ = low_ + (high_ - low_) / 2;                                            \
+            __auto_type item = &(items)[middle_];                                                  \
+            if (condition)                                                                         \
+                low_ = middle_ + 1;                                                                \
+            else                                                                                   \
+                high_ = middle_;                                                                   \
+        }                                                                                          \
+        low_;                                                                                      \
+    })
+#define vector_count_leading(item, vector, condition)                                              \
+    count_leading(item, (vector)->items, (vector)->count, condition)

@@ -50,15 +50,7 @@ void code_ranges_sort(code_ranges *ranges) {
 }
 
 size_t code_ranges_count_up_to(const code_ranges *ranges, uint64_t address) {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vector_count_leading(range, ranges, range->start <= address);
 }
 
 const struct code_range *code_ranges_find(const code_ranges *ranges, uint64_t address) {

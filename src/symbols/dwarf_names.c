@@ -118,14 +118,8 @@ static bool find_parent(struct scope_index *index, Dwarf_Die *entry, Dwarf_Die *
         return false;
     for (int depth = 0; depth < MAX_SCOPE_DEPTH; depth++) {
         struct child_list list = children_of(index, &scope);
-        size_t low = list.first, high = list.first + list.count;
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (index->children.items[middle] <= entry->addr)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t low = list.first + count_leading(child, index->children.items + list.first,
+                                                list.count, *child <= entry->addr);
         if (low == list.first)
             break;
         scope = (Dwarf_Die){.addr = index->children.items[low - 1], .cu = entry->cu};

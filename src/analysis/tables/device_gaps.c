@@ -95,7 +95,7 @@ static const struct launch_call *last_launch_before(const struct gap_search *sea
                                 .time_ns = task->start_ns};
     const struct launch_call *calls = search->launch_calls.items;
     size_t count =
-        count_up_to(&start, calls, search->launch_calls.count, sizeof start, compare_launch_calls);
+        vector_count_leading(call, &search->launch_calls, compare_launch_calls(call, &start) <= 0);
     return count && calls[count - 1].rank == start.rank ? &calls[count - 1] : NULL;
 }
 
@@ -164,8 +164,8 @@ static void find_gaps(struct gap_search *search) {
 
 static double gap_ns_until(const struct gap_search *search, track_id track, int64_t time_ns) {
     const struct gap_edge *edges = search->edges.items;
-    size_t count = count_up_to(&(struct gap_edge){track, time_ns}, edges, search->edges.count,
-                               sizeof *edges, compare_edges);
+    struct gap_edge moment = {track, time_ns};
+    size_t count = vector_count_leading(edge, &search->edges, compare_edges(edge, &moment) <= 0);
     const struct gap_edge *edge = count ? &edges[count - 1] : NULL;
     if (!edge || edge->track != track)
         return 0;

@@ -116,7 +116,7 @@ static uint32_t call_around(const struct host_reader *reader, struct cursor reco
     int64_t time_ns = record_time_ns(reader, record);
     struct cann_call latest = {time_ns - 1, .thread = FIELD(u32, record, 8), .level = level};
     size_t low =
-        count_up_to(&latest, calls, reader->capture->calls.count, sizeof latest, compare_calls);
+        vector_count_leading(call, &reader->capture->calls, compare_calls(call, &latest) <= 0);
     for (size_t i = low; i && low - i < MOST_CALLS_INSIDE; i--) {
         const struct cann_call *call = &calls[i - 1];
         if (call->thread == latest.thread && call->level == level && call->end_ns >= time_ns)

@@ -21,8 +21,7 @@ static int compare_starts(const void *left, const void *right) {
 static size_t launch_after(const struct capture *capture, const struct cann_task *task) {
     struct cann_launch start = {task->start_ns, .device = task->device, .stream = task->stream,
                                 .task = task->task};
-    return count_up_to(&start, capture->launches.items, capture->launches.count, sizeof start,
-                       compare_launches);
+    return vector_count_leading(launch, &capture->launches, compare_launches(launch, &start) <= 0);
 }
 
 static bool is_launch_of(const struct capture *capture, size_t index,

@@ -35,14 +35,7 @@ static struct process_memory *image_at(const struct ingest *ingest, const struct
 }
 
 const struct memory_point *curve_point_at(const struct process_memory *process, int64_t time_ns) {
-    size_t low = 0, high = process->points.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (process->points.items[middle].time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vector_count_leading(point, &process->points, point->time_ns <= time_ns);
     return low ? &process->points.items[low - 1] : NULL;
 }
 

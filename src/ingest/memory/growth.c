@@ -28,14 +28,7 @@ static struct range reach_of(const struct sample *sample, int64_t previous_ns) {
 
 static struct memory_rise *first_rise_ending_after(const struct process_memory *process,
                                                    int64_t time_ns) {
-    size_t low = 0, high = process->rises.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (process->rises.items[middle].end_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vector_count_leading(rise, &process->rises, rise->end_ns <= time_ns);
     return process->rises.items + low;
 }
 

@@ -188,14 +188,7 @@ static const struct line_mark *mark_at(struct cython_names *names, module_id mod
     if (!c_line || !path_is_of_generated_c(profile_string(names->profile, path)))
         return NULL;
     const struct generated_file *file = generated_file_at(names, path);
-    size_t low = 0, high = file->marks.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (file->marks.items[middle].first_c_line <= c_line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vector_count_leading(mark, &file->marks, mark->first_c_line <= c_line);
     bool is_current = file->mtime_ns <= names->profile->modules.items[module].mtime_ns;
     return low && is_current ? &file->marks.items[low - 1] : NULL;
 }

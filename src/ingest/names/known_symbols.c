@@ -31,14 +31,7 @@ static bool is_better(const struct known_symbol *symbol, const struct known_symb
 const struct known_symbol *known_symbol_at(const symbol_list *symbols, uint64_t address,
                                            int64_t time_ns) {
     enum { MAX_OVERLAPPING = 4096 };
-    size_t low = 0, high = symbols->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vector_count_leading(symbol, symbols, symbol->start <= address);
     const struct known_symbol *best = NULL;
     for (size_t i = low;
          i-- > 0 && symbols->items[i].reach > address && low - i < MAX_OVERLAPPING;) {

@@ -52,14 +52,8 @@ void queueing_deinit(struct queueing *queueing) {
 // The nearest in that region, if one is near at all. ROOT_NODE if the thread has no samples.
 static node_id nearest_node(const struct track_queueing *track, int64_t time_ns, region_id region) {
     const struct timed_place *work = track->work.items;
-    size_t after = 0, count = track->work.count;
-    for (size_t high = count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (work[middle].time_ns < time_ns)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = track->work.count;
+    size_t after = count_leading(place, work, count, place->time_ns < time_ns);
     node_id nearest = ROOT_NODE;
     for (size_t before = after, step = 0; step < MIN(count, MOST_SAMPLES_TO_SAME_REGION); step++) {
         bool goes_back = before && (after == count || time_ns - work[before - 1].time_ns <

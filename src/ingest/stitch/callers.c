@@ -165,15 +165,7 @@ static int64_t distance_ns(const struct sighting *sighting, int64_t time_ns) {
 
 // The first at or after that time; the count if there is none.
 static uint32_t sighting_after(const struct caller *thread, int64_t time_ns) {
-    uint32_t low = 0;
-    for (uint32_t high = thread->sightings.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (thread->sightings.items[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vector_count_leading(sighting, &thread->sightings, sighting->time_ns < time_ns);
 }
 
 static void keep_nearer(struct near_call *best, struct near_call other) {
@@ -186,14 +178,8 @@ static void keep_nearer(struct near_call *best, struct near_call other) {
 static struct near_call nearest_in_body(const struct callers *callers, const struct caller *thread,
                                         function_id body, int64_t time_ns) {
     struct body_sighting wanted = {body, sighting_after(thread, time_ns)};
-    size_t low = 0;
-    for (size_t high = thread->in_teams.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_body_sightings(&thread->in_teams.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        vector_count_leading(seen, &thread->in_teams, compare_body_sightings(seen, &wanted) < 0);
     struct near_call best = {0};
     for (size_t i = low - (low > 0); i <= low && i < thread->in_teams.count; i++) {
         const struct body_sighting *seen = &thread->in_teams.items[i];

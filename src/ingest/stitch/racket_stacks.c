@@ -97,14 +97,7 @@ static node_id marker_under(struct profile *profile, node_id parent, const char 
 static node_id stack_at(const struct racket_stacks *stacks, int64_t monotonic_ns) {
     if (monotonic_ns < stacks->start_ns)
         return marker_under(stacks->profile, ROOT_NODE, MARKER_RACKET_START);
-    size_t low = 0;
-    for (size_t high = stacks->steps.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (stacks->steps.items[middle].until_ns < monotonic_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = vector_count_leading(step, &stacks->steps, step->until_ns < monotonic_ns);
     node_id node = low < stacks->steps.count ? stacks->steps.items[low].node : ROOT_NODE;
     return node ?: marker_under(stacks->profile, ROOT_NODE, MARKER_RACKET);
 }
