@@ -150,7 +150,7 @@ static void decide_owners(struct ingest *ingest) {
 
 static struct error *read_samples(struct ingest *ingest, const char *raw_folder) {
     ingest->cpu_metric = profile_intern_metric(ingest->profile, METRIC_CPU, true);
-    SCOPED_NAME_LIST names = stream_folder_list(raw_folder);
+    SCOPED_STRING_LIST names = stream_folder_list(raw_folder);
     vector_for_each (name, &names) {
         progress_step("reading streams", name - names.items, names.count);
         TRY(read_stream(ingest, raw_folder, *name));

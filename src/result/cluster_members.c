@@ -30,12 +30,12 @@ int32_t member_named_rank(const struct member *member) {
     return rank_in_name(path_base_name(member->path));
 }
 
-static bool are_several_databases(const path_list *files) {
+static bool are_several_databases(const string_list *files) {
     return files->count > 1 && string_ends_with(files->items[0], ".db");
 }
 
 bool is_single_msprof_folder(const char *folder) {
-    SCOPED(path_list_deinit) path_list files = {0};
+    SCOPED_STRING_LIST files = {0};
     return msprof_list_folder(folder, &files) && !are_several_databases(&files);
 }
 
@@ -64,7 +64,7 @@ static bool is_first_visit(struct member_search *search, const char *path) {
 
 // Returns whether the folder is msprof's.
 static bool add_msprof_members(struct member_search *search, const char *folder) {
-    SCOPED(path_list_deinit) path_list files = {0};
+    SCOPED_STRING_LIST files = {0};
     if (!msprof_list_folder(folder, &files))
         return false;
     if (!are_several_databases(&files))
@@ -159,7 +159,7 @@ uint64_t member_source_fingerprint(const struct member *member) {
         for (struct dirent *entry; folder && (entry = readdir(folder));)
             sum += entry->d_name[0] == '.' ? 0 : file_fingerprint(dirfd(folder), entry->d_name);
     } else if (member->kind == MEMBER_MSPROF) {
-        SCOPED(path_list_deinit) path_list files = {0};
+        SCOPED_STRING_LIST files = {0};
         msprof_list_folder(member->path, &files);
         vector_for_each (file, &files)
             sum += file_fingerprint(AT_FDCWD, *file);

@@ -16,7 +16,7 @@ enum freshness {
 
 bool result_has_raw_data(const char *folder) {
     SCOPED_FREE char *raw = path_join(folder, RAW_FOLDER_NAME);
-    SCOPED_NAME_LIST names = stream_folder_list(raw);
+    SCOPED_STRING_LIST names = stream_folder_list(raw);
     return names.count > 0;
 }
 
@@ -26,7 +26,7 @@ char *result_database_path(const char *folder) {
 
 static enum freshness compare_with_streams(struct profile *profile, const char *raw_folder,
                                            const char **shrunk_name) {
-    SCOPED_NAME_LIST names = stream_folder_list(raw_folder);
+    SCOPED_STRING_LIST names = stream_folder_list(raw_folder);
     bool is_same = names.count == profile->inputs.count;
     vector_for_each (then, &profile->inputs) {
         *shrunk_name = profile_string(profile, then->name);

@@ -1,14 +1,10 @@
 // The streams in a folder.
 #pragma once
 
-#include "base/vector.h"
-
-typedef VECTOR(char *) name_list;
+#include "base/string_list.h"
 
 // Their file names, sorted; none if the folder cannot be read.
-name_list stream_folder_list(const char *folder);
-void name_list_deinit(name_list *names);
-#define SCOPED_NAME_LIST SCOPED(name_list_deinit) name_list
+string_list stream_folder_list(const char *folder);
 
 // Whether only this machine writes there, and the file system has sparse files and true locks.
 bool is_on_local_disk(const char *path);

@@ -93,7 +93,7 @@ void stream_trim(const struct stream_reader *reader, const char *path) {
 
 void streams_pack(const char *folder) {
     enum { SHORTEST_PACKED_BYTES = 2 << 20 };
-    SCOPED_NAME_LIST names = stream_folder_list(folder);
+    SCOPED_STRING_LIST names = stream_folder_list(folder);
     vector_for_each (name, &names) {
         SCOPED_FREE char *path = path_join(folder, *name);
         SCOPED_STREAM_READER reader;

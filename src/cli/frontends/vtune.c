@@ -1,5 +1,6 @@
 // VTune's command line, translated into those of `record`, `control` and the reports.
 #include "base/launcher.h"
+#include "base/string_list.h"
 #include "base/text.h"
 #include "cli/frontends/front_end.h"
 #include "cli/frontends/vtune_report.h"
@@ -56,24 +57,16 @@ static const struct command_option idle_options[] = {
     {0},
 };
 
-typedef VECTOR(char *) word_vector; // owns its words
-
-static void words_deinit(word_vector *words) {
-    vector_for_each (word, words)
-        free(*word);
-    vector_deinit(words);
-}
-
 static bool option_is(const struct invocation *call, const char *name, const char *value) {
     return option_given(call, name) && string_equals(option_value(call, name), value);
 }
 
-static void pass_on(word_vector *words, const char *name, const char *value) {
+static void pass_on(string_list *words, const char *name, const char *value) {
     if (value)
         vector_push(words, string_format("--%s%s%s", name, *value ? "=" : "", value));
 }
 
-static struct error *run_words(const char *name, word_vector *words, struct invocation *call) {
+static struct error *run_words(const char *name, string_list *words, struct invocation *call) {
     vector_push(words, NULL);
     return command_run(command_find(name), words->items, &call->exit_status);
 }
@@ -138,7 +131,7 @@ static struct error *name_new_result(const struct invocation *call, struct text 
     return NULL;
 }
 
-static struct error *translate_knob(const char *knob, word_vector *words) {
+static struct error *translate_knob(const char *knob, string_list *words) {
     static const char interval[] = "sampling-interval=";
     if (string_starts_with(knob, interval)) {
         char *end;
@@ -160,7 +153,7 @@ static struct error *translate_knob(const char *knob, word_vector *words) {
 static struct error *collect(struct invocation *call) {
     if (!call->operands.count && !option_given(call, "target-pid"))
         return error_usage("-collect needs a program: write it after --, or give -target-pid");
-    SCOPED(words_deinit) word_vector words = {0};
+    SCOPED_STRING_LIST words = {0};
     SCOPED_TEXT folder = {0};
     TRY(name_new_result(call, &folder));
     pass_on(&words, "output", text_string(&folder));
@@ -223,7 +216,7 @@ static struct error *run(struct invocation *call) {
         return error_create("no result matches %s: check -r", result_pattern(call));
     if (option_given(call, "report"))
         return vtune_report(call, folder);
-    SCOPED(words_deinit) word_vector words = {0};
+    SCOPED_STRING_LIST words = {0};
     if (option_given(call, "finalize")) {
         if (folder)
             vector_push(&words, TAKE(folder));

@@ -25,7 +25,7 @@ static int record_as_child(const struct record_options *options, pid_t target, p
 
 static bool has_begun(const char *folder) {
     SCOPED_FREE char *raw = path_join(folder, RAW_FOLDER_NAME);
-    SCOPED_NAME_LIST names = stream_folder_list(raw);
+    SCOPED_STRING_LIST names = stream_folder_list(raw);
     return names.count > 1; // the run's own stream, and a process's
 }
 

@@ -10,9 +10,7 @@
 
 static void raw_part_deinit(struct raw_part *part) {
     free(part->data_folder);
-    vector_for_each (name, &part->file_names)
-        free(*name);
-    vector_deinit(&part->file_names);
+    string_list_deinit(&part->file_names);
 }
 
 void raw_parts_deinit(struct raw_parts *parts) {

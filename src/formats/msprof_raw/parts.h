@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/safe/cursor.h"
+#include "base/string_list.h"
 #include "formats/msprof_raw/capture.h"
 
 // From the stamps of a folder's records to real time.
@@ -16,7 +17,7 @@ struct raw_part {
     char *data_folder;
     uint16_t device;
     struct raw_clock clock;
-    VECTOR(char *) file_names; // in data/, with slices in their order
+    string_list file_names; // in data/, with slices in their order
 };
 
 struct raw_parts {

@@ -77,7 +77,7 @@ char *other_host_of_result(const char *folder) {
 
 // The program may outlive `record`, and is sampled as long as it lives.
 static bool has_writers(const char *stream_folder) {
-    SCOPED_NAME_LIST names = stream_folder_list(stream_folder);
+    SCOPED_STRING_LIST names = stream_folder_list(stream_folder);
     vector_for_each (name, &names) {
         SCOPED_FREE char *path = path_join(stream_folder, *name);
         SCOPED_STREAM_READER reader;

@@ -104,7 +104,7 @@ struct error *result_folder_create(const char *wanted, char **folder) {
 
 void result_folder_abandon(const char *folder, bool existed) {
     SCOPED_FREE char *raw = path_join(folder, RAW_FOLDER_NAME);
-    SCOPED_NAME_LIST names = stream_folder_list(raw);
+    SCOPED_STRING_LIST names = stream_folder_list(raw);
     vector_for_each (name, &names)
         remove_file(raw, *name);
     rmdir(raw);

@@ -178,7 +178,7 @@ static int settle_all(const struct spool *spool, bool is_last) {
         return EEXIST;
     int failure = 0;
     struct stream_copy transfer = {spool, is_last};
-    SCOPED_NAME_LIST names = stream_folder_list(spool->stream_folder);
+    SCOPED_STRING_LIST names = stream_folder_list(spool->stream_folder);
     vector_for_each (name, &names) {
         if (settle_stream(&transfer, *name))
             continue;

@@ -73,7 +73,7 @@ static void read_new_entries(struct stream_tail *tail, struct tailed_stream *tai
 }
 
 void stream_tail_poll(struct stream_tail *tail, const char *folder, bool is_last) {
-    SCOPED_NAME_LIST names = stream_folder_list(folder);
+    SCOPED_STRING_LIST names = stream_folder_list(folder);
     vector_for_each (name, &names) {
         if (string_equals(*name, RUN_STREAM_NAME))
             continue;

@@ -7,12 +7,6 @@
 
 #include <fnmatch.h>
 
-void path_list_deinit(path_list *paths) {
-    vector_for_each (path, paths)
-        free(*path);
-    vector_deinit(paths);
-}
-
 // What a folder may hold. Exports repeat each other, so only some of them are read.
 enum export {
     TORCH_DATABASE,
@@ -40,12 +34,12 @@ static const char *const patterns[EXPORT_COUNT] = {
 };
 
 struct export_listing {
-    path_list of_kind[EXPORT_COUNT];
+    string_list of_kind[EXPORT_COUNT];
 };
 
 static void listing_deinit(struct export_listing *listing) {
     for (int kind = 0; kind < EXPORT_COUNT; kind++)
-        path_list_deinit(&listing->of_kind[kind]);
+        string_list_deinit(&listing->of_kind[kind]);
 }
 
 static bool matches(const char *name, const char *pattern) {
@@ -83,14 +77,10 @@ static const char *timestamp_of(const char *path) {
     return stamp && strspn(stamp + 1, "0123456789") >= DIGITS ? stamp + 1 : "";
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
 // Exporting again adds files with a later time. A large export is cut into slices, whose times may
 // differ, so the newest of each name is kept.
-static void keep_newest(path_list *paths) {
-    vector_sort(paths, compare_paths);
+static void keep_newest(string_list *paths) {
+    string_list_sort(paths);
     size_t kept = 0;
     for (size_t i = 0; i < paths->count; i++) {
         char *path = paths->items[i];
@@ -123,7 +113,7 @@ static bool choose_exports(struct export_listing *listing, bool *is_chosen) {
 }
 
 // One folder with the databases of several ranks is a parent: each of them stands for a process.
-bool msprof_list_folder(const char *folder, path_list *files) {
+bool msprof_list_folder(const char *folder, string_list *files) {
     SCOPED(listing_deinit) struct export_listing listing = {0};
     list_files(folder, 0, &listing);
     bool is_chosen[EXPORT_COUNT] = {0};

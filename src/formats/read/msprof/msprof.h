@@ -1,14 +1,12 @@
 // Folders that Ascend's msprof, or the PyTorch profiler on top of it, wrote for one process.
 #pragma once
 
+#include "base/string_list.h"
 #include "profile/model/profile.h"
-
-typedef VECTOR(char *) path_list;
-void path_list_deinit(path_list *paths);
 
 // Whether it is such a folder. If so, appends the files, or the folders of raw data, that
 // msprof_read_folder() would read.
-bool msprof_list_folder(const char *folder, path_list *files);
+bool msprof_list_folder(const char *folder, string_list *files);
 
 // Reads the fullest export in the folder, or else its raw data, and writes nothing. The profile
 // comes back finished.
