@@ -23,6 +23,10 @@ bool read_file(const char *path, struct text *contents) {
     return fd >= 0 && read_to_end(fd, contents);
 }
 
+bool read_at(int fd, uint64_t offset, void *out, size_t size) {
+    return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
+}
+
 bool write_fully(int fd, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t written = write(fd, (const char *)bytes + done, size - done);

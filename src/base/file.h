@@ -8,6 +8,8 @@
 bool read_to_end(int fd, struct text *contents);
 // Appends the file's contents; works on /proc too. False, with errno set, on failure.
 bool read_file(const char *path, struct text *contents);
+// False unless all of those bytes were there.
+bool read_at(int fd, uint64_t offset, void *out, size_t size);
 // False, with errno set, on failure.
 bool write_fully(int fd, const void *bytes, size_t size);
 // Writes a temporary file beside `path`, then renames it.

@@ -3,12 +3,17 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 enum { FIRST_CAPACITY = 16 };
 
 uint64_t hash_bytes(const void *bytes, size_t size) {
     return XXH3_64bits(bytes, size);
+}
+
+uint64_t hash_string(const char *string) {
+    return hash_bytes(string, strlen(string));
 }
 
 static bool is_crowded(size_t count, size_t capacity) {
@@ -59,4 +64,11 @@ void id_map_set(struct id_map *map, uint64_t key, uint32_t id) {
     struct id_map_slot *slot = id_map_slot_(map, key);
     map->count += !slot->id_plus_one;
     *slot = (struct id_map_slot){.key = key, .id_plus_one = id + 1};
+}
+
+uint32_t id_map_number(struct id_map *map, uint64_t key) {
+    uint32_t number = map->count;
+    if (!id_map_get(map, key, &number))
+        id_map_set(map, key, number);
+    return number;
 }

@@ -4,6 +4,7 @@
 #include "base/safe/common.h"
 
 uint64_t hash_bytes(const void *bytes, size_t size);
+uint64_t hash_string(const char *string);
 
 // Finds items that live in the caller's array, by their hash:
 //
@@ -60,6 +61,8 @@ struct id_map {
 
 void id_map_deinit(struct id_map *map);
 void id_map_set(struct id_map *map, uint64_t key, uint32_t id);
+// Numbers the keys from 0, in the order in which they are first asked for.
+uint32_t id_map_number(struct id_map *map, uint64_t key);
 
 static inline uint64_t key_of_pair(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;

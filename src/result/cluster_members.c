@@ -146,7 +146,7 @@ static uint64_t file_fingerprint(int folder_fd, const char *path) {
     if (fstatat(folder_fd, path, &status, 0) != 0)
         return 0;
     const char *name = path_base_name(path);
-    uint64_t hash = hash_combine(hash_bytes(name, strlen(name)), status.st_size);
+    uint64_t hash = hash_combine(hash_string(name), status.st_size);
     return hash_combine(hash,
                         (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec);
 }

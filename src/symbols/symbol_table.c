@@ -111,7 +111,7 @@ static void remember_aliases(struct symbol_table *table, const struct code_range
         const char *name = group[i].name;
         if (name == best_name || !is_internal_name(name))
             continue;
-        id_table_add(&table->alias_index, hash_bytes(name, strlen(name)), table->aliases.count);
+        id_table_add(&table->alias_index, hash_string(name), table->aliases.count);
         vector_push(&table->aliases, (struct symbol_alias){name, best_name});
     }
 }
@@ -217,7 +217,7 @@ bool symbol_table_has_namesake(struct symbol_table *table, const struct code_ran
 }
 
 const char *symbol_table_public_name(const struct symbol_table *table, const char *name) {
-    struct id_search search = id_table_search(&table->alias_index, hash_bytes(name, strlen(name)));
+    struct id_search search = id_table_search(&table->alias_index, hash_string(name));
     for (uint32_t id; id_search_next(&search, &id);)
         if (string_equals(table->aliases.items[id].name, name))
             return table->aliases.items[id].best_name;

@@ -98,7 +98,7 @@ static void samples_come_back_from_spilled_blocks_and_add_up(UNUSED void **state
     profile_limit_memory(profile, 100000, folder);
     profile_add_metric(profile, (struct metric){0});
     profile_add_track(profile, (struct track){profile_add_process(profile, (struct process){0})});
-    profile_intern_node(profile, ROOT_NODE, profile_intern_marker(profile, MARKER_KERNEL));
+    profile_marker_under(profile, ROOT_NODE, MARKER_KERNEL);
     uint64_t seed = 2, replay = 2;
     struct amount expected[2] = {0}, found[2] = {0};
     for (int i = 0; i < 40000; i++) {

@@ -6,10 +6,6 @@
 // rename files.
 enum branch_likeness { SAME_LINE, SAME_FILE, SAME_NAME, LIKENESS_COUNT };
 
-static uint64_t hash_string(const char *string) {
-    return hash_bytes(string, strlen(string));
-}
-
 static uint64_t key_of_branch(const struct selection *selection, function_id id,
                               uint32_t base_parent, enum branch_likeness likeness) {
     const struct function *function = &selection->profile->functions.items[id];

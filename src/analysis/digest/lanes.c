@@ -42,13 +42,6 @@ static struct error *list_tracks(struct digest *digest, uint64_t *sample_count) 
     return NULL;
 }
 
-static uint32_t number_key(struct id_map *numbers, uint64_t key) {
-    uint32_t number = numbers->count;
-    if (!id_map_get(numbers, key, &number))
-        id_map_set(numbers, key, number);
-    return number;
-}
-
 // Lanes come in the order of their first tracks. A device never shares a lane with a thread.
 static void join_tracks(struct digest *digest, unsigned level) {
     const struct profile *profile = digest->profile;
@@ -63,11 +56,11 @@ static void join_tracks(struct digest *digest, unsigned level) {
         const struct track *track = &profile->tracks.items[digest->tracks.items[i]];
         int32_t rank = profile->processes.items[track->process].rank;
         uint64_t owner =
-            number_key(&owners, key_of_pair(rank, rank == NO_RANK ? track->process : 0));
+            id_map_number(&owners, key_of_pair(rank, rank == NO_RANK ? track->process : 0));
         uint64_t key = level == JOIN_NONE        ? i
                        : level == JOIN_NAMESAKES ? key_of_pair(track->name, track->process)
                                                  : owner >> (level - JOIN_RANK);
-        lane_of[i] = number_key(&lanes, key << 1 | (track->kind == TRACK_DEVICE));
+        lane_of[i] = id_map_number(&lanes, key << 1 | (track->kind == TRACK_DEVICE));
         vector_resize(&digest->lanes, lanes.count);
         digest->lanes.items[lane_of[i]].track_count++;
     }

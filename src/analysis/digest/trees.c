@@ -78,8 +78,7 @@ static void add_part(struct digest_tree_draft *tree, const frame_id *first_frame
 }
 
 static bool is_interpreter(const struct profile *profile, frame_id frame) {
-    return profile->functions.items[profile->frames.items[frame].function].flags &
-           FUNCTION_INTERPRETER;
+    return profile_frame_function(profile, frame)->flags & FUNCTION_INTERPRETER;
 }
 
 // A light stack keeps its heavy beginning and its last frame, with the marker between. If that

@@ -52,13 +52,6 @@ static void grouper_deinit(struct grouper *grouper) {
     id_map_deinit(&grouper->places);
 }
 
-static uint32_t number_key(struct id_map *numbers, uint64_t key) {
-    uint32_t number = numbers->count;
-    if (!id_map_get(numbers, key, &number))
-        id_map_set(numbers, key, number);
-    return number;
-}
-
 // Python code has no binary: its module is its package, or the user's file.
 static string_id name_python_module(struct string_pool *names, const char *file) {
     size_t length;
@@ -117,11 +110,11 @@ static uint32_t row_of_frame(struct grouper *grouper, const struct frame *frame)
         row.file = frame->file;
         row.line = frame->line;
         key = key_of_pair(frame->function,
-                          number_key(&grouper->places, key_of_pair(frame->file, frame->line)));
+                          id_map_number(&grouper->places, key_of_pair(frame->file, frame->line)));
     } else if (grouper->grouping != BY_FUNCTION) {
         key = describe_container(grouper, frame, &row);
     }
-    uint32_t index = number_key(&grouper->row_of_key, key);
+    uint32_t index = id_map_number(&grouper->row_of_key, key);
     if (index == grouper->rows->list.count)
         vector_push(&grouper->rows->list, row);
     else if (row.layer == LAYER_USER) // a binary of the user's holds library code too
@@ -236,7 +229,7 @@ static struct error *collect_tracks(struct selection *selection, enum grouping g
                           .name = profile_string(
                               profile, is_by_thread && track->name ? track->name : process_name),
                           .id = is_by_thread ? id : track->process};
-        uint32_t index = number_key(&row_of_id, row.id);
+        uint32_t index = id_map_number(&row_of_id, row.id);
         if (index == rows->list.count)
             vector_push(&rows->list, row);
         amount_add(&rows->list.items[index].self, amount);
@@ -251,7 +244,7 @@ struct error *rows_of_programs(struct selection *selection, struct rows *rows) {
     SCOPED(id_map_deinit) struct id_map row_of_name = {0};
     vector_for_each (process, &processes.list) {
         uint32_t index =
-            number_key(&row_of_name, selection->profile->processes.items[process->id].name);
+            id_map_number(&row_of_name, selection->profile->processes.items[process->id].name);
         if (index == rows->list.count)
             vector_push(&rows->list, (struct row){.calls = UNKNOWN_COUNT, .name = process->name});
         amount_add(&rows->list.items[index].self, process->self);

@@ -97,7 +97,7 @@ metric_id import_metric(struct profile *profile, const char *name, enum unit uni
 node_id import_leaf(struct profile *profile, node_id node) {
     if (node != ROOT_NODE)
         return node;
-    return profile_intern_node(profile, ROOT_NODE, profile_intern_marker(profile, MARKER_NO_STACK));
+    return profile_marker_under(profile, ROOT_NODE, MARKER_NO_STACK);
 }
 
 void import_weight(struct profile *profile, track_id track, node_id node, metric_id metric,

@@ -103,7 +103,7 @@ static void print_samples(struct thread_tables *tables, double ms_per_weight) {
 }
 
 static int category_of(const struct profile *profile, frame_id frame) {
-    uint8_t language = profile->functions.items[profile->frames.items[frame].function].language;
+    uint8_t language = profile_frame_function(profile, frame)->language;
     return language == LANGUAGE_PYTHON   ? CATEGORY_PYTHON
            : language == LANGUAGE_NATIVE ? CATEGORY_NATIVE
                                          : CATEGORY_OTHER;

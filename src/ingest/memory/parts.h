@@ -100,10 +100,6 @@ bool is_pool(const struct profile *profile, const struct sample *sample, enum al
 // Returns the total.
 double peak_add_samples(struct ingest *ingest, struct peak_moment peak);
 
-static inline node_id node_of_marker(struct profile *profile, node_id parent, const char *marker) {
-    return profile_intern_node(profile, parent, profile_intern_marker(profile, marker));
-}
-
 // A sample for what no stack explains. The process must have a thread.
 static inline struct sample remainder_of(struct profile *profile,
                                          const struct process_memory *process, const char *marker,
@@ -111,7 +107,7 @@ static inline struct sample remainder_of(struct profile *profile,
     return (struct sample){.time_ns = time_ns,
                            .event = NO_EVENT,
                            .track = process->stream->threads.items[0].track,
-                           .node = node_of_marker(profile, ROOT_NODE, marker),
+                           .node = profile_marker_under(profile, ROOT_NODE, marker),
                            .is_remainder = true};
 }
 

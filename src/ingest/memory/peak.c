@@ -185,7 +185,7 @@ static void add_pools(struct profile *profile, const struct peak_account *accoun
                vector_last(&unclaimed)->time_ns >= rise->pool->sample.time_ns) {
             struct sample sample = *vector_last(&unclaimed);
             double taken = fmin(rise->bytes, (double)sample.weight);
-            sample.node = node_of_marker(profile, sample.node, marker);
+            sample.node = profile_marker_under(profile, sample.node, marker);
             add_bytes(profile, sample, METRIC_PEAK, taken);
             rise->bytes -= taken;
             vector_last(&unclaimed)->weight -= (int64_t)ceil(taken);

@@ -147,7 +147,7 @@ static void read_marks(struct cython_names *names, const char *c_path, char *con
         const char *path;
         mark.first_c_line++;
         if (parse_mark(line, &path, &mark.statement.line)) {
-            uint64_t key = hash_bytes(path, strlen(path));
+            uint64_t key = hash_string(path);
             if (!id_map_get(&located, key, &mark.statement.file))
                 id_map_set(&located, key, mark.statement.file = locate_source(names, c_path, path));
             if (*line == '/') // a statement's comment is indented

@@ -1,14 +1,10 @@
 #include "ingest/names/earlier_names.h"
 
-static uint64_t hash_string(const struct profile *profile, string_id id) {
-    const char *string = profile_string(profile, id);
-    return hash_bytes(string, strlen(string));
-}
-
 static uint64_t hash_module(const struct profile *profile, module_id id) {
     const struct module *module = &profile->modules.items[id];
-    uint64_t hash = hash_combine(hash_string(profile, module->path), module->size_bytes);
-    return hash_combine(hash_combine(hash, hash_string(profile, module->build_id)),
+    uint64_t hash =
+        hash_combine(hash_string(profile_string(profile, module->path)), module->size_bytes);
+    return hash_combine(hash_combine(hash, hash_string(profile_string(profile, module->build_id))),
                         module->mtime_ns);
 }
 

@@ -236,7 +236,7 @@ bool numba_translate(struct numba_names *names, struct named_frame *named) {
         return false;
     bool is_entry = string_starts_with(name.bytes, "cpython::");
     char *qualified = name.bytes + (is_entry ? strlen("cpython::") : 0);
-    uint64_t key = hash_combine(hash_bytes(qualified, strlen(qualified)),
+    uint64_t key = hash_combine(hash_string(qualified),
                                 key_of_pair(named->function.file, named->function.line));
     struct name_parts parts = split_name(qualified);
     if (parts.count < 2)

@@ -11,10 +11,6 @@ struct region_body {
     bool is_done;
 };
 
-static const struct function *function_at(const struct profile *profile, frame_id frame) {
-    return &profile->functions.items[profile->frames.items[frame].function];
-}
-
 // The frame that started the team whose runtime calls this node; or 0.
 static frame_id site_of(const struct profile *profile, node_id node) {
     node_id above = profile->nodes.items[node].parent;
@@ -38,10 +34,10 @@ static void note_body(const struct profile *profile, node_id node, struct region
         return;
     }
     frame_id site = site_of(profile, node), known = bodies[id].site;
-    if (!site || function_at(profile, site)->module != function->module)
+    if (!site || profile_frame_function(profile, site)->module != function->module)
         return;
-    bodies[id].is_shared |=
-        known && function_at(profile, known)->name != function_at(profile, site)->name;
+    bodies[id].is_shared |= known && profile_frame_function(profile, known)->name !=
+                                         profile_frame_function(profile, site)->name;
     if (!known || profile->frames.items[site].line < profile->frames.items[known].line)
         bodies[id].site = site;
 }
@@ -72,7 +68,8 @@ static void rename_body(struct profile *profile, function_id id, struct region_b
         site = (struct frame){.file = function.file, .line = function.line};
     else if (!body.site)
         return;
-    struct function parent = names_its_parent ? function : *function_at(profile, body.site);
+    struct function parent =
+        names_its_parent ? function : *profile_frame_function(profile, body.site);
     if ((parent.flags & FUNCTION_UNNAMED) ||
         !length_before_suffix(profile_string(profile, parent.name)) ||
         (is_unnamed && body.is_shared) || (names_its_parent && !site.line) ||

@@ -85,10 +85,6 @@ static frame_id generated_frame(struct stack_namer *namer, const struct known_sy
     return id;
 }
 
-static struct function *function_of(const struct profile *profile, frame_id frame) {
-    return &profile->functions.items[profile->frames.items[frame].function];
-}
-
 // The agent holds its signal back during fork, and lets it through in a handler that libc then
 // calls. The time is that of fork itself.
 static node_id leave_fork_handlers(const struct profile *profile, node_id node) {
@@ -107,8 +103,8 @@ static bool wraps(const struct ingest *ingest, struct level caller, frame_id cal
     const struct profile *profile = ingest->profile;
     uint32_t depth = 0;
     id_map_get(&ingest->wrapper_depth_of_frame, callee, &depth);
-    return depth < caller.wrapper_depth &&
-           profile_node_function(profile, caller.node)->name == function_of(profile, callee)->name;
+    return depth < caller.wrapper_depth && profile_node_function(profile, caller.node)->name ==
+                                               profile_frame_function(profile, callee)->name;
 }
 
 static struct level add_native(const struct ingest *ingest, struct level level,
@@ -216,7 +212,8 @@ static uint8_t follow_startup(const struct stack_namer *namer, struct level call
                       (native_roles("", namer->ingest->binaries.items[callee.owner].identity.path) &
                        (ROLE_LIBC | ROLE_LOADER));
     struct profile *profile = namer->profile;
-    struct function *function = function_of(profile, profile->nodes.items[caller.node].frame);
+    struct function *function =
+        profile_frame_function(profile, profile->nodes.items[caller.node].frame);
     if ((caller.depth > 1 || is_runtime) && (function->flags & FUNCTION_UNNAMED))
         function->flags |= FUNCTION_STARTUP;
     return is_runtime ? caller.depth + 1 : PAST_STARTUP;

@@ -6,16 +6,11 @@
 #include "profile/model/ownership.h"
 #include "profile/model/sources.h"
 
-static uint64_t hash_string(const struct profile *profile, string_id id) {
-    const char *string = profile_string(profile, id);
-    return hash_bytes(string, strlen(string));
-}
-
 static uint64_t key_of_function(const struct profile *profile, const struct function *function) {
-    uint64_t place =
-        hash_combine(hash_string(profile, profile->modules.items[function->module].path),
-                     hash_string(profile, function->file));
-    return hash_combine(place, hash_string(profile, function->name));
+    uint64_t place = hash_combine(
+        hash_string(profile_string(profile, profile->modules.items[function->module].path)),
+        hash_string(profile_string(profile, function->file)));
+    return hash_combine(place, hash_string(profile_string(profile, function->name)));
 }
 
 static void keep_earlier_decisions(struct profile *profile, const struct profile *earlier) {

@@ -16,7 +16,7 @@ void installer_records_deinit(struct installer_records *records) {
 }
 
 static uint64_t key_of_path(const char *path) {
-    return hash_bytes(path, strlen(path));
+    return hash_string(path);
 }
 
 static bool set_holds(const struct id_map *set, const char *path) {

@@ -75,8 +75,7 @@ static void add_with_nearest_stack(struct profile *profile, const struct track_q
         sample.node = profile->nodes.items[sample.node].parent;
     sample.is_remainder = sample.node == ROOT_NODE;
     if (sample.is_remainder)
-        sample.node = profile_intern_node(profile, ROOT_NODE,
-                                          profile_intern_marker(profile, MARKER_UNSAMPLED));
+        sample.node = profile_marker_under(profile, ROOT_NODE, MARKER_UNSAMPLED);
     profile_add_sample(profile, &sample);
 }
 
@@ -85,7 +84,7 @@ static frame_id frame_of_yield(struct profile *profile) {
     struct function yield = {.name = profile_intern(profile, "sched_yield"),
                              .language = LANGUAGE_NATIVE};
     for (frame_id id = 0; id < profile->frames.count; id++)
-        if (profile->functions.items[profile->frames.items[id].function].name == yield.name)
+        if (profile_frame_function(profile, id)->name == yield.name)
             return id;
     return profile_intern_frame(
         profile, (struct frame){.function = profile_intern_function(profile, yield)});

@@ -30,8 +30,7 @@ static void add_sample(struct ingest *ingest, struct stitcher *stitcher,
     if (sample.weight <= 0 || (sample_metric_of(raw) > ingest->counter_count && !is_allocation))
         return;
     if (node == ROOT_NODE && !(raw->flags & SAMPLE_BORROWS_STACK))
-        sample.node =
-            profile_intern_node(profile, node, profile_intern_marker(profile, MARKER_INCOMPLETE));
+        sample.node = profile_marker_under(profile, node, MARKER_INCOMPLETE);
     sample.node = stitch_stack(stitcher, block, raw, sample.node);
     ingest_label_sample(stream, raw, &sample);
     if (sample_metric_of(raw) == SAMPLED_TIME &&

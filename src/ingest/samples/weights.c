@@ -117,13 +117,11 @@ static void add_remainder(struct ingest *ingest, const struct coverage *coverage
     struct profile *profile = ingest->profile;
     track_id track = coverage->track;
     const struct track *life = &profile->tracks.items[track];
-    struct sample sample = {
-        .event = NO_EVENT,
-        .track = track,
-        .node = profile_intern_node(profile, ROOT_NODE,
-                                    profile_intern_marker(profile, MARKER_UNSAMPLED)),
-        .metric = ingest->cpu_metric,
-        .is_remainder = true};
+    struct sample sample = {.event = NO_EVENT,
+                            .track = track,
+                            .node = profile_marker_under(profile, ROOT_NODE, MARKER_UNSAMPLED),
+                            .metric = ingest->cpu_metric,
+                            .is_remainder = true};
     double slice_ns = (double)(life->end_ns - life->start_ns) / SLICE_COUNT;
     double gaps_ns[SLICE_COUNT], all_gaps_ns = 0, passed_gaps_ns = 0;
     for (int slice = 0; slice < SLICE_COUNT; slice++)

@@ -90,16 +90,12 @@ void racket_stacks_deinit(struct racket_stacks *stacks) {
     id_map_deinit(&stacks->grafts);
 }
 
-static node_id marker_under(struct profile *profile, node_id parent, const char *marker) {
-    return profile_intern_node(profile, parent, profile_intern_marker(profile, marker));
-}
-
 static node_id stack_at(const struct racket_stacks *stacks, int64_t monotonic_ns) {
     if (monotonic_ns < stacks->start_ns)
-        return marker_under(stacks->profile, ROOT_NODE, MARKER_RACKET_START);
+        return profile_marker_under(stacks->profile, ROOT_NODE, MARKER_RACKET_START);
     size_t low = vector_count_leading(step, &stacks->steps, step->until_ns < monotonic_ns);
     node_id node = low < stacks->steps.count ? stacks->steps.items[low].node : ROOT_NODE;
-    return node ?: marker_under(stacks->profile, ROOT_NODE, MARKER_RACKET);
+    return node ?: profile_marker_under(stacks->profile, ROOT_NODE, MARKER_RACKET);
 }
 
 // What generated code called stays below the Racket stack, but a collection is one row.
@@ -109,7 +105,7 @@ static node_id graft(struct profile *profile, node_id racket, node_id native, bo
     for (; node != ROOT_NODE; node = profile->nodes.items[node].parent) {
         const char *name = profile_string(profile, profile_node_function(profile, node)->name);
         if (string_equals(name, "S_do_gc"))
-            return marker_under(profile, racket, MARKER_COLLECTION);
+            return profile_marker_under(profile, racket, MARKER_COLLECTION);
         if (string_equals(name, MARKER_GENERATED))
             break;
         vector_push(&called, profile->nodes.items[node].frame);

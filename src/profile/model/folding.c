@@ -33,8 +33,7 @@ uint32_t folding_settle(struct folding *folding, struct fold_position at) {
 struct fold_position folding_descend(struct folding *folding, struct fold_position at,
                                      frame_id frame) {
     const struct profile *profile = folding->profile;
-    const struct function *function =
-        &profile->functions.items[profile->frames.items[frame].function];
+    const struct function *function = profile_frame_function(profile, frame);
     uint8_t flags = folding->keeps_all_frames ? 0 : function->flags;
     role_set roles = folding->keeps_all_frames
                          ? 0

@@ -291,6 +291,10 @@ frame_id profile_intern_marker(struct profile *profile, const char *marker) {
     return profile_intern_frame(profile, frame);
 }
 
+node_id profile_marker_under(struct profile *profile, node_id parent, const char *marker) {
+    return profile_intern_node(profile, parent, profile_intern_marker(profile, marker));
+}
+
 process_id profile_add_process(struct profile *profile, struct process process) {
     vector_push(&profile->processes, process);
     return profile->processes.count - 1;

@@ -303,6 +303,11 @@ static inline const struct frame *profile_node_frame(const struct profile *profi
     return &profile->frames.items[profile->nodes.items[node].frame];
 }
 
+static inline struct function *profile_frame_function(const struct profile *profile,
+                                                      frame_id frame) {
+    return &profile->functions.items[profile->frames.items[frame].function];
+}
+
 static inline const struct function *profile_node_function(const struct profile *profile,
                                                            node_id node) {
     return &profile->functions.items[profile_node_frame(profile, node)->function];
@@ -319,6 +324,7 @@ node_id profile_intern_node(struct profile *profile, node_id parent, frame_id fr
 region_id profile_intern_region(struct profile *profile, struct region region);
 // The frame of a MARKER_ name.
 frame_id profile_intern_marker(struct profile *profile, const char *marker);
+node_id profile_marker_under(struct profile *profile, node_id parent, const char *marker);
 
 // Of several processes that ran one expression, the one with the most readings describes it.
 void profile_offer_operands(struct profile *profile, expression_id id,

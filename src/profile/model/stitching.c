@@ -14,7 +14,7 @@ node_id profile_stitch(struct profile *profile, struct stitched_nodes *made, nod
     SCOPED_VECTOR(frame_id) frames = {0};
     for (node_id node = own; node != ROOT_NODE; node = profile->nodes.items[node].parent)
         vector_push(&frames, profile->nodes.items[node].frame);
-    stitched = profile_intern_node(profile, caller, profile_intern_marker(profile, MARKER_WORKER));
+    stitched = profile_marker_under(profile, caller, MARKER_WORKER);
     while (frames.count)
         stitched = profile_intern_node(profile, stitched, frames.items[--frames.count]);
     id_map_set(&made->of_pair, key_of_pair(caller, own), stitched);

@@ -103,7 +103,7 @@ static inline uint64_t checksum_add(uint64_t checksum, uint64_t value) {
 }
 
 static inline uint64_t table_entry_seal(const char *name, struct table_entry entry) {
-    return hash_combine(hash_bytes(name, strlen(name)), hash_bytes(&entry, sizeof entry));
+    return hash_combine(hash_string(name), hash_bytes(&entry, sizeof entry));
 }
 
 // SQLite keeps neither the sign of a zero nor the payload of a NaN.

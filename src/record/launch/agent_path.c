@@ -13,7 +13,7 @@
 static struct error *link_under_plain_name(const char *agent, char **path) {
     SCOPED_FREE char *folder = string_format("/tmp/auger-%u", geteuid());
     SCOPED_FREE char *link =
-        string_format("%s/libauger-%016" PRIx64 ".so", folder, hash_bytes(agent, strlen(agent)));
+        string_format("%s/libauger-%016" PRIx64 ".so", folder, hash_string(agent));
     struct stat status;
     mkdir(folder, 0755);
     bool is_ours = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&

@@ -169,8 +169,7 @@ static void offer_job_folder(const char *folder, const char *mark, int32_t rank)
 }
 
 char *job_folder_join(const char *first, const char *ranks, int32_t rank) {
-    SCOPED_FREE char *mark =
-        string_format(".ranks-%08x", (uint32_t)hash_bytes(ranks, strlen(ranks)));
+    SCOPED_FREE char *mark = string_format(".ranks-%08x", (uint32_t)hash_string(ranks));
     for (unsigned number = 1;; number++) {
         SCOPED_FREE char *folder = name_in_series(first, number);
         SCOPED_FREE char *mark_path = path_join(folder, mark), *own = rank_folder(folder, rank);

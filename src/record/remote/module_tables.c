@@ -1,6 +1,7 @@
 #include "record/remote/module_tables.h"
 
 #include "arch/pages.h"
+#include "base/file.h"
 #include "record/remote/page_cache.h"
 
 #include <elf.h>
@@ -48,10 +49,6 @@ const void *module_tables_view(struct module_tables *tables, pid_t tid,
             remote_read(tid, from, place, to - from);
     }
     return pages + (address - start);
-}
-
-static bool read_at(int fd, uint64_t offset, void *out, size_t size) {
-    return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
 }
 
 static bool read_section(int fd, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *section) {

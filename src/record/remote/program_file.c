@@ -1,5 +1,6 @@
 #include "record/remote/program_file.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/scope.h"
 
@@ -7,10 +8,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-
-static bool read_at(int fd, uint64_t offset, void *out, size_t size) {
-    return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
-}
 
 static bool is_musl_loader(int fd, const Elf64_Phdr *segment) {
     char name[PATH_MAX] = "";
