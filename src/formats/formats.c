@@ -57,7 +57,8 @@ static bool serves(const struct format *format, enum format_use use) {
     return use == FORMAT_READING ? format->read != NULL : format->write != NULL;
 }
 
-void format_list_names(enum format_use use, struct text *names) {
+// Appends "folded, pprof, ...".
+static void format_list_names(enum format_use use, struct text *names) {
     const char *separator = "";
     for (size_t i = 0; i < FORMAT_COUNT; i++) {
         if (serves(FORMATS[i], use)) {

@@ -33,8 +33,6 @@ enum format_use { FORMAT_READING, FORMAT_WRITING };
 // The error, one of usage, lists the formats that there are.
 MUST_CHECK struct error *format_find(const char *name, enum format_use use,
                                      const struct format **format);
-// Appends "folded, pprof, ...".
-void format_list_names(enum format_use use, struct text *names);
 
 // Reads a file, or standard input if `path` is "-": plain, gzip or zstd. With a NULL `format`, the
 // content tells which it is. The profile comes back finished. What the user must be told (a cut

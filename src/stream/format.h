@@ -139,10 +139,9 @@ struct stream_region {
 enum attachment_kind {
     ATTACHMENT_CELL = 0,       // its number; its file, as code objects give it; its text
     ATTACHMENT_JIT_OBJECT = 1, // its code's address; its compiler; ELF with load addresses
-    ATTACHMENT_JIT_LINES = 2, // the code's address; the source file; pairs of varints: offset, line
-    ATTACHMENT_FILE_NAME = 3, // an ATTRIBUTE_FILE; the path; none
-    ATTACHMENT_BYTECODE = 4,  // the code object's id; none; its instructions and tables
-    ATTACHMENT_OPERANDS = 5,  // the code object's id; none; what one instruction worked on
+    ATTACHMENT_FILE_NAME = 3,  // an ATTRIBUTE_FILE; the path; none
+    ATTACHMENT_BYTECODE = 4,   // the code object's id; none; its instructions and tables
+    ATTACHMENT_OPERANDS = 5,   // the code object's id; none; what one instruction worked on
 };
 
 // Followed by its name with its NUL, and its contents.
@@ -260,9 +259,7 @@ enum sample_metric {
     SAMPLED_TIME = 0, // nanoseconds
     // From 1: a count of the event that the run's PROPERTY_COUNTER of that number defines.
     SAMPLED_LAST_COUNTER = 7,
-    SAMPLED_GROWTH = 8,       // bytes by which resident memory rose
     SAMPLED_ALLOCATION = 9,   // bytes that a sampled block stands for
-    SAMPLED_SPAN = 10,        // nanoseconds that one call or device task lasted, up to the sample
     SAMPLED_STACK_ALONE = 11, // nanoseconds for which a thread stood there; adds to no metric
 };
 
@@ -274,7 +271,7 @@ enum sample_attribute {
     ATTRIBUTE_BLOCK = 1, // numbers an allocation in its process
     ATTRIBUTE_ALLOCATOR = 3,
     ATTRIBUTE_FILE = 4, // of a system call: the key of an ATTACHMENT_FILE_NAME
-    ATTRIBUTE_LINK = 5, // by which a STACK_FRAME_LINK, or a device's task, refers to this stack
+    ATTRIBUTE_LINK = 5, // by which a reading of a block refers to this stack
     ATTRIBUTE_COUNT
 };
 

@@ -14,8 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     SCOPED(racket_stacks_deinit) struct racket_stacks stacks = {0};
     racket_stacks_read(&stacks, profile, path, getpid());
     unlink(path);
-    node_id native =
-        profile_marker_under(profile, ROOT_NODE, MARKER_GENERATED);
+    node_id native = profile_marker_under(profile, ROOT_NODE, MARKER_GENERATED);
     vector_for_each (step, &stacks.steps)
         racket_stacks_graft(&stacks, step->until_ns + (int64_t)size - 50, native);
     return 0;

@@ -103,7 +103,7 @@ struct profile *random_profile(uint64_t seed, size_t size) {
         sample.region = random_below(&seed, profile->regions.count);
         sample.lock = sample.state == STATE_LOCK ? random_next(&seed) : 0;
         sample.lock_holder = (uint32_t)sample.lock;
-        sample.traits = i % 5 == 0 ? TRAIT_STITCHED : 0;
+        sample.traits = i % 5 == 0 ? TRAIT_SHORT_LIVED : 0;
         sample.request_bytes = i % 7 == 0 ? i : 0;
         sample.holds_gil = i % 3 == 0;
         sample.is_remainder = !random_below(&seed, 9);

@@ -1,6 +1,6 @@
 // How many threads were doing something, at each moment of a run.
 //
-//     SCOPED_OCCUPANCY reading = occupancy_create(end_ns);
+//     struct occupancy reading = occupancy_create(end_ns);
 //     occupancy_add(&reading, start_ns, end_ns);   // for each stretch
 //     occupancy_finish(&reading);                  // then read `levels`
 #pragma once
@@ -17,7 +17,6 @@ struct occupancy {
 // Those made for the same `end_ns` have the same slices.
 struct occupancy occupancy_create(int64_t end_ns);
 void occupancy_deinit(struct occupancy *occupancy);
-#define SCOPED_OCCUPANCY SCOPED(occupancy_deinit) struct occupancy
 
 void occupancy_add(struct occupancy *occupancy, double start_ns, double end_ns);
 void occupancy_finish(struct occupancy *occupancy);

@@ -4,6 +4,14 @@
 
 #include <math.h>
 
+struct region_stack {
+    // The outermost body, even while it is being forked or joined. If that is in no sample, the
+    // function that starts it. 0 if there is none.
+    function_id region;
+    uint8_t phase;
+    bool is_in_worker;
+};
+
 enum { LEAST_SAMPLES_FOR_IMBALANCE = 50 };
 
 struct region_path {
@@ -56,7 +64,8 @@ static void step_down(const struct profile *profile, node_id node, struct region
     paths[node] = path;
 }
 
-struct region_stack *region_stacks_of(const struct profile *profile) {
+// One for each node_id; the caller frees it.
+static struct region_stack *region_stacks_of(const struct profile *profile) {
     struct region_stack *stacks = NEW_ARRAY(struct region_stack, profile->nodes.count);
     SCOPED_FREE struct region_path *paths = NEW_ARRAY(struct region_path, profile->nodes.count);
     SCOPED(id_map_deinit) struct id_map region_of_site = {0};

@@ -13,17 +13,6 @@ enum region_phase {
     PHASE_COUNT
 };
 
-struct region_stack {
-    // The outermost body, even while it is being forked or joined. If that is in no sample, the
-    // function that starts it. 0 if there is none.
-    function_id region;
-    uint8_t phase;
-    bool is_in_worker;
-};
-
-// One for each node_id; the caller frees it.
-struct region_stack *region_stacks_of(const struct profile *profile);
-
 struct parallel_region {
     function_id function;
     double ns[PHASE_COUNT];

@@ -15,9 +15,6 @@ enum stack_frame_kind {
     STACK_FRAME_NATIVE = 0,
     STACK_FRAME_GUESSED = 1, // native, and no unwind rule led from it to its caller
     STACK_FRAME_PYTHON = 2,
-    // Stands for the stack of the sample whose ATTRIBUTE_LINK is this frame's place.
-    STACK_FRAME_LINK = 3,
-    STACK_FRAME_MARKER = 4, // no code: its place numbers a bracketed name
 };
 
 // The owner of a native frame in no module, whose place is then its address.

@@ -12,21 +12,14 @@ static const char *const unit_names[] = {[UNIT_SECONDS] = "seconds",
 static const struct {
     const char *name;
     enum unit unit;
-    bool is_at_one_instant;
 } kinds[METRIC_KIND_COUNT] = {
-    [METRIC_CPU] = {"cpu", UNIT_SECONDS},
-    [METRIC_WAIT] = {"wait", UNIT_SECONDS},
-    [METRIC_WALL] = {"wall", UNIT_SECONDS},
-    [METRIC_ELAPSED] = {"elapsed", UNIT_SECONDS},
-    [METRIC_DEVICE] = {"device", UNIT_SECONDS},
-    [METRIC_HOST] = {"host", UNIT_SECONDS},
-    [METRIC_TIME] = {"time", UNIT_SECONDS},
-    [METRIC_SAMPLES] = {"samples", UNIT_SAMPLES},
-    [METRIC_GROWTH] = {"growth", UNIT_BYTES},
-    [METRIC_ALLOCATED] = {"allocated", UNIT_BYTES},
-    [METRIC_LEAKED] = {"leaked", UNIT_BYTES, true},
-    [METRIC_PEAK] = {"peak", UNIT_BYTES, true},
-    [METRIC_UNTOUCHED] = {"untouched", UNIT_BYTES, true},
+    [METRIC_CPU] = {"cpu", UNIT_SECONDS},           [METRIC_WAIT] = {"wait", UNIT_SECONDS},
+    [METRIC_WALL] = {"wall", UNIT_SECONDS},         [METRIC_ELAPSED] = {"elapsed", UNIT_SECONDS},
+    [METRIC_DEVICE] = {"device", UNIT_SECONDS},     [METRIC_HOST] = {"host", UNIT_SECONDS},
+    [METRIC_TIME] = {"time", UNIT_SECONDS},         [METRIC_SAMPLES] = {"samples", UNIT_SAMPLES},
+    [METRIC_GROWTH] = {"growth", UNIT_BYTES},       [METRIC_ALLOCATED] = {"allocated", UNIT_BYTES},
+    [METRIC_LEAKED] = {"leaked", UNIT_BYTES},       [METRIC_PEAK] = {"peak", UNIT_BYTES},
+    [METRIC_UNTOUCHED] = {"untouched", UNIT_BYTES},
 };
 
 // What other profilers call things. The first that matches holds.
@@ -58,10 +51,6 @@ const char *metric_kind_unit_name(enum metric_kind kind) {
 
 const char *unit_name(enum unit unit) {
     return unit_names[unit];
-}
-
-bool metric_adds_over_time(enum metric_kind kind) {
-    return !kinds[kind].is_at_one_instant;
 }
 
 enum metric_kind metric_kind_named(const char *name) {

@@ -68,7 +68,4 @@ const char *unit_name(enum unit unit);
 // The kind that `--metric NAME` asks for, or METRIC_OTHER.
 enum metric_kind metric_kind_named(const char *name);
 
-// False for what was held at one instant, which no part of the run's time has a share of.
-bool metric_adds_over_time(enum metric_kind kind);
-
 void metric_classify(const struct string_pool *strings, struct metric *metric);

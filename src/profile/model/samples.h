@@ -9,8 +9,7 @@
 
 // The numbers are stored in profile.db: add to them, never renumber.
 enum sample_trait {
-    TRAIT_STITCHED = 1 << 0, // its stack begins with that of the thread or task that it worked for
-    TRAIT_BLOCK = 1 << 8,    // it stands for blocks of `request_bytes`, and its time is their birth
+    TRAIT_BLOCK = 1 << 8, // it stands for blocks of `request_bytes`, and its time is their birth
     TRAIT_SHORT_LIVED = 1 << 9, // such a block was soon freed
     TRAIT_REFUSED = 1 << 10,    // it was asked for in vain, and the sample weighs nothing
 };

@@ -68,7 +68,8 @@ int64_t run_control_poll(struct run_control *control) {
     return control->resume_at_ns ? control->resume_at_ns - now_ns : INT64_MAX;
 }
 
-char *other_host_of_result(const char *folder) {
+// Where the result was recorded, for the caller to free; NULL if that is this machine.
+static char *other_host_of_result(const char *folder) {
     SCOPED_FREE char *path = path_join(folder, RAW_FOLDER_NAME "/" RUN_STREAM_NAME);
     SCOPED_FREE char *host = stream_file_property(path, PROPERTY_HOST);
     struct utsname system;

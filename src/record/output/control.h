@@ -40,8 +40,6 @@ struct control_status {
     int64_t paused_ns;
 };
 
-// Where the result was recorded, for the caller to free; NULL if that is this machine.
-char *other_host_of_result(const char *folder);
 // `wanted` is NULL only to look. A recording that has ended is left as it is.
 MUST_CHECK struct error *control_result(const char *folder, const enum control_state *wanted,
                                         struct control_status *status);

@@ -25,7 +25,6 @@ enum type_field {
 #define TYPE_IS_INT (UINT64_C(1) << 24)
 #define TYPE_IS_LIST (UINT64_C(1) << 25)
 #define TYPE_IS_TUPLE (UINT64_C(1) << 26)
-#define TYPE_IS_BYTES (UINT64_C(1) << 27)
 #define TYPE_IS_STRING (UINT64_C(1) << 28)
 #define TYPE_IS_DICT (UINT64_C(1) << 29)
 #define TYPE_IS_TYPE (UINT64_C(1) << 31)
