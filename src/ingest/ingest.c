@@ -9,6 +9,7 @@
 #include "ingest/python/operands.h"
 #include "ingest/samples/counters.h"
 #include "ingest/samples/waits.h"
+#include "ingest/steps.h"
 #include "profile/model/samples.h"
 #include "profile/model/sources.h"
 #include "stream/folder.h"

@@ -1,4 +1,4 @@
-// Where ingest finds the binaries whose addresses it names.
+// Where ingest finds the binaries whose addresses it names, and how fast it may open them.
 #pragma once
 
 #include "base/file.h"
@@ -13,4 +13,11 @@ struct ingest_options {
     // it was; or NULL.
     const char *binary;
     struct binary_cache *binaries; // that were opened ahead; or NULL
+};
+
+// How work that is done beside a running program keeps out of its way.
+struct ingest_pace {
+    bool (*may_go_on)(void *context); // asked before each binary
+    void *context;
+    uint64_t most_unpacked_bytes; // of one binary's DWARF
 };

@@ -1,6 +1,7 @@
 #include "result/msprof_files.h"
 
 #include "base/file.h"
+#include "formats/msprof_raw/read.h"
 #include "formats/read/msprof/msprof.h"
 #include "formats/write/msprof/exports.h"
 #include "profile/store/database.h"

@@ -1,7 +1,5 @@
 #include "formats/msprof_raw/capture.h"
 
-#include "formats/msprof_raw/parts.h"
-
 void capture_deinit(struct capture *capture) {
     string_pool_deinit(&capture->strings);
     vector_deinit(&capture->devices);
@@ -13,22 +11,6 @@ void capture_deinit(struct capture *capture) {
     vector_deinit(&capture->launches);
     vector_deinit(&capture->tasks);
     id_map_deinit(&capture->transfer_of_step);
-}
-
-struct error *capture_read(const char *folder, struct capture *capture) {
-    SCOPED(raw_parts_deinit) struct raw_parts parts = {0};
-    TRY(raw_parts_open(folder, capture, &parts));
-    bool has_wide_stream_ids = false;
-    TRY(read_host_records(&parts.host, folder, capture, &has_wide_stream_ids));
-    vector_for_each (device, &parts.devices)
-        TRY(read_device_records(device, has_wide_stream_ids, capture));
-    join_tasks_to_launches(capture);
-    return NULL;
-}
-
-struct error *capture_describe(const char *folder, struct capture *capture) {
-    SCOPED(raw_parts_deinit) struct raw_parts parts = {0};
-    return raw_parts_open(folder, capture, &parts);
 }
 
 char *capture_describe_losses(const struct capture *capture, const char *folder) {

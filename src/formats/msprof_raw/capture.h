@@ -119,10 +119,6 @@ struct capture {
 void capture_deinit(struct capture *capture);
 #define SCOPED_CAPTURE SCOPED(capture_deinit) struct capture
 
-// Reads a PROF_ folder. Another chip's, and one of graph mode, are refused.
-MUST_CHECK struct error *capture_read(const char *folder, struct capture *capture);
-// Only its process, devices and times.
-MUST_CHECK struct error *capture_describe(const char *folder, struct capture *capture);
 // A warning with the count of each kind of loss; NULL if there is none.
 char *capture_describe_losses(const struct capture *capture, const char *folder);
 

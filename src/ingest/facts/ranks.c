@@ -1,5 +1,5 @@
 // Which rank each process is, from what its launcher told it.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "base/launcher.h"
 #include "base/rank_list.h"

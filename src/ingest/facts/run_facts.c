@@ -1,5 +1,5 @@
 // What ran, on which clock, how it ended, and what a reader of the numbers should be told.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "ingest/samples/labels.h"
 #include "profile/model/facts.h"

@@ -1,7 +1,7 @@
 // The metrics of memory, from the readings of resident size and the samples of allocations.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 #include "profile/model/samples.h"
 
 // After the processes have been added.

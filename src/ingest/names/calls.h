@@ -1,7 +1,7 @@
 // The calls between neighbouring native frames, which symbols/ searches for tail calls.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 // Fills each binary's `calls` from the raw trees.
 void ingest_list_calls(struct ingest *ingest);

@@ -1,7 +1,7 @@
 // Keeps the machine code of hot functions in the profile, with the line of each instruction.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 // Fills each binary's `heat` from the raw trees.
 void ingest_measure_heat(struct ingest *ingest);

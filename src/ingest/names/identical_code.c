@@ -1,6 +1,6 @@
 // A linker or compiler may keep one copy of functions whose code is the same. No sample can then
 // tell which was called, and the reader must know.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "profile/model/notes.h"
 

@@ -1,6 +1,6 @@
 // Compilers make a function of each OpenMP region, under names such as step._omp_fn.0 and
 // .omp_outlined..7. Here each gets the name of the function and the line that start it.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "profile/model/roles.h"
 

@@ -1,5 +1,5 @@
 // Names a raw tree's stacks: each of its nodes becomes a node of the profile's tree.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "base/wildcards.h"
 #include "ingest/names/calls.h"

@@ -1,5 +1,5 @@
 // Turns each binary's addresses into frames.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "base/demangle.h"
 #include "base/parallel.h"

@@ -1,8 +1,8 @@
 // From the instruction that a Python frame stood at to the profile's expression.
 #pragma once
 
-#include "ingest/ingest.h"
 #include "ingest/python/bytecode.h"
+#include "ingest/steps.h"
 
 // One code object's bytecode, which any number of processes may have run.
 struct known_bytecode {

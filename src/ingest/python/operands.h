@@ -1,7 +1,7 @@
 // Gives each expression the operands that most of its readings found.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 // After ingest_list_bytecode().
 void ingest_add_operands(struct ingest *ingest);

@@ -1,6 +1,6 @@
 // Reads the samples, on several cores. Their stacks go into raw trees, and each block keeps the
 // rest of its samples until the trees have names.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "base/parallel.h"
 #include "base/progress.h"

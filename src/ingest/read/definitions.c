@@ -1,5 +1,5 @@
 // Reads what a stream's samples refer to, and makes its process and tracks.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "ingest/samples/labels.h"
 #include "ingest/samples/waits.h"

@@ -1,5 +1,5 @@
 // Looks things up in a stream whose definitions have been read.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include <math.h>
 

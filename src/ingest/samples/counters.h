@@ -1,7 +1,7 @@
 // The events of `record -e`: each is a metric, whose unit is its name.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 // Once every stream's definitions have been read.
 void ingest_add_counter_metrics(struct ingest *ingest);

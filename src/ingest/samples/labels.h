@@ -1,7 +1,7 @@
 // Regions, events and pauses, from the streams into the profile.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 #include "profile/model/samples.h"
 
 // For ENTRY_REGION, ENTRY_LABEL_FAULTS and ENTRY_CONTROL. False if the entry makes no sense.

@@ -1,5 +1,5 @@
 // Adds the decoded samples to the profile, with their fitted weights and named stacks.
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "base/progress.h"
 #include "ingest/memory/memory.h"

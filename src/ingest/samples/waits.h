@@ -2,7 +2,7 @@
 // in a stream of its own, which joins the agent's process and tracks.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 #include "profile/model/samples.h"
 
 static inline bool is_wait(const struct stream_sample *sample) {

@@ -1,7 +1,7 @@
 // Fits the samples to the kernel's exact count of CPU time. Ticks say where kernel time went; the
 // count says how much there was. Weights are scaled down to fit and never up, so time that was not
 // seen is never put on a function: beyond sampling error, it is shown as [unsampled].
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 
 #include "profile/model/samples.h"
 #include "stream/properties.h"

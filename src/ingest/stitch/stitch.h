@@ -1,7 +1,7 @@
 // The stage that hangs a sample's stack under the one that it works for.
 #pragma once
 
-#include "ingest/ingest.h"
+#include "ingest/steps.h"
 #include "ingest/stitch/callers.h"
 #include "ingest/stitch/racket_stacks.h"
 #include "profile/model/stitching.h"

@@ -1,5 +1,5 @@
 // A folder that msprof has not exported, read as its database would be.
-#include "formats/msprof_raw/capture.h"
+#include "formats/msprof_raw/read.h"
 #include "formats/read/msprof/run.h"
 #include "profile/model/notes.h"
 
