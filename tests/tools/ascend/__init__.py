@@ -1,0 +1,1 @@
+"""An imitation of an Ascend run, for generate_msprof.py."""
