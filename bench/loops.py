@@ -22,7 +22,7 @@ PARAMETERS = "nsteps = 5000\ndt = 0.002\ncoulombtype = PME\nrcoulomb = 0.8\nrvdw
 def record(result: Path) -> None:
     (SCRATCH / "topol.top").write_text(TOPOLOGY)
     (SCRATCH / "grompp.mdp").write_text(PARAMETERS)
-    run("gmx", "grompp", "-c", "spc216.gro")
+    run("gmx", "grompp", "-c", "/usr/share/gromacs/top/spc216.gro")
     run(AUGER, "record", "-q", "-o", result, "--", "gmx", "mdrun", "-nt", 1)
 
 

@@ -56,6 +56,7 @@ struct finding {
     size_t place_count;
 
     enum gain gain;
+    double kept_fraction; // of `amount`, which no remedy saves
     double saved_seconds; // of the elapsed time, at best; NAN if unknown
     double best_speedup;  // of the whole run; NAN if unknown
 };

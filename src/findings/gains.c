@@ -39,7 +39,8 @@ static struct error *share_out_elapsed_time(struct rule_context *context,
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = &findings->list.items[i];
         if (lacks_gain(finding) && ns[i + 1] > 0)
-            finding->saved_seconds = stretch * ns[i + 1] / NS_PER_SECOND;
+            finding->saved_seconds =
+                (1 - finding->kept_fraction) * stretch * ns[i + 1] / NS_PER_SECOND;
     }
     return NULL;
 }
@@ -49,7 +50,8 @@ static void estimate_if_serial(const struct rule_context *context, struct findin
     const struct selection *selection = context->selection;
     double elapsed = selection_is_time(selection) ? run_sampled_seconds(context->profile) : NAN;
     double stretch = run_stretch(context->profile);
-    double part = stretch * selection_value(selection, finding->amount.weight);
+    double part =
+        (1 - finding->kept_fraction) * stretch * selection_value(selection, finding->amount.weight);
     double whole = selection_value(selection, selection->unfiltered_total) *
                    (selection_has_waits(selection) ? 1 : stretch);
     if (elapsed > 0 ? whole > MOST_SERIAL_LOAD * elapsed : context->profile->tracks.count > 1)

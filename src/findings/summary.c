@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { LINES_BELOW_FINDINGS = 3 };
+enum { LINES_BELOW_FINDINGS = 3, MOST_FUNCTIONS_OF_WRAPPER = 3 };
 // Of the time that the user can do something about.
 #define ENOUGH_LISTED_FRACTION 0.5
 #define SMALLEST_LINE_PCT 1.0
@@ -126,12 +126,20 @@ static struct error *choose_name_for_mine(struct summary *summary) {
     for (function_id id = 1; id < profile->functions.count; id++)
         is_system[profile->functions.items[id].module] |=
             function_roles(profile, id) & (ROLE_LIBC | ROLE_LOADER);
+    SCOPED_FREE size_t *function_counts = NEW_ARRAY(size_t, profile->modules.count);
+    vector_for_each (function, &profile->functions)
+        function_counts[function->module]++;
     SCOPED_ROWS modules = {0};
     TRY(rows_collect(selection, BY_MODULE, &modules));
     rows_sort(&modules, ORDER_TOTAL);
     vector_for_each (row, &modules.list) {
         bool is_library = row->layer == LAYER_PYTHON_LIBRARY || row->layer == LAYER_NATIVE_LIBRARY;
-        if (is_library && !strchr("[<", *row->name) && !(row->module && is_system[row->module])) {
+        // Such as lmp, whose main only calls liblammps.
+        bool is_wrapper = row->module &&
+                          function_counts[row->module] <= MOST_FUNCTIONS_OF_WRAPPER &&
+                          share_of(selection, row->self).pct < SMALLEST_LINE_PCT;
+        if (is_library && !is_wrapper && !strchr("[<", *row->name) &&
+            !(row->module && is_system[row->module])) {
             if (share_of(selection, row->total).pct >= SMALLEST_PCT_FOR_MINE)
                 summary->name_for_mine = string_copy(row->name);
             break;

@@ -157,6 +157,57 @@ def test_a_hot_spot_says_what_its_loop_is_and_regions_keep_their_names(tmp_path)
     assert name == ask("top", "r")["rows"][0]["function"] and ask("source", name, "r", "--asm")
 
 
+def test_a_rare_path_changes_neither_the_stride_nor_the_obstacle(tmp_path):
+    """The counter's step stands on both paths, and a failed check leads nowhere."""
+    Path("a.s").write_text("""
+        .globl sweep; .type sweep, @function
+        sweep: .cfi_startproc
+        0:  mov %rsi, %rcx
+        1:  cmpl $0, (%rdi); jl 4f; jg 3f
+            addsd %xmm1, %xmm0; add $4, %rdi
+        2:  dec %rcx; jnz 1b
+            ret
+        3:  add $4, %rdi; call getpid@PLT; jmp 2b
+        4:  call abort@PLT
+            jmp 0b
+        .cfi_endproc; .size sweep, . - sweep; .section .note.GNU-stack, "", @progbits
+        """)
+    Path("a.c").write_text("""#include <time.h>
+        int flags[99999]; void sweep(int *, long);
+        int main(void) { while (clock() < 100000) sweep(flags, 99999); }""")
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "a.s"))
+    row = hottest_loops("r")["sweep"]
+    assert (row["depth"], row["strides"], row["obstacle"]) == (1, "unit", "branch")
+    assert "may call getpid" in auger("loops", "r").stdout
+
+
+def test_an_openmp_loop_is_placed_in_its_region(tmp_path):
+    Path("a.c").write_text("""#include <time.h>
+        double x[50000], y[50000];
+        static void finish(int i) { if (x[i] > 1) y[i] /= x[i]; }
+        int main(void) { while (clock() < 150000) {
+            #pragma omp parallel for num_threads(1)
+            for (int i = 0; i < 50000; i++) {
+                x[i] = y[i] / (i + 1) + 2;
+                finish(i);
+            } } }""")
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "-fopenmp"))
+    row = ask("loops", "r")["rows"][0]
+    assert row["function"].startswith("main.omp_region") and row["line"] in (6, 7)
+
+
+def test_wider_vectors_promise_a_bounded_gain(tmp_path):
+    if not cpu_has("avx2"):
+        pytest.skip("this processor lacks avx2")
+    Path("a.c").write_text("""#include <time.h>
+        float x[4096];
+        int main(void) { while (clock() < 300000) for (int round = 0; round < 1000; round++)
+            for (int i = 0; i < 4096; i++) x[i] = (x[i] * 0.25f + 0.5f) * x[i] + 0.1f; }""")
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "-O3"))
+    [finding] = ask("explain", "r")["findings"]
+    assert finding["remedy"] == "built-for-older-processor" and finding["best_speedup"] <= 4
+
+
 NEST = """#include <time.h>
 double grid[512][512];
 __attribute__((noipa)) void sweep(int n) {

@@ -1,6 +1,8 @@
-// Instructions are read in their order from the loop's entry, as if every one ran in every round.
+// An innermost loop is judged by its busiest round; the one around it as if all its instructions
+// ran.
 #include "analysis/loops/dataflow.h"
 
+#include "analysis/loops/busiest_round.h"
 #include "analysis/loops/constants.h"
 #include "analysis/loops/dependences.h"
 
@@ -86,8 +88,10 @@ static void find_counters(const instruction_list *body, uint64_t written,
     struct value_origin origins[GENERAL_REGISTER_COUNT] = {0};
     for (int i = 1; i < GENERAL_REGISTER_COUNT; i++)
         origins[i].start = i;
+    uint64_t written_elsewhere = written;
     vector_for_each (each, body) {
         const struct instruction *instruction = *each;
+        written_elsewhere &= ~instruction->general_writes;
         struct value_origin result = origin_of_sum(origins, instruction->value, written),
                             base = origin_of_sum(origins, instruction->base_step, written);
         if (instruction->operation == INTEGER_LOAD && !(written >> instruction->access.first & 1) &&
@@ -102,7 +106,8 @@ static void find_counters(const instruction_list *body, uint64_t written,
                                                                : (struct value_origin){0};
     }
     for (int i = 0; i < GENERAL_REGISTER_COUNT; i++)
-        changes[i] = origins[i].start != i || llabs(origins[i].added.amount) >= LARGEST_CHANGE
+        changes[i] = origins[i].start != i || (written_elsewhere >> i & 1) ||
+                             llabs(origins[i].added.amount) >= LARGEST_CHANGE
                          ? (struct round_change){BY_UNKNOWN}
                          : origins[i].added;
 }
@@ -171,9 +176,10 @@ static void judge_array(struct machine_loop *loop, const struct array_walk *arra
 }
 
 static void follow_addresses(const struct routine *routine, struct machine_loop *loop,
-                             const instruction_list *body, uint64_t written) {
+                             const instruction_list *body, const instruction_list *round,
+                             uint64_t written) {
     register_changes inner, outer;
-    find_counters(body, written, inner);
+    find_counters(round, written, inner);
     if (loop->parent != NO_LOOP)
         follow_outer_loop(routine, loop, written, outer);
     else
@@ -183,7 +189,7 @@ static void follow_addresses(const struct routine *routine, struct machine_loop 
     uint32_t vector_writes = 0;
     vector_for_each (each, body)
         vector_writes |= (*each)->vector_writes;
-    vector_for_each (each, body) {
+    vector_for_each (each, round) {
         const struct instruction *instruction = *each;
         struct array_walk here = {instruction->access, change_of(inner, instruction->access),
                                   change_of(outer, instruction->access),
@@ -218,7 +224,12 @@ void routine_follow_registers(struct routine *routine) {
             continue;
         SCOPED_LIST(instruction_list) body = {0};
         uint64_t written = list_body(routine, loop - routine->loops.items, loop->entry, &body);
-        follow_addresses(routine, loop, &body, written);
-        find_dependences(loop, &body);
+        SCOPED_LIST(instruction_list) busiest = {0};
+        const instruction_list *round =
+            list_busiest_round(routine, loop, &busiest) ? &busiest : &body;
+        follow_addresses(routine, loop, &body, round, written);
+        find_dependences(loop, round);
+        vector_for_each (instruction, round)
+            loop->round_branch_count += (*instruction)->flow == FLOW_BRANCH;
     }
 }

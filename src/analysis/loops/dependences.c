@@ -1,4 +1,3 @@
-// Instructions are read in their order, as if every one ran in every round.
 #include "analysis/loops/dependences.h"
 
 // Rounds that are farther apart can share a vector.

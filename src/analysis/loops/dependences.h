@@ -3,7 +3,5 @@
 
 #include "analysis/loops/routine.h"
 
-typedef VECTOR(const struct instruction *) instruction_list;
-
-// `body` is the loop's instructions, from its entry on.
+// `body` is the instructions of one round.
 void find_dependences(struct machine_loop *loop, const instruction_list *body);

@@ -8,6 +8,7 @@
 
 // Below this, a few vector instructions only feed scalar ones.
 #define LEAST_VECTOR_PCT 34.0
+#define LEAST_CALLED_FRACTION 0.02
 
 void hot_code_deinit(struct hot_code *code) {
     vector_for_each (routine, &code->routines)
@@ -82,6 +83,28 @@ static void place_loops(struct routine *routine) {
     }
 }
 
+// gcc gives the jump that repeats an OpenMP loop the line of its last statement, even an inlined
+// one.
+static void place_shared_loops(const struct profile *profile, struct routine *routine) {
+    const struct instruction_line *region =
+        routine->steps.count ? routine->steps.items->place : NULL;
+    if (!region ||
+        !(native_roles(profile_string(profile, region->function), "") & ROLE_PARALLEL_REGION))
+        return;
+    vector_for_each (step, &routine->steps) {
+        struct machine_loop *loop =
+            step->loop == NO_LOOP ? NULL : &routine->loops.items[step->loop];
+        const struct instruction_line *place = step->place;
+        if (!loop || loop->depth > 1 || place->function != region->function ||
+            place->file != region->file || place->line <= region->line)
+            continue;
+        bool is_in_region = loop->place->function == region->function;
+        loop->last_line = MAX(is_in_region ? loop->last_line : 0, place->line);
+        if (!is_in_region || place->line < loop->place->line)
+            loop->place = place;
+    }
+}
+
 static void add_places(const struct profile *profile, struct hot_code *code) {
     vector_for_each (line, &profile->instruction_lines) {
         struct routine_step *step = locate(code, line->module, line->address).step;
@@ -92,7 +115,9 @@ static void add_places(const struct profile *profile, struct hot_code *code) {
         for (size_t i = 1; i < routine->steps.count; i++)
             routine->steps.items[i].place =
                 routine->steps.items[i].place ?: routine->steps.items[i - 1].place;
+        routine_find_loops(profile, routine);
         place_loops(routine);
+        place_shared_loops(profile, routine);
     }
 }
 
@@ -159,6 +184,10 @@ static void add_times(const struct selection *selection, struct hot_code *code) 
             code->weight += node->self.weight;
         }
     }
+    vector_for_each (routine, &code->routines)
+        vector_for_each (step, &routine->steps)
+            if (step->loop != NO_LOOP && step->instruction.flow == FLOW_CALL)
+                routine->loops.items[step->loop].called_weight += step->called;
 }
 
 static bool are_of_one_source_loop(const struct machine_loop *a, const struct machine_loop *b) {
@@ -215,13 +244,18 @@ bool loop_is_vector(const struct machine_loop *loop) {
     return loop->vector_bits && !(loop_vector_pct(loop) < LEAST_VECTOR_PCT);
 }
 
+bool loop_calls_take_time(const struct machine_loop *loop) {
+    return loop->called_weight > LEAST_CALLED_FRACTION * loop->self.weight;
+}
+
 enum obstacle loop_obstacle(const struct machine_loop *loop) {
     const uint32_t *strides = loop->stride_counts;
     if (loop->has_vector_twin)
         return OBSTACLE_TWIN;
     if (!loop->is_innermost || !(loop_vector_pct(loop) < LEAST_VECTOR_PCT))
         return OBSTACLE_NONE;
-    return loop->call_count                                 ? OBSTACLE_CALL
+    bool always_calls = loop->call_count && (!loop->branch_count || loop_calls_take_time(loop));
+    return always_calls                                     ? OBSTACLE_CALL
            : loop->atomic_count                             ? OBSTACLE_ATOMIC
            : loop->has_recurrence                           ? OBSTACLE_RECURRENCE
            : loop->branch_count                             ? OBSTACLE_BRANCH

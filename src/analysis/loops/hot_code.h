@@ -30,6 +30,8 @@ const char *instruction_function(const struct profile *profile, const struct rou
 // Of its floating-point arithmetic; NAN if it has none.
 double loop_vector_pct(const struct machine_loop *loop);
 bool loop_is_vector(const struct machine_loop *loop);
+// Those that handle errors or rare cases do not.
+bool loop_calls_take_time(const struct machine_loop *loop);
 
 // What in the code of a scalar loop keeps it from using vectors. The first that applies.
 enum obstacle {

@@ -2,6 +2,7 @@
 // parts that are left are its inner loops (Steensgaard's forest, which needs no reducible graph).
 #include "analysis/loops/routine.h"
 
+#include "base/wildcards.h"
 #include "profile/model/facts.h"
 
 #include <math.h>
@@ -68,7 +69,8 @@ static void link_cases(struct flow_graph *graph) {
         }
         if (instruction->flow == FLOW_JUMP && !instruction->target)
             from = i;
-        is_reached = instruction->flow != FLOW_JUMP && instruction->flow != FLOW_END;
+        is_reached = instruction->flow != FLOW_JUMP && instruction->flow != FLOW_END &&
+                     !steps[i].never_returns;
     }
 }
 
@@ -78,7 +80,8 @@ static void link_steps(struct flow_graph *graph) {
         const struct instruction *instruction = &routine->steps.items[i].instruction;
         bool jumps = instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP;
         struct routine_step *target = jumps ? routine_step_at(routine, instruction->target) : NULL;
-        bool goes_on = instruction->flow <= FLOW_BRANCH && i + 1 < routine->steps.count;
+        bool goes_on = instruction->flow <= FLOW_BRANCH && i + 1 < routine->steps.count &&
+                       !routine->steps.items[i].never_returns;
         uint32_t jumped_to = target ? (uint32_t)(target - routine->steps.items) : NO_STEP;
         graph->vertices[i] =
             goes_on ? (struct vertex){{i + 1, jumped_to}} : (struct vertex){{jumped_to, NO_STEP}};
@@ -245,6 +248,24 @@ void routine_decode(const struct profile *profile, const struct machine_code *co
          at += step.instruction.size_bytes)
         vector_push(&routine->steps, step);
     routine->is_cut_short = at < size;
+}
+
+const char *step_callee(const struct profile *profile, const struct routine_step *step) {
+    bool is_named = step->place && step->place->address == step->instruction.address;
+    return profile_string(profile, is_named ? step->place->callee : 0);
+}
+
+// What follows such a call is unrelated code, whose jumps would close loops that do not exist.
+void routine_find_loops(const struct profile *profile, struct routine *routine) {
+    vector_for_each (step, &routine->steps)
+        step->never_returns =
+            step->instruction.flow == FLOW_CALL &&
+            name_matches(step_callee(profile, step),
+                         NAMES("abort", "exit", "_exit", "*longjmp*", "__assert_fail",
+                               "__stack_chk_fail", "__cxa_throw*", "__cxa_rethrow",
+                               "_Unwind_Resume", "std::__throw_*", "std::terminate*",
+                               "std::__glibcxx_assert_fail*", "_gfortran_runtime_error*",
+                               "_gfortran_os_error*", "_gfortran_*stop_*", "core::panicking::*"));
     find_loops(routine);
     count_instructions(routine);
 }

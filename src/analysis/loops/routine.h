@@ -7,11 +7,14 @@
 
 #define NO_LOOP UINT32_MAX
 
+typedef VECTOR(const struct instruction *) instruction_list;
+
 struct routine_step {
     struct instruction instruction;
     const struct instruction_line *place; // or NULL
     uint32_t loop;                        // the innermost around it, or NO_LOOP
     bool is_jump_target;
+    bool never_returns; // a call
     // Weights. A sample lands on the instruction after the slow one, and is given back to that.
     double self, called;
 };
@@ -43,7 +46,8 @@ struct machine_loop {
     uint32_t vector_bits;  // 0 if it works on one element at a time
     bool has_old_encoding;
 
-    // Only in an innermost loop.
+    // Only in an innermost loop, and of its busiest round.
+    uint32_t round_branch_count;          // with the one that repeats it
     uint32_t stride_counts[STRIDE_COUNT]; // of the arrays that it goes through
     int64_t longest_stride_bytes;
     bool is_crossed;    // an array has a long or variable stride here, and the unit one outside
@@ -58,6 +62,7 @@ struct machine_loop {
     struct amount total; // with all that runs inside it
     struct amount self;  // with what it calls, but without any other loop
     double own_weight, division_weight, atomic_weight; // in its own instructions
+    double called_weight;
 };
 
 struct routine {
@@ -70,9 +75,13 @@ struct routine {
     bool is_cut_short; // at bytes that are no instruction
 };
 
-// `routine` starts zeroed. It leaves places, strides and times unset.
+// `routine` starts zeroed. It makes the steps, without places or times.
 void routine_decode(const struct profile *profile, const struct machine_code *code,
                     struct routine *routine);
+// Once the steps have their places. It leaves the loops' places, strides and times unset.
+void routine_find_loops(const struct profile *profile, struct routine *routine);
+// Of the function that the step calls; else "".
+const char *step_callee(const struct profile *profile, const struct routine_step *step);
 void routine_deinit(struct routine *routine);
 // The step that covers the address, or NULL.
 struct routine_step *routine_step_at(const struct routine *routine, uint64_t address);

@@ -24,7 +24,8 @@ struct remedy {
     const char *title, *evidence, *advice; // with placeholders
     const char *setup, *slow, *mended;     // the examples
     const char *flags, *mended_flags, *environment, *mended_environment;
-    double gain; // of the mended example; 0 if not measured
+    double gain;    // of the mended example; 0 if not measured
+    double ceiling; // of a site's own speed-up; 0 for none
     double from_pct;
     int priority;
     bool is_tuned;

@@ -20,10 +20,10 @@ const char *const operand_quality_words[] = {"strided",      "contiguous", "grow
                                              "column-major", NULL};
 static const char *const block_words[] = {"short-lived", "steady", "numbers", NULL};
 const char *const loop_quality_words[] = {
-    "innermost", "long",       "vector",  "narrow",           "vectorizable",
-    "reduction", "arithmetic", "divides", "same-divisor",     "float",
-    "atomic",    "transposes", "copies",  "bypasses-vectors", "sums-in-memory",
-    NULL};
+    "innermost",    "long",       "vector",  "narrow",           "vectorizable",
+    "reduction",    "arithmetic", "divides", "same-divisor",     "float",
+    "atomic",       "transposes", "copies",  "bypasses-vectors", "sums-in-memory",
+    "guards-roots", NULL};
 static const char *const answer_words[] = {"no", "yes", NULL};
 static const char *const measure_words[] = {"size", "rows", "columns", "ndim", "bytes", NULL};
 

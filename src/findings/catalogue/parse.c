@@ -144,6 +144,8 @@ static const char *set_property(struct remedy *remedy, const char *key, const ch
         is_right = end > value && !*end;
     } else if (string_equals(key, "from")) {
         is_right = read_number(value, &remedy->from_pct);
+    } else if (string_equals(key, "ceiling")) {
+        is_right = read_number(value, &remedy->ceiling) && remedy->ceiling > 1;
     } else if (string_equals(key, "gain")) {
         is_right = read_number(value, &remedy->gain);
     } else { // only the tests read these

@@ -98,7 +98,7 @@ static bool is_crossed(struct rule_context *context, struct code_location at, st
     const struct machine_loop *loop = at.loop;
     const struct machine_loop *outer =
         loop->parent == NO_LOOP ? NULL : &at.routine->loops.items[loop->parent];
-    if (!outer || !loop->is_innermost || loop->is_transposed ||
+    if (!outer || !loop->is_innermost || loop->is_transposed || loop_waits_for_divisions(loop) ||
         outer->own_weight > MOST_FRACTION_IN_OUTER_LOOP * loop->own_weight ||
         !(loop->is_crossed || loop->stride_counts[STRIDE_VARIABLE] ||
           loop->stride_counts[STRIDE_LONG]))
@@ -134,6 +134,11 @@ static void describe(struct rule_context *context, struct finding *finding,
     finding->advice =
         !nest.outer.line
             ? "if the order of the steps does not matter, swap this loop with the one around it."
+        : find_word(nest.text.lines[nest.inner.line - 1], nest.outer.counter)
+            ? context_format(context,
+                             "store that array the other way round, or keep such a copy of it. "
+                             "The loops cannot simply be swapped: this one's bounds depend on %s.",
+                             nest.outer.counter)
             : context_format(context,
                              "if the order of the steps does not matter, swap the loops at lines "
                              "%u and %u, so that %s is the inner one.",

@@ -233,6 +233,7 @@ static void apply(struct choosing *choosing, const struct remedy *remedy) {
     finding->advice = words.advice;
     finding->is_hotspot = remedy->is_tuned;
     finding->gain = remedy->is_tuned ? GAIN_UNKNOWN : GAIN_TIME;
+    finding->kept_fraction = remedy->ceiling ? 1 / remedy->ceiling : 0;
 }
 
 static struct error *apply_entries(struct rule_context *context, bool are_general) {

@@ -1,5 +1,6 @@
 #include "findings/sites/loops.h"
 
+#include "base/wildcards.h"
 #include "findings/catalogue/conditions.h"
 #include "profile/model/facts.h"
 
@@ -7,6 +8,11 @@
 #define LEAST_FRACTION_IN_INSTRUCTION 0.4
 // A loop that ends after a few rounds leaves more than this to the loop around it.
 #define MOST_FRACTION_AROUND_LONG_LOOP 0.1
+
+bool loop_waits_for_divisions(const struct machine_loop *loop) {
+    return loop->has_recurrence &&
+           loop->division_weight > LEAST_FRACTION_IN_INSTRUCTION * loop->own_weight;
+}
 
 struct code_location running_loop(struct rule_context *context, node_id leaf) {
     if (!context->code) {
@@ -16,6 +22,21 @@ struct code_location running_loop(struct rule_context *context, node_id leaf) {
     struct code_location at =
         hot_code_find(context->code, context->profile, profile_node_frame(context->profile, leaf));
     return at.loop ? at : (struct code_location){0};
+}
+
+// Its only branches lead to calls of sqrt, which set errno for a negative number.
+static bool only_guards_roots(const struct profile *profile, struct code_location at) {
+    const struct machine_loop *loop = at.loop;
+    const uint32_t *strides = loop->stride_counts;
+    if (!loop->root_count || !loop->call_count || loop_calls_take_time(loop) ||
+        loop->round_branch_count > loop->root_count + 1 || loop->has_recurrence ||
+        !strides[STRIDE_UNIT] || strides[STRIDE_INDIRECT] || strides[STRIDE_LONG])
+        return false;
+    vector_for_each (step, &at.routine->steps)
+        if (step->loop == at.step->loop && step->instruction.flow == FLOW_CALL &&
+            !name_matches(step_callee(profile, step), NAMES("sqrt", "sqrtf")))
+            return false;
+    return true;
 }
 
 uint32_t loop_qualities(const struct profile *profile, struct code_location at) {
@@ -42,7 +63,8 @@ uint32_t loop_qualities(const struct profile *profile, struct code_location at) 
         [LOOP_COPIES] = !loop->float_count && !loop->call_count &&
                         loop->stride_counts[STRIDE_UNIT] &&
                         (loop->longest_stride_bytes || loop->stride_counts[STRIDE_VARIABLE]),
-        [LOOP_TRANSPOSES] = loop->is_transposed,
+        [LOOP_TRANSPOSES] = loop->is_transposed && !loop_waits_for_divisions(loop),
+        [LOOP_GUARDS_ROOTS] = only_guards_roots(profile, at),
         [LOOP_BYPASSES_VECTORS] = loop->outweighs_twin,
         [LOOP_SUMS_IN_MEMORY] = loop->has_sum_in_memory && !is_vector && !loop->has_recurrence,
     };

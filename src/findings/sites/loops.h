@@ -7,5 +7,7 @@
 uint32_t site_loop_qualities(struct rule_context *context, const struct site *site);
 // The same for one innermost loop.
 uint32_t loop_qualities(const struct profile *profile, struct code_location at);
+// Each round waits for a division in the one before, so the order in memory hardly matters.
+bool loop_waits_for_divisions(const struct machine_loop *loop);
 // The loop whose own instruction was running on top of that stack, or nothing.
 struct code_location running_loop(struct rule_context *context, node_id leaf);

@@ -10,8 +10,8 @@
 #include <math.h>
 
 #define LEAST_SHOWN_PCT 0.5
-#define LEAST_CALLED_FRACTION 0.02
-enum { MOST_CALLEES = 3, NOTABLE_PCT = 20 };
+#define MOSTLY_CALLED_FRACTION 0.8
+enum { MOST_CALLEES = 3, NOTABLE_PCT = 20, FEWEST_SAMPLES_FOR_SHARE = 20 };
 
 static const struct column columns[] = {{"self", "Self", COLUMN_WEIGHT, 3},
                                         {"self_pct", "Self %", COLUMN_SHARE},
@@ -60,35 +60,42 @@ static void begin_item(struct text *list) {
     text_append(list, list->length ? ", " : "");
 }
 
-// Those with time first: most of the others handle errors.
-static void append_callees(struct text *text, const struct profile *profile,
-                           struct listed_loop listed) {
-    string_id named[MOST_CALLEES];
-    size_t count = 0;
-    for (int pass = 0; pass < 2 && !count; pass++)
-        vector_for_each (step, &listed.routine->steps) {
-            bool is_new = step->instruction.flow == FLOW_CALL &&
-                          step->loop == listed.loop - listed.routine->loops.items &&
-                          (pass || step->called > 0) && step->place && step->place->callee &&
-                          step->place->address == step->instruction.address;
-            for (size_t i = 0; is_new && i < count; i++)
-                is_new = named[i] != step->place->callee;
-            if (is_new && count < MOST_CALLEES) {
-                begin_item(text);
-                text_append_short_name(
-                    text, profile_string(profile, named[count++] = step->place->callee));
-            }
-        }
+static int compare_costliest_first(const void *left, const void *right) {
+    const struct routine_step *a = left, *b = right;
+    return COMPARE(b->called, a->called) ?: COMPARE(a->instruction.address, b->instruction.address);
 }
 
-// Calls that handle errors or rare cases have next to none.
-static bool calls_take_time(struct listed_loop listed) {
-    double weight = 0;
+// Those without time only if no other has any: most of them handle errors.
+static void append_callees(struct text *text, const struct profile *profile,
+                           struct listed_loop listed) {
+    SCOPED_VECTOR(struct routine_step) calls = {0};
     vector_for_each (step, &listed.routine->steps)
         if (step->loop == listed.loop - listed.routine->loops.items &&
-            step->instruction.flow == FLOW_CALL)
-            weight += step->called;
-    return weight > LEAST_CALLED_FRACTION * listed.loop->self.weight;
+            step->instruction.flow == FLOW_CALL && *step_callee(profile, step) &&
+            (step->called > 0 || !loop_calls_take_time(listed.loop)))
+            vector_push(&calls, *step);
+    vector_sort(&calls, compare_costliest_first);
+    string_id named[MOST_CALLEES];
+    size_t count = 0;
+    vector_for_each (call, &calls) {
+        bool is_new = count < MOST_CALLEES;
+        for (size_t i = 0; is_new && i < count; i++)
+            is_new = named[i] != call->place->callee;
+        if (is_new) {
+            begin_item(text);
+            text_append_short_name(text,
+                                   profile_string(profile, named[count++] = call->place->callee));
+        }
+    }
+}
+
+// Its own instructions then say nothing about its time.
+static bool only_calls(const struct machine_loop *loop) {
+    return loop->called_weight > MOSTLY_CALLED_FRACTION * loop->self.weight;
+}
+
+static double pct_of_loop(const struct machine_loop *loop, double weight) {
+    return loop->self.samples < FEWEST_SAMPLES_FOR_SHARE ? 0 : 100 * weight / loop->self.weight;
 }
 
 static void append_strides(struct text *text, const struct machine_loop *loop) {
@@ -113,18 +120,30 @@ static void append_item(struct text *text, bool applies, const char *words) {
         text_printf(text, "%s%s", text->length ? ", " : "", words);
 }
 
-static void append_contents(struct text *text, const struct machine_loop *loop, const char *callees,
-                            bool is_calling) {
+// For calls whose callees have no names.
+static const char *words_for_nameless(struct listed_loop listed) {
+    vector_for_each (step, &listed.routine->steps)
+        if (step->loop == listed.loop - listed.routine->loops.items &&
+            step->instruction.flow == FLOW_CALL && step->instruction.target &&
+            (step->called > 0 || !loop_calls_take_time(listed.loop)))
+            return "code without a name";
+    return "through a pointer";
+}
+
+static void append_contents(struct text *text, const struct machine_loop *loop,
+                            const char *callees) {
+    bool is_calling = loop_calls_take_time(loop);
     enum obstacle obstacle = loop_obstacle(loop);
     if (is_calling)
-        text_printf(text, "calls %s", *callees ? callees : "through a pointer");
+        text_printf(text, "calls %s", callees);
+    if (only_calls(loop))
+        return;
     append_item(text, obstacle == OBSTACLE_TWIN, "scalar twin of a vector loop");
     append_item(text, obstacle == OBSTACLE_RECURRENCE, "needs the round before");
     append_item(text, obstacle == OBSTACLE_REDUCTION,
                 loop->has_sum_in_memory ? "sums in memory" : "sums in order");
-    append_count(text, loop->atomic_count, "atomic", 100 * loop->atomic_weight / loop->self.weight);
-    append_count(text, loop->division_count, "division",
-                 100 * loop->division_weight / loop->self.weight);
+    append_count(text, loop->atomic_count, "atomic", pct_of_loop(loop, loop->atomic_weight));
+    append_count(text, loop->division_count, "division", pct_of_loop(loop, loop->division_weight));
     append_count(text, loop->root_count, "square root", 0);
     append_count(text, loop->gather_count, "gather", 0);
     // A vector loop often steps through a short list of indices or records.
@@ -141,12 +160,13 @@ static void append_contents(struct text *text, const struct machine_loop *loop, 
     }
     append_item(text, !loop->is_innermost, "inner loops");
     if (loop->call_count && !is_calling)
-        text_printf(text, "%smay call %s", text->length ? ", " : "",
-                    *callees ? callees : "through a pointer");
+        text_printf(text, "%smay call %s", text->length ? ", " : "", callees);
 }
 
 static struct words words_for_vectors(const struct machine_loop *loop) {
     struct words words = {""};
+    if (only_calls(loop))
+        return words;
     if (loop->packed_float_count && !loop_is_vector(loop))
         snprintf(words.text, sizeof words.text, "%.0f %% scalar", 100 - loop_vector_pct(loop));
     else if (loop->packed_float_count)
@@ -192,7 +212,7 @@ static void add_row(struct table *table, struct listed_loop listed) {
     SCOPED_TEXT callees = {0}, strides = {0}, contents = {0};
     append_callees(&callees, table->selection->profile, listed);
     append_strides(&strides, loop);
-    append_contents(&contents, loop, text_string(&callees), calls_take_time(listed));
+    append_contents(&contents, loop, callees.bytes ?: words_for_nameless(listed));
     table_number(table, loop->self.weight);
     table_share(table, share_of(table->selection, loop->self));
     table_number(table, loop->total.weight);
