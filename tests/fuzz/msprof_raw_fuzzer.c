@@ -1,6 +1,5 @@
 // The input is the records of a raw profile, cut into its data files. The folder around them, which
 // AUGER_FUZZ_FOLDER names, is one that tests/tools/generate_msprof.py made.
-#include "formats/msprof_raw/read.h"
 #include "base/file.h"
 #include "formats/msprof_raw/read.h"
 #include "formats/read/msprof/msprof.h"
