@@ -4,6 +4,7 @@
 #include "ingest/options.h"
 #include "profile/model/profile.h"
 #include "stream/reader.h"
+#include "symbols/symbols.h"
 
 // `earlier` may be NULL.
 MUST_CHECK struct error *ingest_streams(const char *raw_folder,

@@ -6,7 +6,6 @@
 #include "record/machine/cpu_quota.h"
 #include "record/machine/machine.h"
 #include "record/machine/memory_limit.h"
-#include "symbols/symbols.h"
 
 #include <malloc.h>
 #include <poll.h>
