@@ -133,6 +133,24 @@ def test_the_table_of_regions(regions, tmp_path):
     within_tries(attempt)
 
 
+def test_a_region_in_an_internal_procedure_has_its_name(tmp_path):
+    (tmp_path / "heat.f90").write_text("""program heat
+  print *, relax(60000000)
+contains
+  real(8) function relax(n)
+    relax = 0
+    !$omp parallel do reduction(+:relax) num_threads(2)
+    do i = 1, n
+      relax = relax + 1 / sqrt(dble(i))
+    end do
+  end function
+end program
+""")
+    record(tmp_path / "r", build(tmp_path / "heat.f90", tmp_path / "heat", "-fopenmp"), env=PASSIVE)
+    rows = ask("threads", tmp_path / "r")["openmp_regions"]
+    assert [row["function"] for row in rows] == ["heat::relax.omp_region.6"]
+
+
 def test_diff_pairs_regions_across_compilers_and_edits(tmp_path):
     moved = tmp_path / "regions.c"
     moved.write_text("\n" * 3 + REGIONS.read_text())

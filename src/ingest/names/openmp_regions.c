@@ -4,6 +4,8 @@
 
 #include "profile/model/roles.h"
 
+#include <ctype.h>
+
 struct region_body {
     frame_id site;       // 0 if it is no region's
     function_id wrapper; // with -g, clang's region only calls this body
@@ -55,13 +57,18 @@ static string_id region_name(struct profile *profile, string_id parent, const ch
     return profile_intern(profile, whole);
 }
 
+// gfortran calls the main program MAIN__, and gcc numbers a procedure inside another: relax.0.
+static bool hides_its_parent(const char *name) {
+    const char *dot = strchr(name, '.');
+    return string_starts_with(name, "MAIN__.") || (dot && isdigit((unsigned char)dot[1]));
+}
+
 static void rename_body(struct profile *profile, function_id id, struct region_body body) {
     struct function function = profile->functions.items[id];
     const char *name = profile_string(profile, function.name);
     bool is_unnamed = function.flags & FUNCTION_UNNAMED;
     bool names_its_parent =
-        !is_unnamed && length_before_suffix(name) > 0 &&
-        !(body.site && string_starts_with(name, "MAIN__.")); // Fortran's main program
+        !is_unnamed && length_before_suffix(name) > 0 && !(body.site && hides_its_parent(name));
     struct frame site = profile->frames.items[body.site];
     // gcc puts the call on whatever line came before the directive.
     if (strstr(name, "._omp_fn."))
