@@ -2,7 +2,7 @@
 import textwrap
 
 import pytest
-from harness import SYSTEM_PYTHON, ask, auger, build, record
+from harness import SYSTEM_PYTHON, ask, auger, build, record, refusal
 from quiet import statistically
 
 STACKS = ("<module> (/w/m.py:9);fit (/w/m.py:5);solve (/e/site-packages/lin/basic.py:1);"
@@ -119,6 +119,7 @@ def test_calls_without_a_remedy_get_their_operands_and_no_advice(tmp_path, libra
         assert f"\n{' ' * len('     3 | order = ')}{'^' * 33}" in screen
         assert "Busiest functions" not in screen and "Try:" not in screen
         assert "call: numpy.argsort" in auger("explain", "--evidence", tmp_path / "result").stdout
+    assert "only as text" in refusal("explain", "--evidence", "--format", "json", status=2)
 
 
 def test_a_copy_belongs_to_the_line_that_makes_it(tmp_path):

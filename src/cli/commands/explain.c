@@ -87,6 +87,8 @@ static struct error *run(struct invocation *call) {
     if (wants_lines && option_given(call, "rule"))
         return error_usage("an entry of the catalogue has no place in your code: leave out --rule "
                            "or --format lines");
+    if (option_given(call, "evidence") && option_choice(call, "format") != OUTPUT_TEXT)
+        return error_usage("--evidence is printed only as text: leave out --format");
     SCOPED_CATALOGUE catalogue = {0};
     TRY(catalogue_open(option_value(call, "catalogue"), &catalogue));
     if (option_given(call, "rule"))
