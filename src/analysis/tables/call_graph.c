@@ -31,7 +31,6 @@ static void calls_from_view(const struct selection *selection, struct id_map *in
             if (node->total.weight > tally->heaviest) {
                 tally->heaviest = node->total.weight;
                 call->site = selection->nodes.items[node->parent].frame;
-                call->is_inlined = view_frame(selection, walk.node)->inline_depth > 0;
             }
         }
     }

@@ -10,7 +10,6 @@ struct call {
     struct amount amount; // the callee's total under this caller; the weight is NAN if unknown
     int64_t calls;        // or UNKNOWN_COUNT
     frame_id site;        // the caller's frame in the heaviest stack with this call; or 0
-    bool is_inlined;      // in that stack
 };
 
 typedef VECTOR(struct call) call_list;

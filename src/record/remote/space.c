@@ -91,7 +91,6 @@ static uint32_t add_module(struct remote_space *remote, const struct mapping *fi
     if (id >= MAX_MODULES)
         return GENERATED_CODE;
     vector_push(&remote->modules, (struct remote_module){.start = image->start,
-                                                         .end = image->end,
                                                          .inode = first->inode,
                                                          .fingerprint = fingerprint});
     SCOPED_FD int fd = first->inode ? mapping_open(first, remote->tid) : -1;

@@ -10,7 +10,6 @@
 
 struct remote_module {
     uint64_t start;
-    uint64_t end;
     uint64_t inode;
     uint64_t fingerprint; // of its first bytes, which hold the build id
     uint64_t checked_walk;
