@@ -83,3 +83,13 @@ def known(tmp_path_factory):
 def restricted(tmp_path_factory):
     """Runs a command under a seccomp filter."""
     return build("restricted.c", tmp_path_factory.mktemp("restricted") / "restricted")
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    return build("threads/shapes.c", tmp_path_factory.mktemp("shapes") / "shapes")
+
+
+@pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

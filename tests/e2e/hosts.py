@@ -1,4 +1,4 @@
-"""A cluster of the test's own: a login host and two nodes, made of namespaces.
+"""Where MPI jobs run: this host, or a login host and two nodes, made of namespaces.
 
 Each has its own name, network, process numbers and /dev/shm, and the nodes' clocks start days
 apart. Their bridge leads nowhere else.
@@ -9,6 +9,13 @@ import subprocess
 from harness import run
 from watched import running
 
+# For a job on this host. The number of ranks comes next.
+LAUNCHERS = {
+    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+                "--mca", "btl", "self,vader",
+                "--mca", "btl_vader_single_copy_mechanism", "none", "-np"],
+    "mpich": ["mpiexec.hydra", "-launcher", "fork", "-np"],
+}
 NODES = ["node1", "node2"]
 UNSHARE = "unshare --net --uts --ipc --mount --pid --fork --kill-child --mount-proc"
 

@@ -12,14 +12,9 @@ import pytest
 
 from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, build_tool, refusal, run,
                      seconds_under, stacks, top)
+from hosts import LAUNCHERS
 from quiet import statistically
 
-LAUNCHERS = {
-    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-                "--mca", "btl", "self,vader",
-                "--mca", "btl_vader_single_copy_mechanism", "none", "-np"],
-    "mpich": ["mpiexec.hydra", "-launcher", "fork", "-np"],
-}
 BUSY = [SYSTEM_PYTHON, "-Sc", "import time\nwhile time.process_time() < 0.1: pass"]
 
 

@@ -1,17 +1,12 @@
 """`record -e`. Every machine counts page faults, which take the same path as hardware events."""
 import pytest
 
-from harness import AUGER, SYSTEM_PYTHON, ask, auger, build, record, refusal, run, top
+from harness import AUGER, SYSTEM_PYTHON, ask, auger, record, refusal, run, top
 from machine import allows
 from quiet import statistically, within_tries
 from test_hazards import built, run_unharmed  # noqa: F401 (a fixture)
 
 FAULTS = ("--metric", "page-faults")
-
-
-@pytest.fixture(scope="module")
-def shapes(tmp_path_factory):
-    return build("threads/shapes.c", tmp_path_factory.mktemp("shapes") / "shapes")
 
 
 @pytest.fixture(autouse=True)

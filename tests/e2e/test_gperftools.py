@@ -9,6 +9,8 @@ from harness import (PROGRAMS, PROJECT, SYSTEM_PYTHON, ask, auger, build, record
                      seconds_under, stacks, top)
 from quiet import statistically
 
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
 DROP_IN = PROJECT / "build/lib/auger"
 OURS = {"LD_LIBRARY_PATH": str(DROP_IN)}
 PRELOADED = {"LD_PRELOAD": str(DROP_IN / "libprofiler.so.0")}
@@ -24,11 +26,6 @@ def program(tmp_path_factory):
     """Linked with the real library."""
     return build("labels/profiled.c", tmp_path_factory.mktemp("profiled") / "profiled", MAIN,
                  "-lprofiler")
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def real_pprof(program, path, *flags):

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from harness import AUGER, SYSTEM_PYTHON, ask, auger, build, refusal, run
-from hosts import NODES, can_make_hosts, cluster_in
+from hosts import LAUNCHERS, NODES, can_make_hosts, cluster_in
 from machine import allows
 from quiet import statistically, within_tries
-from test_cluster import LAUNCHERS, notes
+from test_cluster import notes
 from watched import running, wait_until
 
 pytestmark = pytest.mark.skipif(not allows("ptrace"), reason="this machine forbids attaching")

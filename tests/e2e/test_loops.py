@@ -8,6 +8,8 @@ import pytest
 from harness import SYSTEM_PYTHON, ask, auger, build, record, refusal, run
 from quiet import statistically
 
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
 # A loop's body in C and in Fortran, and what keeps it from using vectors whatever the flags.
 BODIES = {
     "add": ("a[i] = b[i] + c[i]", "a(i) = b(i) + c(i)", None),
@@ -71,11 +73,6 @@ def hottest_loops(result):
 
 def cpu_has(flag):
     return flag in Path("/proc/cpuinfo").read_text().split()
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("bits, target", [(128, []), (256, ["-mavx2", "-mfma"]),

@@ -8,13 +8,10 @@ from harness import (PROGRAMS, SYSTEM_PYTHON, all_pythons, ask, auger, build, re
                      run, stacks, top)
 from quiet import statistically
 
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
 LOOP = "for (volatile long i = 0; i < n; i++);"
 SEPARATE = "__attribute__((noinline))"
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def write(folder, **texts):

@@ -15,11 +15,6 @@ THREAD_RULES = {"lock-contention", "gil-contention", "waiting-for-io", "serial-b
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
 
-@pytest.fixture(scope="module")
-def shapes(tmp_path_factory):
-    return build("threads/shapes.c", tmp_path_factory.mktemp("shapes") / "shapes")
-
-
 def line_with(path, words):
     [number] = [n for n, line in enumerate(path.read_text().splitlines(), 1) if words in line]
     return number

@@ -11,6 +11,8 @@ from harness import (PROJECT, SYSTEM_PYTHON, ask, auger, build, record, refusal,
 from machine import require_installed
 from quiet import statistically
 
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
 VTUNE = PROJECT / "build/lib/auger/bin/vtune"
 PREFIXES = [PROJECT / "build/annotations", Path("/usr"), Path("/usr/local/cuda")]
 BUSY = "def slow():\n    for i in range(6000000): pass\nslow()"
@@ -18,11 +20,6 @@ BUSY = "def slow():\n    for i in range(6000000): pass\nslow()"
 
 def near(seconds):
     return pytest.approx(seconds, rel=0.2, abs=0.025)
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def installed(*patterns):
