@@ -52,7 +52,7 @@ add_library(auger_core STATIC ${core_sources} ${arch_sources} ${protobuf_sources
 target_link_libraries(auger_core PUBLIC auger_libraries)
 add_dependencies(auger_core viewer)
 if(AUGER_QUICK_BUILD)
-  target_compile_options(auger_core PRIVATE -O0 -g1 -Wno-format-truncation)
+  target_compile_options(auger_core PRIVATE -O0 -g0 -Wno-format-truncation)
 endif()
 
 if(AUGER_UNIT_TESTS)

@@ -1,5 +1,6 @@
 #include "stream/reader.h"
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/safe/clock.h"
 #include "base/text.h"
@@ -9,6 +10,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -134,6 +136,17 @@ static bool is_entry_header(const struct stream_entry_header *header) {
            header->size_bytes <= MAX_ENTRY_BYTES && header->size_bytes % STREAM_ALIGNMENT == 0;
 }
 
+// The kernel's copy may have loaded the contents before the kind, or a block's length, that vouches
+// for them. So they are loaded once more, and those two stay as they were.
+static void read_contents_again(struct stream_reader *reader, const struct stream_entry *entry) {
+    size_t size = cursor_left(&entry->contents);
+    size_t kept = MIN(entry->kind == ENTRY_SAMPLES ? sizeof(struct stream_block) : 0, size);
+    size_t offset = entry->contents.at - reader->buffer.items + kept;
+    atomic_thread_fence(memory_order_acquire);
+    pread(reader->fd, reader->buffer.items + offset, size - kept,
+          (off_t)(reader->buffer_position + offset));
+}
+
 bool stream_reader_next(struct stream_reader *reader, struct stream_entry *entry) {
     while (reader->position < reader->end) {
         struct stream_entry_header header;
@@ -152,6 +165,8 @@ bool stream_reader_next(struct stream_reader *reader, struct stream_entry *entry
         *entry = (struct stream_entry){header.kind, cursor_slice(&bytes, cursor_left(&bytes)),
                                        reader->position};
         reader->position += header.size_bytes;
+        if (HAS_WEAK_MEMORY_ORDER && reader->has_writer)
+            read_contents_again(reader, entry);
         if (header.kind != ENTRY_UNFINISHED)
             return true;
     }

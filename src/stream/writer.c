@@ -112,7 +112,7 @@ int stream_writer_open(struct stream_writer *writer, const char *path,
     stored->used_bytes = stored->header_bytes = sizeof *stored;
     atomic_thread_fence(memory_order_release);
     memcpy(stored->magic, STREAM_MAGIC, sizeof stored->magic);
-    writer->header = stored;
+    __atomic_store_n(&writer->header, stored, __ATOMIC_RELEASE);
     return 0;
 }
 
@@ -135,8 +135,13 @@ void stream_writer_close(struct stream_writer *writer) {
     *writer = (struct stream_writer){0};
 }
 
+// Another thread may just have opened it, and its limit must not be read from before then.
+static struct stream_header *header_if_open(struct stream_writer *writer) {
+    return __atomic_load_n(&writer->header, __ATOMIC_ACQUIRE);
+}
+
 void *stream_claim(struct stream_writer *writer, size_t size) {
-    struct stream_header *header = writer->header;
+    struct stream_header *header = header_if_open(writer);
     if (!header || header->stop_errno)
         return NULL;
     size = align_up(sizeof(struct stream_entry_header) + size, STREAM_ALIGNMENT);
@@ -162,6 +167,6 @@ void stream_commit(void *contents, enum stream_entry_kind kind) {
 
 void stream_reserve(struct stream_writer *writer, size_t size) {
     uint8_t *mapping;
-    if (writer->header)
+    if (header_if_open(writer))
         make_room(writer, writer->header->used_bytes + size, &mapping);
 }

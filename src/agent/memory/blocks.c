@@ -19,6 +19,12 @@ bool blocks_seem_to_hold(uint64_t address) {
     return index || version % 2 || table->version != version;
 }
 
+// Without the fence a reader could see a list change before it sees the version odd.
+static void begin_change(struct block_table *table) {
+    table->version++;
+    atomic_thread_fence(memory_order_release);
+}
+
 // What points to the block, or the end of its bucket's list.
 static uint32_t *link_to(uint64_t address) {
     uint32_t *link = bucket_of(block_table, address);
@@ -44,7 +50,7 @@ void blocks_remove(struct sampled_block *block) {
         table->blocks[moved].mapping_position = block->mapping_position;
     }
     table->live_counts[block->size_bytes >= LARGE_BLOCK_BYTES]--;
-    table->version++;
+    begin_change(table);
     *link_to(block->address) = block->next;
     *block = (struct sampled_block){.next = table->first_spare};
     table->version++;
@@ -67,7 +73,7 @@ struct sampled_block *blocks_add(struct sampled_block block) {
     block.touched_bytes = NEVER_MEASURED;
     block.is_written = false;
     block.next = *bucket_of(table, block.address);
-    table->version++;
+    begin_change(table);
     table->blocks[index] = block;
     *bucket_of(table, block.address) = index;
     table->version++;

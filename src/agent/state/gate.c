@@ -12,7 +12,7 @@
 static struct stream_control own_control;
 struct stream_control *gate_control = &own_control;
 static bool is_read_only;
-static bool (*filter)(void);
+static bool (*_Atomic filter)(void); // atomic, so that its caller sees what it was set up with
 
 // A later recording's page takes the place of the last one's, which other threads may be reading.
 static void *map_first_page(const char *path, bool writes) {
@@ -76,5 +76,6 @@ bool gate_chooses_region(const char *name) {
 }
 
 bool gate_keeps(uint32_t label_flags, int64_t event) {
-    return control_keeps(gate_control, label_flags, event) && (!filter || filter());
+    bool (*keeps)(void) = filter;
+    return control_keeps(gate_control, label_flags, event) && (!keeps || keeps());
 }
