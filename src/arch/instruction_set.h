@@ -22,6 +22,7 @@ enum { LONGEST_INSTRUCTION_BYTES = 15 };
 
 struct instruction_set {
     uint16_t elf_machine;
+    uint32_t relocation_of_64_bits, relocation_of_32_bits; // ELF's absolute ones
     uint8_t longest_call_bytes;
 
     // How far into a section of stubs the one around `offset` begins.

@@ -1,5 +1,6 @@
 #include "symbols/loaded_object.h"
 
+#include "arch/instruction_set.h"
 #include "base/safe/cursor.h"
 
 #include <elf.h>
@@ -33,16 +34,11 @@ static void place_symbols(const struct object_image *image, const Elf64_Shdr *ta
 
 // DWARF needs only absolute relocations. 0 for any other.
 static size_t relocated_bytes(unsigned machine, unsigned type) {
-    static const struct {
-        unsigned machine, type, bytes;
-    } kinds[] = {{EM_X86_64, R_X86_64_64, 8},
-                 {EM_X86_64, R_X86_64_32, 4},
-                 {EM_AARCH64, R_AARCH64_ABS64, 8},
-                 {EM_AARCH64, R_AARCH64_ABS32, 4}};
-    for (size_t i = 0; i < ARRAY_COUNT(kinds); i++)
-        if (kinds[i].machine == machine && kinds[i].type == type)
-            return kinds[i].bytes;
-    return 0;
+    const struct instruction_set *set = instruction_set_of(machine);
+    return !set                                 ? 0
+           : type == set->relocation_of_64_bits ? 8
+           : type == set->relocation_of_32_bits ? 4
+                                                : 0;
 }
 
 static void relocate(const struct object_image *image, const Elf64_Shdr *table) {

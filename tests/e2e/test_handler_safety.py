@@ -1,6 +1,7 @@
 """The sampling handler reaches no lock and no allocator, by the machine code of libauger.so."""
 import bisect
 import collections
+import platform
 import re
 
 import pytest
@@ -107,7 +108,7 @@ def test_a_hook_that_does_is_noticed(tmp_path, statement, reached):
     objects = objects_of("auger_agent")
     run("gcc", "-shared", "-fPIC", "-fvisibility=hidden", "-O2", "-fno-plt", "-D_GNU_SOURCE",
         f"-I{PROJECT}/src", "-o", tmp_path / "agent.so", *objects, "-Wl,-Bsymbolic-functions",
-        f"-Wl,--version-script,{PROJECT}/src/arch/x86_64/versions.map", "-xc", "-",
-        input=source, cwd=PROJECT / "build")
+        f"-Wl,--version-script,{PROJECT}/src/arch/{platform.machine()}/versions.map",
+        "-xc", "-", input=source, cwd=PROJECT / "build")
     found = unsafe_paths(tmp_path / "agent.so", tmp_path)
     assert any(path.startswith("observe > ") and reached in path for path in found), found

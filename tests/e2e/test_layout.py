@@ -140,7 +140,7 @@ def test_one_tag_names_one_type():
 def test_only_arch_knows_an_architecture():
     """Each architecture's glibc has an oldest version of its own; later ones are the same."""
     specific = re.compile(r"__x86_64__|__aarch64__|\bREG_R[A-Z0-9]+\b|\bAUDIT_ARCH_[XA]|"
-                          r'"GLIBC_2\.(2\.5|17)"|arch/(x86_64|aarch64)/')
+                          r'\b(EM|R)_(X86|AARCH64)|"GLIBC_2\.(2\.5|17)"|arch/(x86_64|aarch64)/')
     assert not [path for path, text in sources().items()
                 if part_of(path) != "arch" and (specific.search(text) or "x86_64" in path)]
 

@@ -73,6 +73,8 @@ static struct branch_target jump_target(struct cursor code, uint64_t address) {
 
 const struct instruction_set aarch64_instruction_set = {
     .elf_machine = EM_AARCH64,
+    .relocation_of_64_bits = R_AARCH64_ABS64,
+    .relocation_of_32_bits = R_AARCH64_ABS32,
     .longest_call_bytes = INSTRUCTION_BYTES,
     .plt_stub_offset = plt_stub_offset,
     .plt_stub_decode = plt_stub_decode,

@@ -102,6 +102,8 @@ static struct branch_target jump_target(struct cursor code, uint64_t address) {
 
 const struct instruction_set x86_64_instruction_set = {
     .elf_machine = EM_X86_64,
+    .relocation_of_64_bits = R_X86_64_64,
+    .relocation_of_32_bits = R_X86_64_32,
     .longest_call_bytes = 7,
     .plt_stub_offset = plt_stub_offset,
     .plt_stub_decode = plt_stub_decode,
