@@ -17,7 +17,7 @@ add_link_stub(pthread 0 pthread_attr_getstacksize pthread_getspecific pthread_ke
 function(link_for_any_libc target)
   target_compile_options(${target} PRIVATE "SHELL:-include agent/state/any_libc.h")
   target_link_libraries(${target} PRIVATE dl_stub pthread_stub)
-  set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "")
 endfunction()
 
 # libauger.so, which is loaded into the profiled program. It links libc alone.

@@ -59,8 +59,10 @@ foreach(library ${used_files})
     install(FILES ${PROJECT_BINARY_DIR}/lib/auger/${soname} DESTINATION lib/auger)
     set(folder $ORIGIN/../lib/auger)
   endif()
-  target_link_options(auger_libraries INTERFACE "LINKER:--disable-new-dtags,-rpath,${folder}")
+  list(APPEND CMAKE_INSTALL_RPATH ${folder})
 endforeach()
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(auger_libraries INTERFACE LINKER:--disable-new-dtags)
 
 find_package(Threads REQUIRED)
 # Timers are in librt before glibc 2.34.

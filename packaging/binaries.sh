@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Usage: packaging/binaries.sh BUILD FOLDER
+# Usage: packaging/binaries.sh BUILD FOLDER [ARCHITECTURE]
 # Makes the relocatable tarball and the .deb from a finished build.
 # shellcheck source=packaging/common.sh
 . packaging/common.sh
-build=$1 out=$2
-name=auger-$version-linux-x86_64
+build=$1 out=$2 architecture=${3:-$(uname -m)}
+declare -A debian_names=([x86_64]=amd64 [aarch64]=arm64)
+name=auger-$version-linux-$architecture
 prefix=$work/$name
-libraries=$(static_packages "$build")
+libraries=$(included_packages "$build")
 
 add_licences() {
     local folder=$prefix/share/doc/auger/third-party
@@ -39,18 +40,19 @@ make_deb() {
     local built_using
     built_using=$(awk '{ print $2 " (= " $3 ")" }' <<<"$libraries" | sort -u | paste -sd,)
     sed -e "s/@VERSION@/$version/; s/@GLIBC@/$(newest_glibc "$prefix")/" \
+        -e "s/@ARCHITECTURE@/${debian_names[$architecture]}/" \
         -e "s/@SIZE_KB@/$(du -sk --apparent-size "$root/usr" | cut -f1)/" \
         -e "s/@BUILT_USING@/${built_using//,/, }/" packaging/deb/control.in >"$root/DEBIAN/control"
     install -m 755 packaging/deb/prerm "$root/DEBIAN"
     (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
     dpkg-deb --root-owner-group -Zxz -z"${XZ_LEVEL:-6}" --build "$root" \
-        "$out/auger_${version}_amd64.deb" >/dev/null
+        "$out/auger_${version}_${debian_names[$architecture]}.deb" >/dev/null
 }
 
 cmake --install "$build" --prefix "$prefix" >/dev/null
 # Symbols stay: they name the agent's frames, and those of a crash.
-find "$prefix/bin" "$prefix/lib" -type f \( -name '*.so' -o -name auger \) \
-    -exec strip --strip-debug {} +
+find "$prefix/bin" "$prefix/lib" -type f \( -name '*.so' -o -name auger -o -name signal-witness \) \
+    -exec "$(cached "$build" CMAKE_STRIP)" --strip-debug {} +
 add_licences
 pack "$name" "$out"
 make_deb

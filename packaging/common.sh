@@ -25,18 +25,32 @@ pack() {
         --mtime="@$SOURCE_DATE_EPOCH" -cf - "$1" | gzip -n >"$2/$1.tar.gz"
 }
 
-# newest_glibc FOLDER: the highest version of glibc that any binary there needs.
+# cached BUILD NAME: a setting of that build.
+cached() {
+    sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"
+}
+
+# newest_glibc PREFIX: the highest version of glibc that any binary there needs.
 newest_glibc() {
-    find "$1" -type f \( -name '*.so' -o -path '*/bin/*' \) -exec readelf -VW {} + |
+    find "$1/bin" "$1/lib" -type f \( -name '*.so*' -o -name auger -o -name signal-witness \) \
+        -exec readelf -VW {} + |
         sed -n 's/.* Name: GLIBC_\([0-9.]*\) .*Flags.*/\1/p' | sort -V | tail -n 1
 }
 
-# static_packages BUILD: "package source-package source-version" of each library linked statically,
-# or taken along.
-static_packages() {
-    sed -n 's/^.*_LIBRARY:FILEPATH=\(.*\.a\|.*lib\(Zydis\|capstone\).so\)$/\1/p' "$1/CMakeCache.txt" | while read -r archive; do
-        owner=$(dpkg-query -S "$archive") ||
-            fail "$archive is from no Debian package, so its licence cannot be found"
-        dpkg-query -W -f '${Package} ${source:Package} ${source:Version}\n' "${owner%%: *}"
+# included_packages BUILD: "package source-package source-version" of each library that is linked
+# statically, or taken along.
+# shellcheck disable=SC2016
+included_packages() {
+    local format='${Package} ${source:Package} ${source:Version}\n' file owner
+    cached "$1" '[A-Za-z0-9-]*_LIBRARY' | while read -r file; do
+        # A cross build's come from the same packages as this machine's, but are only unpacked.
+        local own=${file#"$PWD/build/arm/root"}
+        owner=$(dpkg-query -S "${own/aarch64-linux-gnu/$(cc -dumpmachine)}") ||
+            fail "$file is from no Debian package, so its licence cannot be found"
+        if [ "$own" = "$file" ]; then
+            dpkg-query -W -f "$format" "${owner%%: *}"
+        else
+            dpkg-deb -W --showformat="$format" "build/arm/apt/archives/${owner%%:*}"_*.deb
+        fi
     done | sort -u
 }

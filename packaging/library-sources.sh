@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Usage: packaging/library-sources.sh BUILD FOLDER
+# Usage: packaging/library-sources.sh FOLDER BUILD...
 # Packs the source of the statically linked libraries that are under the LGPL, which whoever passes
 # the binaries on must offer with them. It comes from the system's own apt sources.
 # shellcheck source=packaging/common.sh
 . packaging/common.sh
 name=auger-$version-library-sources
-wanted=$(static_packages "$1" | awk '$2 ~ /^(elfutils|libiberty|libcsv)$/ { print $2 "=" $3 }' | sort -u)
+wanted=$(for build in "${@:2}"; do included_packages "$build"; done |
+    awk '$2 ~ /^(elfutils|libiberty|libcsv)$/ { print $2 "=" $3 }' | sort -u)
 
 # Lists of its own, so that the system's stay as they are and root is not needed.
 mkdir -p "$work/$name" "$work/lists/partial" "$work/none"
@@ -18,4 +19,4 @@ apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::Sourc
 "${apt[@]}" update
 # shellcheck disable=SC2086
 (cd "$work/$name" && "${apt[@]}" source --download-only $wanted >/dev/null)
-pack "$name" "$2"
+pack "$name" "$1"

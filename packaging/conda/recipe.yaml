@@ -11,7 +11,7 @@ outputs:
   - package:
       name: auger
     source:
-      path: ../../build/packages/auger-${{ version }}-linux-x86_64.tar.gz
+      path: ../../build/packages/auger-${{ version }}-linux-${{ "aarch64" if aarch64 else "x86_64" }}.tar.gz
     build:
       script: cp -a bin include lib share "$PREFIX"
       dynamic_linking:
@@ -26,7 +26,7 @@ outputs:
           - auger view result --no-open
     about:
       summary: Sampling profiler for programs that mix Python with C, C++ or Fortran
-      license: MIT AND LGPL-3.0-or-later AND LGPL-2.1-or-later AND BSD-2-Clause AND BSD-3-Clause AND ISC AND Zlib AND bzip2-1.0.6
+      license: MIT AND LGPL-3.0-or-later AND LGPL-2.1-or-later AND BSD-2-Clause AND BSD-3-Clause AND ISC AND NCSA AND Zlib AND bzip2-1.0.6
       license_file:
         - share/doc/auger/LICENSE
         - share/doc/auger/third-party/
@@ -49,5 +49,5 @@ outputs:
       - python:
           imports: auger
     about:
-      summary: Mark regions and events of a Python program for the auger profiler
+      summary: Profile a block or a notebook cell with auger, and mark regions and events
       license: MIT

@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import platform
 import re
 import shutil
 import tempfile
@@ -10,7 +11,11 @@ from pathlib import Path
 from harness import PROJECT, SYSTEM_PYTHON, run
 
 VERSION = (PROJECT / "CMakeLists.txt").read_text().split("auger VERSION ")[1].split()[0]
-TARBALL, DEB = f"auger-{VERSION}-linux-x86_64.tar.gz", f"auger_{VERSION}_amd64.deb"
+DEBIAN_NAMES = {"x86_64": "amd64", "aarch64": "arm64"}
+TARBALLS = {name: f"auger-{VERSION}-linux-{name}.tar.gz" for name in DEBIAN_NAMES}
+DEBS = {name: f"auger_{VERSION}_{debian}.deb" for name, debian in DEBIAN_NAMES.items()}
+MACHINE = platform.machine()
+TARBALL, DEB = TARBALLS[MACHINE], DEBS[MACHINE]
 WHEEL = f"auger_labels-{VERSION}-py3-none-any.whl"
 
 
@@ -38,9 +43,10 @@ def dpkg(folder, *arguments):
     root = folder / "root"
     if not root.exists():
         (root / "var/lib/dpkg").mkdir(parents=True)
-        libc = run("dpkg-query", "-W", "-f", "${Version}", "libc6:amd64").stdout
+        architecture = DEBIAN_NAMES[MACHINE]
+        libc = run("dpkg-query", "-W", "-f", "${Version}", f"libc6:{architecture}").stdout
         (root / "var/lib/dpkg/status").write_text(
-            "Package: libc6\nStatus: install ok installed\nArchitecture: amd64\n"
+            f"Package: libc6\nStatus: install ok installed\nArchitecture: {architecture}\n"
             f"Version: {libc}\nMaintainer: none\nDescription: libc\n")
     run("dpkg", f"--root={root}", f"--log={folder}/dpkg.log", "--force-not-root",
         "--force-script-chrootless", *arguments, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
@@ -48,7 +54,8 @@ def dpkg(folder, *arguments):
 
 
 def assert_does_the_main_job(prefix, folder, python=SYSTEM_PYTHON):
-    """The demo, as an ordinary user: Python and C++ in one stack, a finding, and the page."""
+    """The demo, as an ordinary user: Python and C++ in one stack, a finding, and the page.
+    Then what takes other files: the catalogue, the decoder and the agent for memory."""
     def auger(*arguments):
         return as_user(prefix / "bin/auger", *arguments, cwd=folder)
 
@@ -65,3 +72,9 @@ def assert_does_the_main_job(prefix, folder, python=SYSTEM_PYTHON):
                      auger("export", "folded").stdout)
     auger("view", "--no-open", "-o", "page.html")
     assert "== preact ==" in (folder / "page.html").read_text()
+    assert "set(" in auger("explain", "--rule", "list-search").stdout
+    assert auger("loops", "--focus", "simulate", "--format", "csv").stdout.count("forces.cc")
+    assert " | ret" in auger("source", "simulate", "--asm").stdout
+    auger("record", "--memory", python, "-c", "kept = b'x' * 40_000_000")
+    rows = json.loads(auger("top", "--metric", "peak", "--format", "json").stdout)["rows"]
+    assert max(row["total"] for row in rows if row["function"] == "<module>") > 39e6

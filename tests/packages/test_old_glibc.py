@@ -1,4 +1,4 @@
-"""The tarball, and the programs that it profiles, under the loader and libc of glibc 2.28."""
+"""The tarballs, and the programs that they profile, under the loader and libc of glibc 2.28."""
 import os
 import re
 import shutil
@@ -8,11 +8,20 @@ from pathlib import Path
 import pytest
 
 import test_hazards
-from harness import PROJECT, build, printed_truth, run, seconds_under, stacks
+from cross import cross_build, emulator
+from harness import PROJECT, build, printed_truth, run, seconds_under, stacks, top
+from installation import TARBALL, TARBALLS, assert_does_the_main_job, public_folder, unpack_tarball
 from quiet import statistically, within_tries
-from installation import TARBALL, assert_does_the_main_job, public_folder
+from test_loops import NEST
 
-SYSROOT = Path(os.environ.get("SYSROOT", PROJECT / "build/sysroot/x86_64-conda-linux-gnu/sysroot"))
+
+def sysroot_of(architecture, variable):
+    """As packaging/make-packages.sh finds it."""
+    conda = PROJECT / f"build/sysroot/{architecture}/{architecture}-conda-linux-gnu/sysroot"
+    return Path(os.environ.get(variable, conda))
+
+
+SYSROOT = sysroot_of("x86_64", "SYSROOT")
 
 
 class OldSystem:
@@ -33,7 +42,7 @@ class OldSystem:
 
     def adopt(self, program):
         run("patchelf", "--set-interpreter", self.loader, "--force-rpath", "--set-rpath",
-            self.search, program)
+            f"{self.search}:$ORIGIN/../lib/auger", program)
         return program
 
     def build(self, source, output, *flags):
@@ -68,8 +77,8 @@ def test_it_is_really_the_old_one(old, tmp_path):
     assert done.stdout.startswith("glibc 2.28 ") and "libauger.so" in done.stdout
     assert "/x86_64-linux-gnu/" not in done.stdout
     loaded = run(old.auger, env={"LD_TRACE_LOADED_OBJECTS": "1"}).stdout
-    assert {Path(path).parent for path in re.findall(r"=> (/\S+)", loaded)} - {Path("/lib64")} == {
-        old.libc}
+    folders = {Path(path).parent.resolve() for path in re.findall(r"=> (/\S+)", loaded)}
+    assert folders - {Path("/lib64").resolve()} == {old.libc, old.prefix / "lib/auger"}
 
 
 def test_the_main_job(old):
@@ -95,3 +104,22 @@ def test_the_numbers_are_true(case, options, old, tmp_path):
 @pytest.mark.parametrize("hazard", test_hazards.HAZARDS)
 def test_a_hazard(hazard, hazards, tmp_path):
     test_hazards.check_hazard(hazard, hazards, tmp_path)
+
+
+def test_the_tarball_for_aarch64_under_emulation():
+    root = sysroot_of("aarch64", "SYSROOT_aarch64")
+    with public_folder() as folder:
+        prefix = unpack_tarball(PROJECT / "build/packages" / TARBALLS["aarch64"], folder)
+        prefix = prefix.rename(folder / "auger")
+        (folder / "a.c").write_text(NEST)
+        cross_build(folder / "a.c", folder / "a", f"--sysroot={root}", f"-B{root}/usr/lib64",
+                    f"-L{root}/lib64", f"-L{root}/usr/lib64")
+
+        def auger(*arguments):
+            return run(*emulator(root=root), prefix / "bin/auger", *arguments, cwd=folder).stdout
+
+        auger("record", "--memory", "-qo", "r", "--", *emulator(root=root), "./a")
+        assert seconds_under(stacks(folder / "r"), "main", "sweep") > 0.1
+        assert top(folder / "r", "--metric", "peak")["total"] > 0
+        assert "| fdiv " in auger("source", "sweep", "r", "--asm")
+        assert "set(" in auger("explain", "--rule", "list-search")

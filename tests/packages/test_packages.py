@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness import PROJECT, run
-from installation import (DEB, TARBALL, VERSION, WHEEL, as_user, assert_does_the_main_job, dpkg,
-                          public_folder, unpack_tarball)
+from installation import (DEB, DEBS, TARBALL, TARBALLS, VERSION, WHEEL, as_user,
+                          assert_does_the_main_job, dpkg, public_folder, unpack_tarball)
+from machine import require_installed
 
 PACKAGES = PROJECT / "build/packages"
 SOURCE = f"auger-{VERSION}.tar.gz"
@@ -24,7 +25,8 @@ def folder():
 
 def test_every_package_is_there_with_its_checksum():
     sums = dict(line.split()[::-1] for line in (PACKAGES / "SHA256SUMS").read_text().splitlines())
-    assert set(sums) == {SOURCE, TARBALL, DEB, WHEEL, f"auger-{VERSION}-library-sources.tar.gz"}
+    assert set(sums) == {SOURCE, *TARBALLS.values(), *DEBS.values(), WHEEL,
+                         f"auger-{VERSION}-library-sources.tar.gz"}
     for name, expected in sums.items():
         assert hashlib.sha256((PACKAGES / name).read_bytes()).hexdigest() == expected
 
@@ -33,19 +35,34 @@ def test_the_tarball(folder):
     assert_does_the_main_job(unpack_tarball(PACKAGES / TARBALL, folder), folder)
 
 
-def test_the_tarball_needs_only_an_old_glibc_and_names_no_folder_of_the_build(folder):
-    files = [path for path in unpack_tarball(PACKAGES / TARBALL, folder).rglob("*")
+@pytest.mark.parametrize("tarball", TARBALLS.values(), ids=TARBALLS.keys())
+def test_a_tarball_needs_only_an_old_glibc_and_names_no_folder_of_the_build(tarball, folder):
+    files = [path for path in unpack_tarball(PACKAGES / tarball, folder).rglob("*")
              if path.is_file()]
     assert not [path for path in files if bytes(PROJECT) in path.read_bytes()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    assert {"auger", "libauger.so", "libauger-itt.so"} < {path.name for path in binaries}
+    names = {path.name for path in binaries}
+    assert {"auger", "libauger.so", "libauger-memory.so", "libcapstone.so.4"} < names
     for binary in binaries:
-        headers = run("objdump", "-p", binary).stdout
-        assert set(re.findall(r"NEEDED +([a-z]+)", headers)) <= {"libc", "libm", "libdl",
-                                                                 "libpthread", "librt", "ld"}
-        assert "PATH" not in headers
-        needed = re.findall(r"GLIBC_(\S+)", headers.partition("Version References")[2])
-        assert needed and max(int(version.split(".")[1]) for version in needed) <= 28
+        headers = run("readelf", "-dVW", binary).stdout
+        assert all(name in names or re.match(r"(lib(c|m|dl|pthread|rt)\.so|ld-linux)", name)
+                   for name in re.findall(r"Shared library: \[(.*)\]", headers))
+        assert re.findall(r"path: \[(.*)\]", headers) == (
+            ["$ORIGIN/../lib/auger"] if binary.name == "auger" else [])
+        needed = re.findall(r"Name: GLIBC_2\.(\d+)", headers.partition("Version needs")[2])
+        assert needed and max(map(int, needed)) <= 28
+
+
+def test_the_wheel_profiles_a_cell_with_the_tarball(folder):
+    python = PROJECT / "build/libraries/bin/python"
+    require_installed(python.exists(), "build/libraries")
+    prefix = unpack_tarball(PACKAGES / TARBALL, folder)
+    run(python, "-m", "zipfile", "-e", PACKAGES / WHEEL, folder / "site")
+    typed = "%load_ext auger\n%%auger\nsum(range(10**7))\n\n\n"
+    done = run(python, "-m", "IPython", "--simple-prompt", input=typed, cwd=folder,
+               env={"PATH": f"{prefix}/bin:/usr/bin:/bin", "HOME": folder,
+                    "PYTHONPATH": folder / "site"})
+    assert "Cell 2:2" in done.stdout
 
 
 def test_the_deb(folder):
