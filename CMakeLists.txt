@@ -4,6 +4,7 @@ project(auger VERSION 0.1.0 LANGUAGES C)
 option(AUGER_UNIT_TESTS "Build only the unit tests, under ASan and UBSan" OFF)
 option(AUGER_FUZZERS "Build only the fuzzers, with clang" OFF)
 option(AUGER_QUICK_BUILD "Optimize only the agent" OFF)
+option(AUGER_EMULATED_TESTS "Add the unit tests, without sanitizers" OFF)
 option(AUGER_STATIC_LIBRARIES "Link each library statically where there is an archive" ON)
 
 # Another compiler, or other flags, may find something new to warn of, which must not stop a user.
@@ -52,12 +53,14 @@ add_library(auger_core STATIC ${core_sources} ${arch_sources} ${protobuf_sources
 target_link_libraries(auger_core PUBLIC auger_libraries)
 add_dependencies(auger_core viewer)
 if(AUGER_QUICK_BUILD)
-  target_compile_options(auger_core PRIVATE -O0 -g0 -Wno-format-truncation)
+  target_compile_options(auger_core PRIVATE -O0 -g1 -Wno-format-truncation)
 endif()
 
-if(AUGER_UNIT_TESTS)
+if(AUGER_UNIT_TESTS OR AUGER_EMULATED_TESTS)
   enable_testing()
   include(cmake/unit_tests.cmake)
+endif()
+if(AUGER_UNIT_TESTS)
   return()
 endif()
 
@@ -66,7 +69,7 @@ target_link_libraries(auger PRIVATE auger_core)
 install(TARGETS auger DESTINATION bin)
 
 add_executable(signal-witness src/record/launch/witness_main.c)
-set_target_properties(signal-witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY lib/auger)
+set_target_properties(signal-witness PROPERTIES RUNTIME_OUTPUT_DIRECTORY lib/auger INSTALL_RPATH "")
 install(TARGETS signal-witness DESTINATION lib/auger)
 
 # Built on demand, by tests and benchmarks.

@@ -25,9 +25,10 @@ build/unit/CMakeCache.txt:
 install: all
 	@cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
+ARCHITECTURES ?= $(sort $(shell uname -m) aarch64)
 package:
 	@scripts/install-packages.sh build viewer package
-	@PYTHON="$(PYTHON)" JOBS=$(JOBS) packaging/make-packages.sh
+	@PYTHON="$(PYTHON)" JOBS=$(JOBS) packaging/make-packages.sh $(ARCHITECTURES)
 
 conda-package: package
 	@packaging/conda/make-package.sh
@@ -56,19 +57,24 @@ browser-test: all
 arm-build:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) test arm
 	@scripts/install-arm-root.sh
-	@$(CONFIGURE) -B build/arm/build -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake -DAUGER_QUICK_BUILD=ON
+	@$(CONFIGURE) -B build/arm/build -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake \
+		-DAUGER_QUICK_BUILD=ON -DAUGER_EMULATED_TESTS=ON
 	@cmake --build build/arm/build -j $(JOBS)
 
-arm-unit-test: arm-build
-	$(PYTHON) -B -m pytest tests/arm/test_user_mode.py
+arm-unit-test: all arm-build
+	@cd build/arm/build && ctest --output-on-failure -R walk_test
+	$(PYTHON) -B -m pytest -n $(JOBS) tests/arm/test_decoder.py tests/arm/test_user_mode.py
 
-arm-test: all arm-unit-test
+# Two of the unit tests need a real kernel, so test_system.py runs them.
+arm-test: arm-unit-test
+	@cd build/arm/build && ctest -j $(JOBS) --output-on-failure -E '(walk|remote|stream)_test'
 	@scripts/install-packages.sh arm-system
 	@scripts/install-arm-root.sh system
 	$(PYTHON) -B -m pytest tests/arm/test_system.py $(TESTS)
 
 package-test: all package
 	@scripts/install-packages.sh test package-test
+	@scripts/install-libraries.sh
 	$(PYTHON) -B -m pytest tests/packages
 
 lint: build/CMakeCache.txt

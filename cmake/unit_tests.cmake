@@ -6,6 +6,7 @@ list(REMOVE_ITEM unit_helpers ${unit_tests})
 
 add_library(unit_helpers STATIC ${unit_helpers})
 target_link_libraries(unit_helpers PUBLIC auger_core ${cmocka_LIBRARY})
+target_compile_options(unit_helpers PUBLIC -O0)
 target_compile_definitions(unit_helpers PUBLIC TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 
 foreach(source ${unit_tests})

@@ -7,20 +7,27 @@ arm=$PWD/build/arm
 mapfile -t packages < <(grep -- '-dev$' scripts/packages/build)
 packages+=(libcmocka-dev)
 [ "${1:-}" != system ] ||
-    packages+=(busybox-static libstdc++6 python3 linux-image-cloud-arm64 linux-image-arm64-16k)
+    packages+=(busybox-static libstdc++6 libopenblas0-pthread python3 python3-numpy
+        linux-image-cloud-arm64 linux-image-arm64-16k)
 mkdir -p "$arm"
 touch "$arm/packages"
 printf '%s\n' "${packages[@]}" | grep -qvxFf "$arm/packages" || exit 0
 
 mkdir -p "$arm"/apt/{lists,archives}/partial "$arm/root"
 touch "$arm/apt/status"
-# The kernel with 16 KB pages is among the backports.
+# Debian's own sources, of those that this machine uses.
+release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 # shellcheck disable=SC2016
-apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE)-backports main' |
-    grep -E ' [a-z]+-backports' | sort -u >"$arm/apt/backports.list"
+sources=$(apt-get indextargets --no-release-info --format 'deb $(REPO_URI) $(RELEASE) main' |
+    grep -E " $release(-updates|-security)? " | sort -u)
+# The kernel with 16 KB pages is among the backports.
+[ "${1:-}" != system ] ||
+    sources+=$'\n'$(sed -n "s/ $release / $release-backports /p" <<<"$sources")
+echo "$sources" >"$arm/apt/sources.list"
 apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=1
     -o "Dir::State=$arm/apt" -o "Dir::State::status=$arm/apt/status" -o "Dir::Cache=$arm/apt"
-    -o "Dir::Etc::SourceList=$arm/apt/backports.list" -o APT::Sandbox::User="$(id -un)")
+    -o "Dir::Etc::SourceList=$arm/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o APT::Sandbox::User="$(id -un)")
 "${apt[@]}" update
 # The kernels' own packages, without the tools that would install them.
 mapfile -t kernels < <(printf '%s\n' "${packages[@]}" | grep ^linux-image | xargs -r apt-cache \
@@ -36,4 +43,7 @@ done
 find "$arm/root" -type l -lname '/*' | while read -r link; do
     ln -sfnr "$arm/root$(readlink "$link")" "$link"
 done
+# Compiling these under emulation would take longer than the tests.
+[ "${1:-}" != system ] || /usr/bin/python3 -m compileall -qq --invalidation-mode unchecked-hash \
+    -x '/tests?/' -s "$arm/root" -p / "$arm"/root/usr/lib/python3*
 printf '%s\n' "${packages[@]}" >>"$arm/packages"

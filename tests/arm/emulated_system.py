@@ -18,19 +18,20 @@ mount -t devtmpfs dev /dev
 mkdir /dev/shm
 chmod 1777 /tmp /out /programs /dev/shm
 chmod 755 /
+ulimit -f 65536
 echo user:x:1000:1000::/tmp:/bin/sh > /etc/passwd
 echo 2 > /proc/sys/kernel/perf_event_paranoid
 for job in /jobs/*; do
     name=${job##*/}
     su user -c "cd /programs; PATH=$PATH RESULT=/out/$name sh $job" >/out/$name.out 2>/out/$name.err
     echo $? > /out/$name.status
-    echo "done: $name, status $(cat /out/$name.status)"
+    echo "done: $name, status $(cat /out/$name.status), at $(cut -d" " -f1 /proc/uptime) s"
 done
 echo RESULTS; tar -C /out -cz . | base64; echo END
 poweroff -f
 """
 PARTS = ["bin/busybox", "lib/ld-linux-aarch64.so.1", "lib/aarch64-linux-gnu", "usr/bin/python3",
-         "usr/lib/aarch64-linux-gnu"]
+         "usr/lib/aarch64-linux-gnu", "usr/lib/python3"]
 
 
 def make_root(root):
@@ -40,11 +41,10 @@ def make_root(root):
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, symlinks=True,
-                            ignore=shutil.ignore_patterns("*.a", "gconv", "perl*"))
+                            ignore=shutil.ignore_patterns("*.a", "gconv", "perl*", "tests"))
         else:
             shutil.copy(source, target, follow_symlinks=False)
-    for name in ("bin", "lib"):
-        shutil.copytree(BUILD / name, root / "auger" / name, symlinks=True)
+    run("cmake", "--install", BUILD, "--prefix", root / "auger")
     (root / "init").write_text(INIT)
     (root / "init").chmod(0o755)
 

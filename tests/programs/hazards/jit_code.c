@@ -31,7 +31,7 @@ static const unsigned char code[] = {
 #endif
 
 NOINLINE void hot_spot(uint64_t (*sum_to)(uint64_t)) {
-    const uint64_t n = 24000000;
+    const uint64_t n = UINT64_C(30000) * ROUNDS_PER_US;
 
     CHECK(sum_to(n) == n * (n + 1) / 2);
 }

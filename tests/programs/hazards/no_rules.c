@@ -45,8 +45,8 @@ static NOINLINE void called_back(void) {
 NOINLINE void hot_spot(int size) {
     char varying[size];
     ESCAPE(varying);
-    bare_leaf(150000000);
-    big_frame(150000000);
+    bare_leaf(187500 * ROUNDS_PER_US);
+    big_frame(187500 * ROUNDS_PER_US);
     calls_back(called_back);
     KEEP_FRAME();
 }

@@ -2,7 +2,12 @@
  * handler, and then none. It also works in a handler that blocks every signal. */
 #include "stress.h"
 
-enum { PAGE = 4096 };
+/* The least that the kernel takes, and then room for one signal. */
+#ifdef __aarch64__
+enum { SMALLEST_BYTES = 5120, ENOUGH_BYTES = 10240 };
+#else
+enum { SMALLEST_BYTES = 2048, ENOUGH_BYTES = 8192 };
+#endif
 static char *guarded;
 
 NOINLINE void hot_spot(int us) {
@@ -13,7 +18,7 @@ static void on_small_stack(int number) {
     char used[2500];
     memset(used, number, sizeof used);
     ESCAPE(used);
-    CHECK(used > guarded && used < guarded + 2 * PAGE);
+    CHECK(used > guarded && used < guarded + ENOUGH_BYTES);
     hot_spot(10000);
 }
 
@@ -31,12 +36,14 @@ static void set_stack(size_t size) {
 int main(void) {
     stack_t first;
     CHECK(sigaltstack(NULL, &first) == 0 && first.ss_flags == SS_DISABLE);
-    guarded = (char *)mmap(NULL, 3 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + PAGE;
-    CHECK(mprotect(guarded, 2 * PAGE, PROT_READ | PROT_WRITE) == 0);
+    size_t page = getpagesize();
+    guarded = mmap(NULL, page + ENOUGH_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    guarded += page;
+    CHECK(mprotect(guarded, ENOUGH_BYTES, PROT_READ | PROT_WRITE) == 0);
     struct sigaction action = {.sa_handler = on_small_stack, .sa_flags = SA_ONSTACK}, now;
     CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
-    set_stack(2048);
-    set_stack(2 * PAGE);
+    set_stack(SMALLEST_BYTES);
+    set_stack(ENOUGH_BYTES);
     CHECK(raise(SIGUSR1) == 0);
     CHECK(sigaction(SIGUSR1, NULL, &now) == 0 && !sigismember(&now.sa_mask, SIGURG));
     set_stack(0);

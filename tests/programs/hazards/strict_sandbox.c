@@ -22,12 +22,12 @@
 static volatile long count;
 
 static NOINLINE void outside(void) {
-    for (long i = 0; i < 200000000; i++)
+    for (long i = 0; i < 250000 * ROUNDS_PER_US; i++)
         count = i;
 }
 
 static NOINLINE void inside(void) {
-    for (long i = 0; i < 200000001; i++)
+    for (long i = 0; i <= 250000 * ROUNDS_PER_US; i++)
         count = i;
 }
 
