@@ -74,7 +74,7 @@ def assert_does_the_main_job(prefix, folder, python=SYSTEM_PYTHON):
     assert "== preact ==" in (folder / "page.html").read_text()
     assert "set(" in auger("explain", "--rule", "list-search").stdout
     assert auger("loops", "--focus", "simulate", "--format", "csv").stdout.count("forces.cc")
-    assert " | ret" in auger("source", "simulate", "--asm").stdout
+    assert re.search(r"\| f?div", auger("source", "simulate", "--asm").stdout)
     auger("record", "--memory", python, "-c", "kept = b'x' * 40_000_000")
     rows = json.loads(auger("top", "--metric", "peak", "--format", "json").stdout)["rows"]
     assert max(row["total"] for row in rows if row["function"] == "<module>") > 39e6

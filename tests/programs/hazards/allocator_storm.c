@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { THREAD_COUNT = 4, ROUNDS = 20000, SLOT_COUNT = 256, LARGEST_SHIFT = 20 };
+enum { THREAD_COUNT = 4, ROUNDS = 25 * ROUNDS_PER_US, SLOT_COUNT = 256, LARGEST_SHIFT = 20 };
 
 static size_t *_Atomic slots[SLOT_COUNT];
 
@@ -41,7 +41,8 @@ static void on_alarm(int number) {
 
 int main(void) {
     signal(SIGALRM, on_alarm);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 2000}, {0, 2000}}, NULL);
+    struct timeval interval = {0, 1600000 / ROUNDS_PER_US};
+    setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
     pthread_t threads[THREAD_COUNT];
     for (size_t i = 0; i < THREAD_COUNT; i++)
         pthread_create(&threads[i], NULL, worker, (void *)i);

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 namespace {
-constexpr int kThrows = 25000, kDepth = 6;
+constexpr int kThrows = 32 * ROUNDS_PER_US, kDepth = 6;
 
 struct Guard {
     int &count;

@@ -3,7 +3,7 @@
  * or lazy unwinder set-up) deadlocks on an arena lock or corrupts the heap. */
 #include "stress.h"
 
-enum { SLOTS = 256, ROUNDS = 2500000 };
+enum { SLOTS = 256, ROUNDS = 3125 * ROUNDS_PER_US };
 
 NOINLINE void hot_spot(uint32_t seed) {
     unsigned char *block[SLOTS] = {0};
