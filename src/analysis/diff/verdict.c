@@ -1,5 +1,4 @@
-// Whether a change is more than chance.
-#include "analysis/diff/diff.h"
+#include "analysis/diff/verdict.h"
 
 #include "analysis/tables/statistics.h"
 

@@ -1,5 +1,5 @@
 // Whose code a function is, as far as names and paths tell. Nothing here looks at the disk: ingest
-// does, and stores what it decides. Reports use this through analysis/select/layers.h.
+// does, and stores what it decides. Reports use this through analysis/run/layers.h.
 #pragma once
 
 #include "profile/model/profile.h"
