@@ -298,6 +298,7 @@ def test_scaling_names_the_function_that_every_thread_repeats(tmp_path):
         for answer, expected in ((strong, [50, 100]), (weak, [100, 200])):
             found = {row["function"]: row["efficiency_pct"] for row in answer["rows"]}
             assert [found["repeated"], found["divided"]] == pytest.approx(expected, rel=0.15)
+    assert not [row for row in strong["rows"] if "gomp" in row["function"].lower()]
     assert "`auger scaling`" in auger("diff", "1", "2").stdout
     assert "smallest run first" in auger("scaling", "2", "1", status=1).stderr
     recorded_nest(tmp_path)

@@ -2,7 +2,6 @@
 
 #include "analysis/run/whole_run.h"
 #include "analysis/select/names.h"
-#include "analysis/tables/rows.h"
 #include "profile/model/facts.h"
 #include "profile/model/roles.h"
 
@@ -17,11 +16,48 @@ void job_scaling_deinit(struct job_scaling *scaling) {
     id_map_deinit(&scaling->index);
 }
 
-static uint32_t group_of(const struct selection *selection, const struct frame *frame) {
+// Whose row a node's time goes to.
+struct row_owner {
+    function_id function; // or 0
+    function_id source;   // the same, or what was inlined into it
+    bool is_openmp;       // the runtime's time below that function
+};
+
+static struct row_owner owner_of(const struct selection *selection, const struct frame *frame,
+                                 struct row_owner above) {
     role_set roles = function_roles(selection->profile, frame->function);
-    bool is_passed_on = frame->inline_depth || selection->layers[frame->function] == LAYER_KERNEL ||
+    uint8_t layer = selection->layers[frame->function];
+    bool is_in_mpi = function_roles(selection->profile, above.function) & ROLE_MPI_CALL;
+    if (roles & ROLE_OPENMP)
+        return (struct row_owner){above.source, above.source, true};
+    if (frame->inline_depth && layer == LAYER_USER)
+        above.source = frame->function;
+    bool is_passed_on = frame->inline_depth || layer == LAYER_KERNEL ||
+                        (is_in_mpi && layer != LAYER_USER) || (roles & ROLE_STITCH) ||
                         ((roles & (ROLE_SUPPORT | ROLE_COMMUNICATION)) && !(roles & ROLE_MPI_CALL));
-    return is_passed_on ? NO_GROUP : frame->function;
+    return is_passed_on ? above : (struct row_owner){frame->function, frame->function};
+}
+
+static void add_row(struct job_scaling *scaling, const struct profile *profile,
+                    struct row_owner owner, struct amount amount, double repeats) {
+    const char *name = name_of_function(profile, owner.function);
+    SCOPED_FREE char *title = !owner.is_openmp ? string_copy(name)
+                              : owner.function ? string_format("[OpenMP, under %s]", name)
+                                               : string_copy("[OpenMP's idle threads]");
+    struct scaled_function function = {
+        string_pool_intern(&scaling->strings, title),
+        string_pool_intern(
+            &scaling->strings,
+            function_module_name(profile, &profile->functions.items[owner.function]))};
+    uint32_t at = scaling->functions.count;
+    if (!id_map_get(&scaling->index, function.name, &at)) {
+        id_map_set(&scaling->index, function.name, at);
+        vector_push(&scaling->functions, function);
+    }
+    struct scaled_function *row = &scaling->functions.items[at];
+    row->last += amount.weight / repeats;
+    row->first += scaling->runs.count == 1 ? amount.weight / repeats : 0;
+    row->most_samples = MAX(row->most_samples, amount.samples);
 }
 
 void job_scaling_add(struct job_scaling *scaling, const struct selection *selection) {
@@ -31,30 +67,19 @@ void job_scaling_add(struct job_scaling *scaling, const struct selection *select
                 (struct scaled_run){(double)run_worker_count(profile),
                                     profile_fact_number(profile, FACT_ELAPSED_SECONDS) / repeats,
                                     selection->total.weight / repeats});
-    SCOPED_FREE uint32_t *groups = NEW_ARRAY(uint32_t, profile->frames.count);
-    SCOPED_FREE struct amount *self = NEW_ARRAY(struct amount, profile->functions.count);
-    SCOPED_FREE struct amount *total = NEW_ARRAY(struct amount, profile->functions.count);
-    for (frame_id id = 0; id < profile->frames.count; id++)
-        groups[id] = group_of(selection, &profile->frames.items[id]);
-    sum_by_group(selection, groups, profile->functions.count, self, total);
+    SCOPED_FREE struct row_owner *owners = NEW_ARRAY(struct row_owner, selection->nodes.count);
+    SCOPED_FREE struct amount *self = NEW_ARRAY(struct amount, 2 * profile->functions.count);
+    for (view_id id = 1; id < selection->nodes.count; id++) {
+        const struct view_node *node = &selection->nodes.items[id];
+        owners[id] = owner_of(selection, &profile->frames.items[node->frame], owners[node->parent]);
+        amount_add(&self[2 * owners[id].function + owners[id].is_openmp], node->self);
+    }
     vector_for_each (function, &scaling->functions)
         function->last = 0;
-    for (function_id id = 1; id < profile->functions.count; id++) {
-        if (!(self[id].weight > 0))
-            continue;
-        struct scaled_function function = {
-            string_pool_intern(&scaling->strings, name_of_function(profile, id)),
-            string_pool_intern(&scaling->strings,
-                               function_module_name(profile, &profile->functions.items[id]))};
-        uint32_t at = scaling->functions.count;
-        if (!id_map_get(&scaling->index, function.name, &at)) {
-            id_map_set(&scaling->index, function.name, at);
-            vector_push(&scaling->functions, function);
-        }
-        scaling->functions.items[at].last += self[id].weight / repeats;
-        scaling->functions.items[at].first +=
-            scaling->runs.count == 1 ? self[id].weight / repeats : 0;
-    }
+    for (size_t i = 1; i < 2 * profile->functions.count; i++)
+        if (self[i].weight > 0)
+            add_row(scaling, profile, (struct row_owner){i / 2, .is_openmp = i % 2}, self[i],
+                    repeats);
 }
 
 // By how much the work of all workers together should grow.
@@ -93,8 +118,8 @@ struct error *job_scaling_finish(struct job_scaling *scaling) {
         return error_create("the first and the last run have hardly a function in common: name "
                             "runs of one program");
     if (last->workers <= first->workers)
-        return error_create("the last run has %.0f busy ranks or threads, and the first %.0f: name "
+        return error_create("the runs go from %.0f to %.0f busy ranks or threads: name "
                             "the smallest run first, or use `auger diff`",
-                            last->workers, first->workers);
+                            first->workers, last->workers);
     return NULL;
 }

@@ -10,10 +10,12 @@ struct scaled_run {
 };
 
 // A function as it was compiled, with what was inlined into it, and with the time of libc and the
-// kernel below it. MPI's time is that of the call.
+// kernel below it. MPI's time is that of the call, and OpenMP's has a row of its own for each
+// caller.
 struct scaled_function {
     string_id name, module; // in `strings`
     double first, last;     // weights, over all workers
+    uint64_t most_samples;  // in any run
     // Set by job_scaling_finish(). What it adds to the last run's length, beyond perfect scaling.
     double lost;
     double efficiency_pct;

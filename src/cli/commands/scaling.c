@@ -18,6 +18,7 @@ static struct error *run(struct invocation *call) {
         return error_usage("scaling needs two runs or more: name them, the smallest first");
     SCOPED(job_scaling_deinit) struct job_scaling scaling = {.is_weak = option_given(call, "weak")};
     SCOPED_READING first = {0};
+    SCOPED_TEXT held_up = {0};
     for (size_t i = 0; operand_at(call, i); i++) {
         SCOPED_READING later = {0};
         struct reading *reading = i ? &later : &first;
@@ -27,12 +28,15 @@ static struct error *run(struct invocation *call) {
             return error_create("%s has no stacks or threads: record the runs with auger",
                                 reading->path);
         if (run_was_held_up(reading->profile))
-            print_warning("the workers of %s waited for cores, so its efficiency reads too low: "
-                          "give each a core",
-                          reading->path);
+            text_printf(&held_up, "%s%s", held_up.length ? ", " : "", reading->path);
         job_scaling_add(&scaling, reading->selection);
     }
     TRY(job_scaling_finish(&scaling));
+    if (held_up.length)
+        print_warning(
+            "the workers of %s waited for cores, so the speed-ups and the time in MPI and OpenMP "
+            "say little: record again with a core for each",
+            held_up.bytes);
     print_job_scaling(&out, first.selection, &scaling, call->operands.items, limit);
     return NULL;
 }

@@ -7,6 +7,7 @@
 
 // In text, a function with less of both runs is noise.
 #define LEAST_SHOWN_FRACTION 0.005
+enum { FEWEST_SHOWN_SAMPLES = 20 };
 
 static void print_runs(struct output *out, const struct selection *selection,
                        const struct job_scaling *scaling, char *const *paths) {
@@ -57,8 +58,10 @@ void print_job_scaling(struct output *out, const struct selection *selection,
     struct table table = table_begin(out, selection, "rows", columns);
     size_t shown = 0;
     vector_for_each (function, &scaling->functions) {
-        bool is_small = fmax(function->first / first->weight, function->last / last->weight) <
-                        LEAST_SHOWN_FRACTION;
+        bool is_small =
+            fmax(function->first / first->weight, function->last / last->weight) <
+                LEAST_SHOWN_FRACTION ||
+            (selection->sample_counts_known && function->most_samples < FEWEST_SHOWN_SAMPLES);
         if (limit && (is_small || shown++ >= limit))
             continue;
         table_number(&table, function->lost);
