@@ -93,7 +93,7 @@ def test_it_keeps_to_its_budget(tmp_path):
     assert len((tmp_path / "log").read_text()) <= 10
 
 
-@pytest.mark.parametrize("timing", ["", "date +%N;",
+@pytest.mark.parametrize("timing", ["", "date +%N;", "echo fft: 0.0${OTHER:-2}s WALL;",
                                     "date +%N | cut -c -$(($$ % 4 + 6));"
                                     "seq 50000; date +%N | cut -c -$(($$ % 4 + 6));"])
 def test_a_changed_result_is_quoted_and_a_timing_is_not(timing):
@@ -110,11 +110,12 @@ def test_more_memory_is_warned_of():
 
 
 def test_a_failure_or_a_hang_under_one_setting_leaves_the_rest(tmp_path):
-    script = f"""case $MODE in fail) echo no licence >&2; exit 3;; crash) kill -SEGV $$;;
+    script = f"""case $MODE in fail) echo error: no licence >&2; echo bye >&2; exit 3;;
+                 crash) kill -SEGV $$;;
                  hang) sleep 600 & echo $! > {tmp_path}/pid; wait;; esac"""
     report = shell(script, "MODE=fail", "MODE=crash", "MODE=hang", "MODE=fine")
     failed, crashed, hung, fine = report["rows"]
-    assert failed["failure"] == 'exited with status 3, after "no licence"'
+    assert failed["failure"] == 'exited with status 3, after "error: no licence"'
     assert failed["speedup"] is None
     assert "signal 11" in crashed["failure"] and crashed["verdict"] == "unclear"
     assert hung["verdict"] == "slower" and fine["runs"] == 3

@@ -1,6 +1,7 @@
 #include "analysis/trials/printed.h"
 
 #include "base/table.h"
+#include "base/wildcards.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -88,15 +89,33 @@ static bool all_have_hash(const printed_list *runs, uint64_t hash) {
     return true;
 }
 
+// With one blank for each run of them.
 static char *copy_line(const struct printed_line *line) {
-    return line ? string_copy_bytes(line->bytes, line->length) : NULL;
+    struct text copy = {0};
+    for (size_t i = 0; line && i < line->length; i++)
+        if (line->bytes[i] != ' ' || (i && line->bytes[i - 1] != ' '))
+            text_append_bytes(&copy, &line->bytes[i], 1);
+    return line ? copy.bytes ?: string_copy("") : NULL;
+}
+
+// A rounded timing may be the same in a few plain runs by chance. A count of threads is no result.
+static bool is_about_the_run(const struct printed_line *line) {
+    SCOPED_FREE char *text = string_copy_bytes(line->bytes, line->length);
+    char *rest = text;
+    for (const char *word; (word = strsep(&rest, " \t.,:=()[]/_0123456789"));)
+        for (const char *const *each = NAMES("cpu", "wall", "walltime", "elapsed", "took", "sec",
+                                             "secs", "seconds", "thread", "threads");
+             *each; each++)
+            if (strcasecmp(word, *each) == 0)
+                return true;
+    return false;
 }
 
 // The first line from `index` on that no plain run has.
 static const struct printed_line *first_new_line(const printed_lines *lines, size_t index,
                                                  const struct id_map *in_plain) {
     for (; index < lines->count; index++)
-        if (!runs_with(in_plain, &lines->items[index]))
+        if (!runs_with(in_plain, &lines->items[index]) && !is_about_the_run(&lines->items[index]))
             return &lines->items[index];
     return NULL;
 }
@@ -122,17 +141,22 @@ struct output_change output_change_of(const printed_list *plain, const printed_l
     SCOPED(id_map_deinit) struct id_map in_changed = count_runs_with_line(changed);
     SCOPED_LIST(printed_lines) before = lines_of(plain->items);
     const struct printed_line *lost = NULL;
+    bool is_excused = false;
     // A long output is cut at other lines whenever one line's length varies.
     size_t margin = plain->items->text.length > KEPT_BYTES ? KEPT_BYTES / 8 : 0;
     vector_for_each (line, &before) {
         size_t offset = line->bytes - plain->items->text.bytes;
         if (offset + margin > KEPT_BYTES && offset < KEPT_BYTES + margin)
             continue;
-        if (runs_with(&in_plain, line) == plain->count &&
-            runs_with(&in_changed, line) < changed->count && !change.line_count++)
+        if (runs_with(&in_plain, line) < plain->count ||
+            runs_with(&in_changed, line) == changed->count)
+            continue;
+        if (is_about_the_run(line))
+            is_excused = true;
+        else if (!change.line_count++)
             lost = line;
     }
-    change.differs = lost || (all_have_hash(plain, plain->items->hash) &&
+    change.differs = lost || (!is_excused && all_have_hash(plain, plain->items->hash) &&
                               !all_have_hash(changed, plain->items->hash));
     if (!change.differs)
         return change;

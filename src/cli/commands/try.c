@@ -74,11 +74,10 @@ static struct error *try_settings(struct invocation *call, struct trials *trials
     malloc_trim(0);
     size_t count = rounds_fit_budget(trials, limits);
     if (count)
-        print_warning("one run takes %s. Timing %s against none, %d to %zu times each; Ctrl-C ends "
+        print_warning("one run takes %s. Timing %s against none, up to %zu times each; Ctrl-C ends "
                       "that early",
                       words_for_seconds(limits.first_seconds).text,
-                      words_for_count_of((double)count, "setting").text, LEAST_ROUNDS,
-                      limits.most_rounds);
+                      words_for_count_of((double)count, "setting").text, limits.most_rounds);
     TRY(rounds_run(&runner, trials, limits));
     *ending_signal = runner.ending_signal;
     return NULL;

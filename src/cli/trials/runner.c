@@ -148,7 +148,7 @@ char *describe_ending(int wait_status) {
                : string_format("exited with status %d", WEXITSTATUS(wait_status));
 }
 
-// With the last line of its messages.
+// With the last line of its messages that speaks of an error, or else the very last.
 static char *describe_failure(int wait_status, int messages) {
     enum { LONGEST_QUOTE = 160 };
     SCOPED_FREE char *ending = describe_ending(wait_status);
@@ -157,10 +157,15 @@ static char *describe_failure(int wait_status, int messages) {
     SCOPED_TEXT text = printed.text;
     while (text.length && strchr(" \t\r\n", text.bytes[text.length - 1]))
         text_truncate(&text, text.length - 1);
-    const char *last = strrchr(text_string(&text), '\n');
-    return !text.length ? TAKE(ending)
-                        : string_format("%s, after \"%.*s\"", ending, LONGEST_QUOTE,
-                                        last ? last + 1 : text.bytes);
+    const char *quote = NULL;
+    bool is_error = false;
+    char *rest = text.length ? text.bytes : NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (!is_error || strcasestr(line, "error")) {
+            is_error = strcasestr(line, "error") != NULL;
+            quote = line + strspn(line, " \t");
+        }
+    return quote ? string_format("%s, after \"%.*s\"", ending, LONGEST_QUOTE, quote) : TAKE(ending);
 }
 
 static double seconds_of(struct timeval time) {

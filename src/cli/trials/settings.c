@@ -267,7 +267,7 @@ struct error *settings_add_given(const char *words, struct trials *trials) {
         are_variables &= strchr(split.we_wordv[i], '=') > split.we_wordv[i];
     if (are_variables) {
         vector_push(&trials->list, trial_of(GROUP_NONE, (const char *const *)split.we_wordv));
-        vector_last(&trials->list)->purpose = string_copy("as you asked");
+        vector_last(&trials->list)->purpose = string_copy(words);
     }
     wordfree(&split);
     return are_variables ? NULL
