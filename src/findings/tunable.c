@@ -18,7 +18,7 @@ _Static_assert(TUNABLE_COUNT <= 8 * sizeof(tunable_set), "a bit for each");
 
 // What may help, in the order in which a finding is asked.
 static const char *const helpers[TUNABLE_COUNT] = {
-    [TUNABLE_FRESH_MEMORY] = "a setting that keeps freed memory",
+    [TUNABLE_FRESH_MEMORY] = "a setting of malloc",
     [TUNABLE_ALLOCATOR] = "another allocator",
     [TUNABLE_REFERENCE_BLAS] = "an installed BLAS",
     [TUNABLE_OPENMP_WAITING] = "a setting of the threads",

@@ -202,6 +202,35 @@ def test_stripped_program(tmp_path, native):
         assert finding["rule"] == "unnamed-code" and "bare" in finding["title"]
 
 
+def test_filling_an_array_once_is_not_allocating_it_again(tmp_path):
+    (tmp_path / "once.c").write_text("""#include <stdlib.h>
+        int main(void) {
+            volatile char *bytes = malloc(300 << 20);
+            for (long i = 0; i < 300 << 20; i += 4096)
+                bytes[i] = 1;
+        }""")
+    record(tmp_path / "r", build(tmp_path / "once.c", tmp_path / "once"))
+    with statistically():
+        assert "kernel-time" not in [finding["rule"] for finding in findings_of(tmp_path / "r")]
+
+
+def test_a_library_that_iterates_is_not_the_user_s_small_steps(tmp_path):
+    (tmp_path / "m.py").write_text("""import io, tokenize
+text = io.StringIO("a = b + 1\\n" * 40000)
+sum(1 for token in tokenize.generate_tokens(text.readline) if token.start[1] + token.end[1] > 3)
+""")
+    record(tmp_path / "r", PYTHON, tmp_path / "m.py")
+    assert not [finding for finding in findings_of(tmp_path / "r") if finding["share_pct"] > 50]
+
+
+def test_a_hot_spot_names_the_innermost_function_that_holds_most_of_it(tmp_path):
+    frames = ["main (m.py:1)", *(f"{name} (/usr/lib/python3/dist-packages/md/a.py:1)"
+                                 for name in ("run", "step", "forces"))]
+    (tmp_path / "folded").write_text(
+        f"{';'.join(frames)} 800\n{';'.join(frames[:2] + frames[3:])} 200\n")
+    assert ask("explain", tmp_path / "folded")["hotspots"][0]["evidence"].endswith("in forces.")
+
+
 def test_stacks_from_another_profiler(tmp_path):
     stacks = tmp_path / "py-spy.folded"
     stacks.write_text(

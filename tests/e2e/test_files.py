@@ -76,6 +76,17 @@ subprocess.run(["sleep", "0.3"], stdout=subprocess.PIPE)
         assert written["waiting"] == pytest.approx(0.3, rel=0.4)
 
 
+def test_syncing_is_told_from_writing(tmp_path):
+    (tmp_path / "m.py").write_text("""import os, time
+file = os.open("journal", os.O_WRONLY | os.O_CREAT)
+while time.process_time() < 0.25:
+    os.fsync(file)
+""")
+    record(tmp_path / "r", SYSTEM_PYTHON, "m.py", cwd=tmp_path)
+    assert [direction for direction, _ in by_file(tmp_path / "r", "--time", "0.05:")
+            if direction != "read"][:1] == ["sync"]
+
+
 def test_other_profiles_name_no_files(tmp_path):
     (tmp_path / "folded").write_text("main;read 5\n")
     assert "only a recording" in refusal("files", tmp_path / "folded")

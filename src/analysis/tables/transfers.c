@@ -1,22 +1,25 @@
 #include "analysis/tables/transfers.h"
 
 #include "base/text.h"
+#include "base/wildcards.h"
 
 #include <math.h>
 
 #define LEAST_FRACTION_OF_CHIEF 0.6
+enum { MOST_FRAMES_TO_CALL = 5 };
 
 struct transfer_stack {
     struct transfer transfer;
     node_id node;
     struct amount amount;
+    bool is_sync;
 };
 
 typedef VECTOR(struct transfer_stack) transfer_stacks;
 
 static int compare_files(const void *left, const void *right) {
-    const struct transfer *a = left, *b = right;
-    return COMPARE(a->is_write, b->is_write) ?: COMPARE(a->file, b->file);
+    const struct transfer_stack *a = left, *b = right;
+    return COMPARE(a->transfer.is_write, b->transfer.is_write) ?: COMPARE(a->is_sync, b->is_sync) ?: COMPARE(a->transfer.file, b->transfer.file);
 }
 
 static int compare_sizes(const void *left, const void *right) {
@@ -27,6 +30,15 @@ static int compare_sizes(const void *left, const void *right) {
 static int compare_rows(const void *left, const void *right) {
     const struct transfer_row *a = left, *b = right;
     return COMPARE(b->amount.weight, a->amount.weight) ?: COMPARE(a->node, b->node);
+}
+
+// The call may stand above the kernel, and above glibc's helpers for making it.
+static bool is_in_sync(const struct profile *profile, node_id node) {
+    for (int i = 0; i < MOST_FRAMES_TO_CALL; i++, node = profile->nodes.items[node].parent)
+        if (name_matches(profile_string(profile, profile_node_function(profile, node)->name),
+                         NAMES("*fsync", "*fdatasync")))
+            return true;
+    return false;
 }
 
 // Sorted by direction and file.
@@ -40,7 +52,7 @@ static transfer_stacks list_stacks(const struct selection *selection, const bool
             vector_push(&stacks,
                         (struct transfer_stack){
                             profile->transfers.items[profile_node_frame(profile, node)->transfer],
-                            node, selection->profile_node_self[node]});
+                            node, selection->profile_node_self[node], is_in_sync(profile, node)});
     vector_sort(&stacks, compare_files);
     return stacks;
 }
@@ -49,6 +61,7 @@ static transfer_stacks list_stacks(const struct selection *selection, const bool
 static struct transfer_row add_up(const struct selection *selection, struct transfer_stack *first,
                                   size_t count) {
     struct transfer_row row = {.is_write = first->transfer.is_write, .request_bytes = NAN};
+    row.is_sync = first[0].is_sync && first[count - 1].is_sync;
     double most = 0, sized = 0, smaller = 0;
     qsort(first, count, sizeof *first, compare_sizes);
     for (const struct transfer_stack *stack = first; stack < first + count; stack++) {

@@ -9,6 +9,7 @@ struct transfer_row {
     double waiting; // of amount.weight, what was spent off the CPU
     string_id file; // 0 if unknown; of several, the one with most time
     bool is_write;
+    bool is_sync;         // fsync or fdatasync, which count among the writes
     double request_bytes; // half the time is in smaller requests; NAN if unknown
     node_id node;         // its heaviest stack
     size_t file_count;    // that samples fell in

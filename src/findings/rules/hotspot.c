@@ -31,20 +31,40 @@ static bool is_public(struct rule_context *context, function_id function, bool i
                          NAMES("_*", "*._*", "*::_*", "*<*", "*wrapper*", "boost::*", "\\[*"));
 }
 
+// Of the functions that fit, the one that is the innermost for most time; or 0.
+static function_id commonest_innermost(const struct rule_context *context, const struct site *site,
+                                       const bool *fits) {
+    enum { MOST_FRAMES = 200 };
+    SCOPED_FREE double *weights = NEW_ARRAY(double, context->profile->functions.count);
+    vector_for_each (stack, &site->stacks) {
+        node_id node = stack->leaf;
+        for (int i = 0;
+             i < MOST_FRAMES && node != stack->own && !fits[node_function_id(context, node)]; i++)
+            node = node_parent(context, node);
+        if (fits[node_function_id(context, node)])
+            weights[node_function_id(context, node)] += node_unclaimed(context, stack->leaf);
+    }
+    return heaviest_index(weights, context->profile->functions.count);
+}
+
 // The innermost public function that holds half of the site; below code without a name, the
 // outermost. The insides of MPI and of the C library mean nothing to their users.
 static function_id chief_below(struct rule_context *context, struct site *site, double *fraction) {
     SCOPED_FREE double *fractions = site_fractions_below(context, site);
     bool is_nameless = context->traits[site->called] & TRAIT_UNNAMED,
          is_for_python = context->traits[site->function ?: site->called] & TRAIT_PYTHON;
-    function_id chief = 0;
+    SCOPED_FREE bool *fits = NEW_ARRAY(bool, context->profile->functions.count);
     for (function_id id = 1; id < context->profile->functions.count; id++)
-        if (fractions[id] > MIN_CHIEF_FRACTION &&
-            (!chief ||
-             (is_nameless ? fractions[id] > fractions[chief] : fractions[id] < fractions[chief])) &&
-            (is_nameless || !(context->traits[id] & TRAIT_SUPPORT)) &&
-            is_public(context, id, is_for_python))
-            chief = id;
+        fits[id] = fractions[id] > MIN_CHIEF_FRACTION &&
+                   (is_nameless || !(context->traits[id] & TRAIT_SUPPORT)) &&
+                   is_public(context, id, is_for_python);
+    function_id chief = 0;
+    if (is_nameless) {
+        for (function_id id = 1; id < context->profile->functions.count; id++)
+            chief = fits[id] && (!chief || fractions[id] > fractions[chief]) ? id : chief;
+    } else {
+        chief = commonest_innermost(context, site, fits);
+    }
     *fraction = fractions[chief];
     const char *call = site_evidence(context, site)->call;
     bool repeats_call =

@@ -1,12 +1,17 @@
 // CPU time in the kernel, by cause. The frame above it tells why: a system call, or a page fault.
+#include "analysis/run/whole_run.h"
 #include "findings/candidates.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/frames.h"
 #include "findings/sites/transfers.h"
+#include "profile/model/facts.h"
 #include "profile/model/roles.h"
 
 #define MIN_KERNEL_PCT 15.0
 #define MIN_WHOLE_FRACTION 0.35
+// What it may cost to touch memory for the first time, on a slow virtual machine.
+#define MOST_FIRST_TOUCH_SECONDS_PER_BYTE 5e-9
+#define MOST_GROWTH_OVER_PEAK 1.3
 
 static const struct kernel_cause {
     const char *name;
@@ -75,11 +80,32 @@ static void add_site(struct rule_context *context, struct site *site,
             candidates_add(context, candidates, stack->leaf, stack->own, "");
 }
 
+// A compiled loop that fills new arrays is repeated, but their allocation need not be. Memory
+// that is given back and taken again shows as growth or, if that is too quick to be seen, as time.
+static bool may_be_first_touch(struct rule_context *context, const struct candidates *candidates) {
+    double compiled = 0, whole = candidates_amount(context, candidates).weight;
+    vector_for_each (candidate, &candidates->list)
+        if (!node_has_trait(context, context->stacks[candidate->leaf].own, TRAIT_PYTHON))
+            compiled += node_unclaimed(context, candidate->leaf);
+    double bytes = profile_fact_number(context->profile, FACT_PEAK_MEMORY_BYTES) *
+                   (double)MAX(run_size_of(context->profile).ranks, 1);
+    double grown_bytes = 0;
+    metric_id growth;
+    if (profile_find_metric(context->profile, METRIC_GROWTH, &growth))
+        for (node_id node = 0; node < context->selection->profile_node_count; node++)
+            grown_bytes += profile_node_sum(context->profile, growth, node).weight;
+    return compiled > whole / 2 && grown_bytes > 0 && grown_bytes < MOST_GROWTH_OVER_PEAK * bytes &&
+           selection_is_time(context->selection) &&
+           selection_value(context->selection, whole) < MOST_FIRST_TOUCH_SECONDS_PER_BYTE * bytes;
+}
+
 static void emit_cause(struct rule_context *context, struct sites *sites,
                        const struct kernel_cause *cause) {
     SCOPED_CANDIDATES candidates = {0};
     vector_for_each (site, &sites->list)
         add_site(context, site, cause, &candidates);
+    if (cause->calls == ROLE_CALL_MAPS_MEMORY && may_be_first_touch(context, &candidates))
+        return;
     struct finding *finding = emit_finding(context, &candidates, MIN_KERNEL_PCT);
     if (!finding)
         return;
@@ -89,8 +115,12 @@ static void emit_cause(struct rule_context *context, struct sites *sites,
     finding->advice =
         (context->traits[finding->function] & TRAIT_PYTHON ? cause->python_advice : NULL)
             ?: cause->advice;
-    if (cause->calls == ROLE_CALL_TRANSFERS &&
-        transfers_of_finding(context, finding).request_bytes >= LARGE_REQUEST_BYTES)
+    if (cause->calls != ROLE_CALL_TRANSFERS)
+        return;
+    struct transfer_row chief = transfers_of_finding(context, finding);
+    if (chief.is_sync)
+        finding->advice = SYNC_ADVICE;
+    else if (chief.request_bytes >= LARGE_REQUEST_BYTES)
         finding->advice =
             "the requests are large already, so move less data: read a file only once, "
             "and only the parts needed; write less often.";

@@ -97,9 +97,12 @@ static bool is_in_statement(const struct site *site, uint32_t line) {
 }
 
 // An operator beside a fitting one, as in the rest of a formula, has the same cause. A call may
-// not.
+// not, nor a library's iterator.
 static bool shares_statement(const struct choosing *choosing, size_t count,
                              const struct site *site) {
+    if (site->expression && site->expression->operation == OPERATION_ITERATE &&
+        choosing->context->traits[site->called] & TRAIT_PYTHON)
+        return false;
     for (size_t i = 0;
          i < count && site->expression && site->expression->operation != OPERATION_CALL; i++)
         if (choosing->fitting.items[i]->function == site->function &&

@@ -14,9 +14,10 @@ static struct error *evaluate_data(struct rule_context *context) {
         context,
         "For %.0f %% of the elapsed time, no thread computes and at least one waits for data.",
         stall.elapsed_pct);
-    bool are_large = transfers_of_finding(context, finding).request_bytes >= LARGE_REQUEST_BYTES;
+    struct transfer_row chief = transfers_of_finding(context, finding);
     finding->advice =
-        is_file && are_large
+        chief.is_sync ? SYNC_ADVICE
+        : is_file && chief.request_bytes >= LARGE_REQUEST_BYTES
             ? "the requests are large already, so move less data (a binary or compressed format, "
               "only the parts needed), or use a faster or local disk."
         : is_file ? "read and write in larger pieces, sync less often, or use a local disk."

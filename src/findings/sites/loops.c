@@ -54,8 +54,8 @@ uint32_t loop_qualities(const struct profile *profile, struct code_location at) 
                         profile_fact_number(profile, FACT_VECTOR_BITS) > loop->vector_bits,
         [LOOP_VECTORIZABLE] = obstacle == OBSTACLE_UNSEEN,
         [LOOP_REDUCTION] = obstacle == OBSTACLE_REDUCTION && loop->stride_counts[STRIDE_UNIT],
-        [LOOP_ARITHMETIC] =
-            loop->float_count >= 2 && 3 * loop->float_count >= loop->instruction_count,
+        [LOOP_ARITHMETIC] = loop->float_count >= 2 &&
+                            (is_vector ? 3 : 4) * loop->float_count >= loop->instruction_count,
         [LOOP_DIVIDES] = loop->division_weight > least,
         [LOOP_SAME_DIVISOR] = loop->has_constant_divisor,
         [LOOP_FLOAT] = loop->float_count > 0,

@@ -4,13 +4,28 @@
 
 #define MIN_CALLING_PCT 1.0
 
+// Stripped code goes by the nearest caller in its binary that has a name.
+static node_id named_frame_for(const struct rule_context *context, node_id node) {
+    enum { MOST_FRAMES = 64 };
+    module_id module = profile_node_function(context->profile, node)->module;
+    node_id at = node;
+    for (int i = 0; i < MOST_FRAMES; i++, at = node_parent(context, at)) {
+        const struct function *function = profile_node_function(context->profile, at);
+        if (function->module != module || function->flags & FUNCTION_STARTUP)
+            break;
+        if (!(function->flags & FUNCTION_UNNAMED))
+            return at;
+    }
+    return node;
+}
+
 // The library function that the user's frame calls on this stack, if it has a name.
 static function_id called_on(const struct rule_context *context, node_id leaf) {
     const struct stack_summary *stack = &context->stacks[leaf];
     if (!stack->own) // an installed program: what does the work stands in
         return node_function_id(context, node_layer(context, stack->blamed_frame) == LAYER_OTHER
                                              ? leaf
-                                             : stack->blamed_frame);
+                                             : named_frame_for(context, stack->blamed_frame));
     const struct function *called = profile_node_function(context->profile, stack->called);
     return called->language == LANGUAGE_MARKER ? 0 : node_function_id(context, stack->called);
 }

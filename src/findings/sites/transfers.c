@@ -79,7 +79,9 @@ void describe_transfers(struct rule_context *context) {
         SCOPED_TEXT words = {0};
         text_printf(&words, "%s%s%s %s ", finding->evidence, *finding->evidence ? " " : "",
                     finding->line ? "This line" : "It",
-                    chief.is_write ? "writes to" : "reads from");
+                    chief.is_sync    ? "syncs"
+                    : chief.is_write ? "writes to"
+                                     : "reads from");
         append_files(&words, context->profile, &chief);
         if (!isnan(chief.request_bytes)) {
             text_append(&words, ", typically ");

@@ -6,6 +6,7 @@
 
 // From here on a call costs little beside the bytes that it moves.
 enum { LARGE_REQUEST_BYTES = 64 * 1024 };
+#define SYNC_ADVICE "sync less often; in a database, put many changes into one transaction."
 
 // On its line: of the stacks that it has claimed or, if it is about waiting, of the waits.
 struct transfer_row transfers_of_finding(const struct rule_context *context,

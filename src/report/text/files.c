@@ -27,7 +27,7 @@ static void add_row(struct table *table, const struct transfer_row *row) {
     table_number(table, row->amount.weight);
     table_share(table, share_of(selection, row->amount));
     table_number(table, selection_has_waits(selection) ? row->waiting : NAN);
-    table_text(table, row->is_write ? "write" : "read");
+    table_text(table, row->is_sync ? "sync" : row->is_write ? "write" : "read");
     table_number(table, row->request_bytes);
     table_text(table, isnan(row->request_bytes) ? NULL : words_for_bytes(row->request_bytes).text);
     table_text(table, path);
@@ -60,7 +60,7 @@ void print_files(struct output *out, const struct selection *selection, size_t l
     output_begin(out, selection);
     output_heading(out, selection);
     if (rows.count)
-        output_line(out, STYLE_PLAIN, "%s of it is in system calls that read or write.",
+        output_line(out, STYLE_PLAIN, "%s of it is in system calls that read, write or sync.",
                     words_for_pct(100 * weight / selection->total.weight).text);
     else
         output_line(out, STYLE_PLAIN, "No sample names a file that was read or written.");
