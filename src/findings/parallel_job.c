@@ -68,7 +68,7 @@ void finding_point_at_charge(struct finding *finding, const struct rule_context 
     node_id heaviest = ROOT_NODE;
     double most = 0;
     for (node_id node = 1; node < selection->profile_node_count; node++) {
-        double weight = selection->profile_node_self[node].weight;
+        double weight = stack_self(selection, node).weight;
         if (weight > most && activities[selection->view_of_node[node]].function == function) {
             most = weight;
             heaviest = node;

@@ -56,13 +56,12 @@ static struct error *gather_running_time(struct rule_context *context) {
     size_t count = selection->profile_node_count;
     context->unclaimed = NEW_ARRAY(struct amount, count);
     context->claimants = NEW_ARRAY(uint32_t, count);
-    bool has_waiting = false;
-    vector_for_each (node, &selection->nodes)
-        has_waiting |= node->self_waiting > 0;
+    bool has_waiting = selection->self_waiting.amounts.count;
     if (has_waiting)
         TRY(selection_visit_all_sums(selection, add_running, context->unclaimed));
     else
-        memcpy(context->unclaimed, selection->profile_node_self, count * sizeof(struct amount));
+        for (node_id node = 0; node < count; node++)
+            context->unclaimed[node] = stack_self(selection, node);
     for (node_id node = 1; node < count; node++)
         if (context->unclaimed[node].weight > 0)
             vector_push(&context->leaves, node);
@@ -119,7 +118,7 @@ static uint32_t *list_own_lines(struct rule_context *context) {
 
 static double view_weight_of(const struct selection *selection, node_id node) {
     view_id view = node ? selection->view_of_node[node] : NOT_IN_VIEW;
-    return view == NOT_IN_VIEW ? 0 : selection->nodes.items[view].total.weight;
+    return view == NOT_IN_VIEW ? 0 : view_total(selection, view).weight;
 }
 
 // The function that the user meant is the first in Python, past any dispatcher or decorator.

@@ -79,7 +79,7 @@ static void weigh_stacks(struct rule_context *context, struct tunable_weights *w
         claimant = claimant <= context->findings->list.count ? claimant : 0;
         for (int kind = 0; kind < TUNABLE_COUNT; kind++)
             if (set & TUNABLE(kind))
-                weights[claimant].of[kind] += selection->profile_node_self[*leaf].weight;
+                weights[claimant].of[kind] += stack_self(selection, *leaf).weight;
     }
 }
 

@@ -284,8 +284,7 @@ static void test_an_estimated_tree_keeps_every_self(UNUSED void **state) {
     assert_int_equal(selection->nodes.count, 5);
     for (view_id id = 1; id < selection->nodes.count; id++) {
         const char *name = name_of(profile, view_function_id(selection, id));
-        assert_near(selection->nodes.items[id].self.weight, row_named(selection, name).self.weight,
-                    1e-9);
+        assert_near(view_self(selection, id).weight, row_named(selection, name).self.weight, 1e-9);
     }
     SCOPED(filters_deinit) struct filters filters = {0};
     vector_push(&filters.focus, "Odd");

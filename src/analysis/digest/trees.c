@@ -68,9 +68,9 @@ static void add_part(struct digest_tree_draft *tree, const frame_id *first_frame
         uint32_t node = part->node_of_view[id] =
             child_of(tree, part->node_of_view[view->parent], first_frames[view->frame],
                      activities[id].activity);
-        tree->has_self.items[node] |= !amount_is_empty(view->self);
+        tree->has_self.items[node] |= !amount_is_empty(view_self(selection, id));
         vector_resize(&totals, tree->nodes.count);
-        totals.items[node] += fabs(view->total.weight);
+        totals.items[node] += fabs(view_total(selection, id).weight);
     }
     for (size_t node = 0; node < totals.count && selection->total.weight != 0; node++)
         tree->total_pcts.items[node] = fmax(

@@ -149,11 +149,11 @@ static void add_totals(const struct selection *selection, const struct code_loca
         const struct view_node *node = &selection->nodes.items[walk.node];
         struct code_location at = locations[node->frame];
         if (at.step && visit(&visits, at.step, walk.is_leaving))
-            at.step->called += node->total.weight;
+            at.step->called += view_total(selection, walk.node).weight;
         for (uint32_t id = at.loop ? at.step->loop : NO_LOOP; id != NO_LOOP;
              id = at.routine->loops.items[id].parent)
             if (visit(&visits, &at.routine->loops.items[id], walk.is_leaving))
-                amount_add(&at.routine->loops.items[id].total, node->total);
+                amount_add(&at.routine->loops.items[id].total, view_total(selection, walk.node));
     }
 }
 
@@ -176,12 +176,13 @@ static void add_times(const struct selection *selection, struct hot_code *code) 
         // Python's loops are not seen, so its time is not that of a native loop above it.
         bool is_python = view_function(selection, id)->language == LANGUAGE_PYTHON;
         innermost[id] = is_python ? NULL : at.loop ?: innermost[node->parent];
+        struct amount self = view_self(selection, id);
         if (innermost[id])
-            amount_add(&innermost[id]->self, node->self);
+            amount_add(&innermost[id]->self, self);
         if (at.step) {
-            at.step->called -= node->self.weight;
-            add_self(at, node->self.weight);
-            code->weight += node->self.weight;
+            at.step->called -= self.weight;
+            add_self(at, self.weight);
+            code->weight += self.weight;
         }
     }
     vector_for_each (routine, &code->routines)

@@ -74,7 +74,8 @@ static double growth_outside_imports(const struct profile *profile) {
     for (node_id id = ROOT_NODE + 1; id < profile->nodes.count; id++) {
         is_in_import[id] = is_in_import[profile->nodes.items[id].parent] ||
                            is_machinery[profile_node_frame(profile, id)->function];
-        bytes += is_in_import[id] ? 0 : profile_node_sum(profile, growth, id).weight;
+        bytes +=
+            is_in_import[id] ? 0 : amount_map_get(profile_node_sums(profile, growth), id).weight;
     }
     return bytes;
 }

@@ -27,7 +27,7 @@ struct error *memory_lines_collect(struct selection *selection, memory_lines *li
     SCOPED_FREE double *of_frame = NEW_ARRAY(double, profile->frames.count);
     SCOPED_VECTOR(double) lead_of_pool = {0}; // over static arrays, by line
     for (node_id leaf = 1; leaf < selection->profile_node_count; leaf++) {
-        struct amount amount = selection->profile_node_self[leaf];
+        struct amount amount = stack_self(selection, leaf);
         if (!(amount.weight > 0))
             continue;
         node_id blamed = blamed_node(selection, leaf);

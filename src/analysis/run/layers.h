@@ -10,7 +10,7 @@ enum layer {
     LAYER_NATIVE_LIBRARY, // the interpreter too
     LAYER_KERNEL,
     LAYER_COLLECTION,
-    LAYER_WAITING, // no function has it: it is the layer of a view_node's self_waiting
+    LAYER_WAITING, // no function has it: it is the layer of view_self_waiting()
     LAYER_DEVICE,
     LAYER_COUNT
 };

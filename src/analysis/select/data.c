@@ -227,20 +227,19 @@ struct error *selection_visit_all_samples(struct selection *selection, sample_vi
 }
 
 struct selection_gathering {
-    struct amount *self;
-    double *waiting;
+    struct amount_map *self;
+    struct amount_map *waiting;
 };
 
 static void gather_sum(const struct track_sum *sum, void *context) {
     struct selection_gathering *into = context;
-    amount_add(&into->self[sum->node], sum->amount);
+    amount_map_add(into->self, sum->node, sum->amount);
     if (sum->state != STATE_RUNNING)
-        into->waiting[sum->node] += sum->amount.weight;
+        amount_map_add(into->waiting, sum->node, sum->amount);
 }
 
-static struct error *gather_from_tracks(struct selection *selection, double *waiting) {
-    struct selection_gathering into = {selection->profile_node_self, waiting};
-    memset(into.self, 0, selection->profile_node_count * sizeof *into.self);
+static struct error *gather_from_tracks(struct selection *selection, struct amount_map *waiting) {
+    struct selection_gathering into = {&selection->filtered_stack_sums, waiting};
     size_t track_count = selection->profile->tracks.count;
     for (track_id track = 0; track < track_count; track++) {
         progress_step("filtering samples", track, track_count);
@@ -249,16 +248,12 @@ static struct error *gather_from_tracks(struct selection *selection, double *wai
     return NULL;
 }
 
-static struct error *gather_waiting(struct selection *selection, double *waiting) {
-    metric_id wait;
-    if (!profile_find_metric(selection->profile, METRIC_WAIT, &wait) ||
-        !selection_counts_metric(selection, wait))
-        return NULL;
-    SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, selection->profile_node_count);
-    TRY(profile_read_node_sums(selection->profile, wait, amounts));
+static void gather_from_nodes(struct selection *selection, metric_id stored,
+                              struct amount_map *into) {
+    const struct amount_map *sums = profile_node_sums(selection->profile, stored);
     for (node_id node = 0; node < selection->profile_node_count; node++)
-        waiting[node] = amounts[node].weight;
-    return NULL;
+        if (!selection->keeps_stack || selection->keeps_stack[node])
+            amount_map_add(into, node, amount_map_get(sums, node));
 }
 
 static void add_to_elapsed_total(const struct sample *sample, void *context) {
@@ -268,7 +263,7 @@ static void add_to_elapsed_total(const struct sample *sample, void *context) {
             (double)concurrency_elapsed_ns(selection->concurrency, sample);
 }
 
-static struct error *gather_elapsed(struct selection *selection, double *waiting) {
+static struct error *gather_elapsed(struct selection *selection, struct amount_map *waiting) {
     const struct concurrency *concurrency;
     TRY(selection_concurrency(selection, &concurrency));
     size_t track_count = filters_narrow(selection->filters) ? selection->profile->tracks.count : 0;
@@ -277,23 +272,29 @@ static struct error *gather_elapsed(struct selection *selection, double *waiting
     return gather_from_tracks(selection, waiting);
 }
 
-struct error *selection_gather(struct selection *selection, double *waiting) {
+struct error *selection_gather(struct selection *selection, struct amount_map *waiting) {
     const struct filters *filters = selection->filters;
-    struct amount *self = selection->profile_node_self;
+    const struct profile *profile = selection->profile;
     if (selection->is_elapsed)
         return gather_elapsed(selection, waiting);
-    TRY(profile_read_node_sums(selection->profile, selection->metric, self));
-    for (node_id node = 0; node < selection->profile_node_count; node++)
-        selection->unfiltered_total += self[node].weight;
-    if (needs_samples(selection) || selection->idle.count || filters->threads.count ||
-        filters->processes.count || filters->ranks.count || filters->states)
-        return gather_from_tracks(selection, waiting);
-    TRY(gather_waiting(selection, waiting));
-    for (node_id node = 0; selection->keeps_stack && node < selection->profile_node_count; node++) {
-        if (!selection->keeps_stack[node]) {
-            self[node] = (struct amount){0};
-            waiting[node] = 0;
-        }
+    bool needs_tracks = needs_samples(selection) || selection->idle.count ||
+                        filters->threads.count || filters->processes.count ||
+                        filters->ranks.count || filters->states;
+    for (metric_id part = 0; part < profile->metrics.count; part++) {
+        if (!selection_counts_metric(selection, part))
+            continue;
+        const struct amount_map *sums = profile_node_sums(profile, part);
+        vector_for_each (amount, &sums->amounts)
+            selection->unfiltered_total += amount->weight;
+        if (needs_tracks)
+            continue;
+        if (profile->metrics.items[selection->metric].parts == UINT64_C(1) << part &&
+            !selection->keeps_stack)
+            selection->stack_sums = sums;
+        else
+            gather_from_nodes(selection, part, &selection->filtered_stack_sums);
+        if (profile->metrics.items[part].kind == METRIC_WAIT)
+            gather_from_nodes(selection, part, waiting);
     }
-    return NULL;
+    return needs_tracks ? gather_from_tracks(selection, waiting) : NULL;
 }

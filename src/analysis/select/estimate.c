@@ -68,7 +68,7 @@ static view_id place(struct estimate *estimate, view_id parent, function_id id, 
     struct selection *selection = estimate->selection;
     frame_id frame = profile_intern_frame(selection->profile, (struct frame){.function = id});
     view_id node = selection_add_node(selection, parent, frame);
-    selection->nodes.items[node].self.weight = weight;
+    amount_map_at(&selection->self, node)->weight = weight;
     struct estimated_function *function = &estimate->functions[id];
     if (!function->heaviest_node || weight > function->heaviest_node_weight) {
         function->heaviest_node = node;
@@ -89,9 +89,9 @@ static void divide(struct estimate *estimate, view_id node) {
     for (uint32_t i = function->first_edge; i < end; i++)
         if (functions[estimate->edges.items[i].callee].on_path_of != node)
             whole += estimate->edges.items[i].cost;
-    double fraction = whole > 0 ? selection->nodes.items[node].self.weight / whole : 0;
-    selection->nodes.items[node].self.weight = fmax(function->self, 0) * fraction;
-    function->placed_self += selection->nodes.items[node].self.weight;
+    double fraction = whole > 0 ? view_self(selection, node).weight / whole : 0;
+    amount_map_at(&selection->self, node)->weight = fmax(function->self, 0) * fraction;
+    function->placed_self += view_self(selection, node).weight;
     for (uint32_t i = function->first_edge; i < end && depth < DEEPEST; i++) {
         const struct edge *edge = &estimate->edges.items[i];
         if (functions[edge->callee].on_path_of != node && selection->nodes.count < MOST_NODES &&
@@ -119,14 +119,14 @@ static void scale_to_file(struct estimate *estimate) {
         const struct estimated_function *function =
             &estimate->functions[view_function_id(selection, node)];
         if (function->placed_self > 0)
-            selection->nodes.items[node].self.weight *= function->self / function->placed_self;
+            amount_map_at(&selection->self, node)->weight *= function->self / function->placed_self;
     }
     for (function_id id = 1; id < selection->profile->functions.count; id++) {
         const struct estimated_function *function = &estimate->functions[id];
         if (function->placed_self > 0 || function->self == 0)
             continue;
         place_leftover(estimate, id);
-        selection->nodes.items[function->heaviest_node].self.weight = function->self;
+        amount_map_at(&selection->self, function->heaviest_node)->weight = function->self;
     }
 }
 
@@ -145,7 +145,7 @@ static void read_costs(struct estimate *estimate) {
     }
     double stated = estimate->functions[0].total;
     selection->unfiltered_total = stated > listed ? stated : listed != 0 ? listed : largest;
-    selection->nodes.items[VIEW_ROOT].self.weight =
+    amount_map_at(&selection->self, VIEW_ROOT)->weight =
         selection->unfiltered_total - listed + estimate->functions[0].self;
 }
 

@@ -181,7 +181,7 @@ static void copy_estimate(struct extraction *copy) {
     for (view_id id = 0; id < selection->nodes.count; id++) {
         struct track_sum sum = {.node = copy->node_of_view[id],
                                 .metric = copy->metrics[selection->metric],
-                                .amount.weight = selection->nodes.items[id].self.weight};
+                                .amount.weight = view_self(selection, id).weight};
         if (sum.amount.weight != 0)
             profile_add_sum(copy->to, &sum);
     }

@@ -6,8 +6,8 @@
 // match.c: checks the filters against the profile, and sets `metric` and `keeps_*`.
 MUST_CHECK struct error *selection_match_filters(struct selection *selection);
 
-// data.c: sets profile_node_self and unfiltered_total. `waiting` is by profile node.
-MUST_CHECK struct error *selection_gather(struct selection *selection, double *waiting);
+// data.c: sets stack_sums and unfiltered_total. `waiting` is by profile node.
+MUST_CHECK struct error *selection_gather(struct selection *selection, struct amount_map *waiting);
 void span_shares_destroy(struct span_shares *shares);
 
 // estimate.c: for a profile without stacks, makes the view's nodes and their `self`.

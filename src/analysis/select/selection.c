@@ -23,27 +23,53 @@ struct import_folding {
     bool *is_in_machinery;     // by node: nothing has been shown since
 };
 
-static void descend(struct folding *folding, struct import_folding imports,
-                    struct fold_position *positions, node_id id) {
+// Where the stacks stand while they are folded. Most stand simply at their view_of_node.
+struct fold_positions {
+    const view_id *view_of_node;
+    struct id_map index_of_node;
+    VECTOR(struct fold_position) others;
+};
+
+static void fold_positions_deinit(struct fold_positions *positions) {
+    id_map_deinit(&positions->index_of_node);
+    vector_deinit(&positions->others);
+}
+
+static struct fold_position position_of(const struct fold_positions *positions, node_id id) {
+    uint32_t index;
+    return id_map_get(&positions->index_of_node, id, &index)
+               ? positions->others.items[index]
+               : (struct fold_position){.node = positions->view_of_node[id]};
+}
+
+static void keep_position(struct fold_positions *positions, node_id id, struct fold_position at) {
+    if (!at.stand_in && !at.is_at_top && !at.hidden_roles)
+        return;
+    id_map_set(&positions->index_of_node, id, positions->others.count);
+    vector_push(&positions->others, at);
+}
+
+static struct fold_position descend(struct folding *folding, struct import_folding imports,
+                                    struct fold_position above, node_id id) {
     struct node node = folding->profile->nodes.items[id];
     frame_id stand_in = imports.stand_ins ? imports.stand_ins[node.frame] : 0;
     bool is_imported = imports.is_in_machinery[node.parent];
-    positions[id] = stand_in == IMPORT_MACHINERY
-                        ? positions[node.parent]
-                        : folding_descend(folding, positions[node.parent],
-                                          stand_in && is_imported ? stand_in : node.frame);
+    struct fold_position at =
+        stand_in == IMPORT_MACHINERY
+            ? above
+            : folding_descend(folding, above, stand_in && is_imported ? stand_in : node.frame);
     imports.is_in_machinery[id] =
-        stand_in == IMPORT_MACHINERY ||
-        (is_imported && positions[id].node == positions[node.parent].node);
+        stand_in == IMPORT_MACHINERY || (is_imported && at.node == above.node);
+    return at;
 }
 
 static void fold_stacks(struct selection *selection, frame_id interpreter,
-                        const frame_id *import_frames, const double *waiting) {
+                        const frame_id *import_frames, const struct amount_map *waiting) {
     const struct node *nodes = selection->profile->nodes.items;
     size_t count = selection->profile_node_count;
     SCOPED_FREE bool *is_used = NEW_ARRAY(bool, count);
     for (node_id id = count - 1; id > 0; id--) {
-        is_used[id] |= !amount_is_empty(selection->profile_node_self[id]);
+        is_used[id] |= !amount_is_empty(stack_self(selection, id));
         is_used[nodes[id].parent] |= is_used[id];
     }
     SCOPED(folding_deinit)
@@ -55,47 +81,66 @@ static void fold_stacks(struct selection *selection, frame_id interpreter,
                               .tree = selection};
     if (folding.keeps_all_frames)
         vector_reserve(&selection->nodes, count);
-    SCOPED_FREE struct fold_position *positions = NEW_ARRAY(struct fold_position, count);
+    SCOPED(fold_positions_deinit) struct fold_positions positions = {selection->view_of_node};
     SCOPED_FREE bool *is_in_machinery = NEW_ARRAY(bool, count);
-    positions[ROOT_NODE] = FOLD_ROOT;
     for (node_id id = 0; id < count; id++) {
         if (id != ROOT_NODE && !is_used[id]) {
             selection->view_of_node[id] = NOT_IN_VIEW;
             continue;
         }
-        if (id != ROOT_NODE)
-            descend(&folding, (struct import_folding){import_frames, is_in_machinery}, positions,
-                    id);
-        struct amount self = selection->profile_node_self[id];
-        view_id node =
-            amount_is_empty(self) ? positions[id].node : folding_settle(&folding, positions[id]);
+        struct fold_position at =
+            id == ROOT_NODE
+                ? FOLD_ROOT
+                : descend(&folding, (struct import_folding){import_frames, is_in_machinery},
+                          position_of(&positions, nodes[id].parent), id);
+        keep_position(&positions, id, at);
+        struct amount self = stack_self(selection, id);
+        view_id node = amount_is_empty(self) ? at.node : folding_settle(&folding, at);
         selection->view_of_node[id] = node;
-        amount_add(&selection->nodes.items[node].self, self);
-        selection->nodes.items[node].self_waiting += waiting[id];
+        amount_map_add(&selection->self, node, self);
+        amount_map_add(&selection->self_waiting, node, amount_map_get(waiting, id));
     }
     selection->hides_frames |= folding.hid_frames;
 }
 
-static void link_and_add_up(struct selection *selection) {
+static void link_nodes(struct selection *selection) {
     struct view_node *nodes = selection->nodes.items;
-    for (view_id id = selection->nodes.count; id-- > 0;) {
-        amount_add(&nodes[id].total, nodes[id].self);
-        if (nodes[id].self.samples == 0)
-            selection->unsampled += nodes[id].self.weight;
-        if (id == VIEW_ROOT)
-            break;
-        struct view_node *parent = &nodes[nodes[id].parent];
-        amount_add(&parent->total, nodes[id].total);
-        nodes[id].next_sibling = parent->first_child;
-        parent->first_child = id;
-        if (nodes[id].parent == VIEW_ROOT &&
-            string_equals(selection_string(selection, view_function(selection, id)->name),
-                          MARKER_INCOMPLETE))
-            amount_add(&selection->incomplete, nodes[id].total);
+    for (view_id id = selection->nodes.count - 1; id != VIEW_ROOT; id--) {
+        nodes[id].next_sibling = nodes[nodes[id].parent].first_child;
+        nodes[nodes[id].parent].first_child = id;
     }
-    selection->total = nodes[VIEW_ROOT].total;
-    if (!selection->sample_counts_known || selection->is_estimated)
-        selection->unsampled = 0;
+}
+
+static void add_up(struct selection *selection) {
+    bool knows_unsampled = selection->sample_counts_known && !selection->is_estimated;
+    SCOPED_FREE bool *is_incomplete = NEW_ARRAY(bool, selection->nodes.count);
+    for (view_id id = 0; id < selection->nodes.count; id++) {
+        view_id parent = selection->nodes.items[id].parent;
+        is_incomplete[id] =
+            parent != VIEW_ROOT
+                ? is_incomplete[parent]
+                : string_equals(selection_string(selection, view_function(selection, id)->name),
+                                MARKER_INCOMPLETE);
+        struct amount self = view_self(selection, id);
+        amount_add(&selection->total, self);
+        if (is_incomplete[id])
+            amount_add(&selection->incomplete, self);
+        if (knows_unsampled && self.samples == 0)
+            selection->unsampled += self.weight;
+    }
+}
+
+struct amount view_total(const struct selection *selection, view_id node) {
+    __auto_type totals = selection->totals;
+    if (!totals->count) {
+        vector_resize(totals, selection->nodes.count);
+        for (view_id id = selection->nodes.count; id-- > 0;) {
+            amount_add(&totals->items[id], view_self(selection, id));
+            if (id != VIEW_ROOT)
+                amount_add(&totals->items[selection->nodes.items[id].parent], totals->items[id]);
+        }
+    }
+    return totals->items[node];
 }
 
 // The file's own numbers are free of the estimate's rounding.
@@ -123,7 +168,8 @@ struct error *selection_create(struct profile *profile, const struct filters *fi
                                .filters = filters ? filters : &no_filters,
                                .is_estimated = !profile->has_stacks,
                                .profile_node_count = count,
-                               .profile_node_self = NEW_ARRAY(struct amount, count),
+                               .totals = NEW(__typeof__(*made->totals)),
+                               .stack_sums = &made->filtered_stack_sums,
                                .view_of_node = NEW_ARRAY(view_id, count),
                                .layers = layers_of_functions(profile)};
     TRY(selection_match_filters(made));
@@ -132,11 +178,12 @@ struct error *selection_create(struct profile *profile, const struct filters *fi
     if (made->is_estimated) {
         selection_estimate_view(made);
     } else {
-        SCOPED_FREE double *waiting = NEW_ARRAY(double, count);
-        TRY(selection_gather(made, waiting));
-        fold_stacks(made, interpreter, import_frames, waiting);
+        SCOPED(amount_map_deinit) struct amount_map waiting = {0};
+        TRY(selection_gather(made, &waiting));
+        fold_stacks(made, interpreter, import_frames, &waiting);
     }
-    link_and_add_up(made);
+    link_nodes(made);
+    add_up(made);
     if (made->is_estimated)
         take_total_from_file(made);
     else if (!filters_narrow(made->filters))
@@ -149,7 +196,11 @@ void selection_destroy(struct selection *selection) {
     if (!selection)
         return;
     vector_deinit(&selection->nodes);
-    free(selection->profile_node_self);
+    amount_map_deinit(&selection->self);
+    amount_map_deinit(&selection->self_waiting);
+    vector_deinit(selection->totals);
+    free(selection->totals);
+    amount_map_deinit(&selection->filtered_stack_sums);
     free(selection->view_of_node);
     free(selection->layers);
     free(selection->keeps_track);

@@ -17,9 +17,6 @@ enum { VIEW_ROOT = 0 };
 #define NOT_IN_VIEW UINT32_MAX
 
 struct view_node {
-    struct amount self;
-    struct amount total;
-    double self_waiting; // of self.weight, what was spent in any state but running
     view_id parent;
     view_id first_child; // 0 if none; children come in no useful order
     view_id next_sibling;
@@ -33,6 +30,9 @@ struct selection {
     bool is_elapsed; // `metric` is CPU time, and each sample is weighed as concurrency.h says
 
     VECTOR(struct view_node) nodes;
+    // By view_id. Read them through view_self(), view_self_waiting() and view_total().
+    struct amount_map self, self_waiting;
+    VECTOR(struct amount) *totals; // added up when first asked for, since flat tables need none
     // The profile has no stacks, so the view is a guess from its edges. Each function's self is
     // right, but nothing else is: label what you draw from it. Tables use the file's own numbers.
     bool is_estimated;
@@ -45,8 +45,9 @@ struct selection {
 
     // By the profile's node_id, for work that needs the frames that the view hides.
     size_t profile_node_count;
-    struct amount *profile_node_self; // after filters
-    view_id *view_of_node;            // or NOT_IN_VIEW
+    const struct amount_map *stack_sums; // after filters: the next, or the profile's own
+    struct amount_map filtered_stack_sums;
+    view_id *view_of_node; // or NOT_IN_VIEW
 
     uint8_t *layers; // enum layer, by function_id
     bool *keeps_track;
@@ -110,8 +111,20 @@ static inline enum layer view_layer(const struct selection *selection, view_id n
     return selection->layers[view_function_id(selection, node)];
 }
 
-static inline bool amount_is_empty(struct amount amount) {
-    return amount.weight == 0 && amount.samples == 0;
+static inline struct amount view_self(const struct selection *selection, view_id node) {
+    return amount_map_get(&selection->self, node);
+}
+
+// Of the self's weight, what was spent in any state but running.
+static inline double view_self_waiting(const struct selection *selection, view_id node) {
+    return amount_map_get(&selection->self_waiting, node).weight;
+}
+
+struct amount view_total(const struct selection *selection, view_id node);
+
+// The self of one of the profile's nodes, after filters.
+static inline struct amount stack_self(const struct selection *selection, node_id node) {
+    return amount_map_get(selection->stack_sums, node);
 }
 
 // There may still be time that is known to have been used, as MARKER_UNSAMPLED.

@@ -27,9 +27,10 @@ static void calls_from_view(const struct selection *selection, struct id_map *in
         if (walk.is_leaving) {
             tally->times_on_stack--;
         } else if (tally->times_on_stack++ == 0) {
-            amount_add(&call->amount, node->total);
-            if (node->total.weight > tally->heaviest) {
-                tally->heaviest = node->total.weight;
+            struct amount total = view_total(selection, walk.node);
+            amount_add(&call->amount, total);
+            if (total.weight > tally->heaviest) {
+                tally->heaviest = total.weight;
                 call->site = selection->nodes.items[node->parent].frame;
             }
         }

@@ -47,11 +47,13 @@ static struct branch take_branch(const struct grower *grower, size_t first, size
     row.function = members[first].function;
     size_t at = first;
     for (; at < end && members[at].function == row.function; at++) {
-        const struct view_node *origin = &grower->selection->nodes.items[members[at].origin];
-        amount_add(&row.total, grower->options.bottom_up ? origin->self : origin->total);
+        view_id origin = members[at].origin;
+        struct amount self = view_self(grower->selection, origin);
+        amount_add(&row.total,
+                   grower->options.bottom_up ? self : view_total(grower->selection, origin));
         if (!grower->options.bottom_up || row.depth == 0) {
-            amount_add(&row.self, origin->self);
-            row.self_waiting += origin->self_waiting;
+            amount_add(&row.self, self);
+            row.self_waiting += view_self_waiting(grower->selection, origin);
         }
     }
     return (struct branch){row, first, at - first};
@@ -115,7 +117,7 @@ static void start_up(struct grower *grower) {
         view_id parent = selection->nodes.items[id].parent;
         bool recurses = view_function_id(selection, parent) == view_function_id(selection, id);
         grower->caller_of[id] = recurses ? grower->caller_of[parent] : parent;
-        if (!amount_is_empty(selection->nodes.items[id].self))
+        if (!amount_is_empty(view_self(selection, id)))
             vector_push(&grower->members, member_at(grower, id, id));
     }
     push_branches(grower, 0, grower->members.count, NO_PARENT);

@@ -120,11 +120,12 @@ static void join_by_stacks(struct joiner *joiner) {
         if (walk.is_leaving) {
             tally->times_on_stack--;
         } else if (tally->times_on_stack++ == 0) {
-            joiner->graph->edges.items[at].weight += node->total.weight;
+            double weight = view_total(selection, walk.node).weight;
+            joiner->graph->edges.items[at].weight += weight;
             if (node->parent != above)
-                tally->skipping += node->total.weight;
+                tally->skipping += weight;
             else if (view_frame(selection, walk.node)->inline_depth)
-                tally->inlined += node->total.weight;
+                tally->inlined += weight;
         }
     }
     for (size_t at = 0; at < joiner->tallies.count; at++) {

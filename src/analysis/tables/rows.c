@@ -10,23 +10,32 @@ void rows_deinit(struct rows *rows) {
     string_pool_deinit(&rows->names);
 }
 
+struct open_group {
+    uint32_t group;
+    struct amount total; // so far
+};
+
 void sum_by_group(const struct selection *selection, const uint32_t *group_of_frame,
                   size_t group_count, struct amount *self, struct amount *total) {
     SCOPED_FREE uint32_t *times_on_stack = NEW_ARRAY(uint32_t, group_count);
-    SCOPED_VECTOR(uint32_t) groups = {0};
+    SCOPED_VECTOR(struct open_group) open = {0};
+    vector_push(&open, (struct open_group){NO_GROUP});
     for (struct view_walk walk = {0}; view_walk_next(selection, &walk);) {
-        const struct view_node *node = &selection->nodes.items[walk.node];
-        uint32_t group = group_of_frame[node->frame];
+        uint32_t group = group_of_frame[selection->nodes.items[walk.node].frame];
         if (group != NO_GROUP && walk.is_leaving) {
-            times_on_stack[group]--;
-            groups.count--;
+            struct amount below = open.items[--open.count].total;
+            if (--times_on_stack[group] == 0)
+                amount_add(&total[group], below);
+            amount_add(&vector_last(&open)->total, below);
         } else if (group != NO_GROUP) {
-            if (times_on_stack[group]++ == 0)
-                amount_add(&total[group], node->total);
-            vector_push(&groups, group);
+            times_on_stack[group]++;
+            vector_push(&open, (struct open_group){group});
         }
-        if (!walk.is_leaving && groups.count)
-            amount_add(&self[*vector_last(&groups)], node->self);
+        struct open_group *innermost = vector_last(&open);
+        if (!walk.is_leaving && innermost->group != NO_GROUP) {
+            amount_add(&self[innermost->group], view_self(selection, walk.node));
+            amount_add(&innermost->total, view_self(selection, walk.node));
+        }
     }
 }
 

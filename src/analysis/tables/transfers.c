@@ -47,12 +47,12 @@ static transfer_stacks list_stacks(const struct selection *selection, const bool
     transfer_stacks stacks = {0};
     for (node_id node = 1; profile->transfers.count > 1 && node < selection->profile_node_count;
          node++)
-        if (node_has_transfer(profile, node) && selection->profile_node_self[node].weight > 0 &&
+        if (node_has_transfer(profile, node) && stack_self(selection, node).weight > 0 &&
             (!keeps || keeps[node]))
             vector_push(&stacks,
                         (struct transfer_stack){
                             profile->transfers.items[profile_node_frame(profile, node)->transfer],
-                            node, selection->profile_node_self[node], is_in_sync(profile, node)});
+                            node, stack_self(selection, node), is_in_sync(profile, node)});
     vector_sort(&stacks, compare_files);
     return stacks;
 }

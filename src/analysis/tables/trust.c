@@ -41,7 +41,7 @@ static double unplaced_weight(const struct selection *selection) {
         bool is_own = selection->layers[profile_node_frame(profile, id)->function] == LAYER_USER;
         is_unplaced[id] = parent == ROOT_NODE ? node_roles(profile, id) & ROLE_STITCH
                                               : is_unplaced[parent] && !is_own;
-        weight += is_unplaced[id] ? selection->profile_node_self[id].weight : 0;
+        weight += is_unplaced[id] ? stack_self(selection, id).weight : 0;
     }
     return weight;
 }
@@ -53,7 +53,7 @@ static void measure_stacks(const struct selection *selection, struct trust *trus
     for (node_id id = 1; id < selection->profile_node_count; id++) {
         is_guessed[id] = is_guessed[profile->nodes.items[id].parent] ||
                          profile_node_frame(profile, id)->caller_guessed;
-        guessed += is_guessed[id] ? selection->profile_node_self[id].weight : 0;
+        guessed += is_guessed[id] ? stack_self(selection, id).weight : 0;
     }
     SCOPED_FREE double *unnamed_in = NEW_ARRAY(double, profile->modules.count);
     for (view_id id = 1; id < selection->nodes.count; id++) {
@@ -61,7 +61,7 @@ static void measure_stacks(const struct selection *selection, struct trust *trus
         if (function->flags & FUNCTION_UNNAMED ||
             (function->language == LANGUAGE_MARKER &&
              string_equals(selection_string(selection, function->name), MARKER_GENERATED)))
-            unnamed_in[function->module] += selection->nodes.items[id].self.weight;
+            unnamed_in[function->module] += view_self(selection, id).weight;
     }
     for (module_id id = 0; id < profile->modules.count; id++)
         unnamed += unnamed_in[id];
@@ -131,7 +131,7 @@ static void doubt_stacks(const struct selection *selection, struct trust *trust)
     if (trust->unplaced_pct >= 2)
         add_doubt(trust, DOUBT_UNPLACED, verdict_for(trust->unplaced_pct, 10, INFINITY),
                   trust->unplaced_pct);
-    double unlisted = selection->nodes.items[VIEW_ROOT].self.weight / selection->total.weight;
+    double unlisted = view_self(selection, VIEW_ROOT).weight / selection->total.weight;
     if (selection->is_estimated && unlisted >= 0.05)
         add_doubt(trust, DOUBT_UNLISTED, verdict_for(unlisted, 0.05, 0.5), 100 * (1 - unlisted));
 }

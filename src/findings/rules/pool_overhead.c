@@ -122,7 +122,7 @@ static void point_at_call(struct rule_context *context, struct finding *finding)
     SCOPED_FREE double *weights = NEW_ARRAY(double, context->lines.count);
     for (node_id node = 1; node < selection->profile_node_count; node++)
         if (mark_of(calls, node))
-            weights[node_own_line(context, node)] += selection->profile_node_self[node].weight;
+            weights[node_own_line(context, node)] += stack_self(selection, node).weight;
     node_id call = heaviest_line(context, weights);
     if (call)
         finding_point_at(finding, context, call);

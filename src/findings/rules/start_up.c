@@ -45,7 +45,7 @@ static void choose_rows(struct timeline *timeline) {
     size_t count = context->profile->functions.count;
     SCOPED_FREE double *weights = NEW_ARRAY(double, count);
     vector_for_each (leaf, &context->leaves)
-        weights[activity_of(context, *leaf)] += context->selection->profile_node_self[*leaf].weight;
+        weights[activity_of(context, *leaf)] += stack_self(context->selection, *leaf).weight;
     timeline->row_of_function = NEW_ARRAY(uint32_t, count);
     timeline->row_count = 1;
     for (function_id id = 0; id < count && timeline->row_count < MOST_FUNCTIONS; id++)

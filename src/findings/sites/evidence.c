@@ -234,7 +234,7 @@ static enum recursion find_recursion(struct rule_context *context, const struct 
                                    : loops_around(context, frame) > 0;
             first_call = first_call ?: frame;
         }
-        double weight = context->selection->profile_node_self[stack.leaf].weight;
+        double weight = stack_self(context->selection, stack.leaf).weight;
         all += weight;
         recursive += count > 1 ? weight : 0;
     }

@@ -85,7 +85,7 @@ uint32_t site_loop_qualities(struct rule_context *context, const struct site *si
             at.loop && at.loop->is_innermost ? loop_qualities(context->profile, at) : 0;
         for (int i = 0; i < LOOP_QUALITY_COUNT; i++)
             weights[i] +=
-                qualities >> i & 1 ? context->selection->profile_node_self[stack->leaf].weight : 0;
+                qualities >> i & 1 ? stack_self(context->selection, stack->leaf).weight : 0;
     }
     uint32_t qualities = 0;
     for (int i = 0; i < LOOP_QUALITY_COUNT; i++)

@@ -18,7 +18,7 @@ static bool runs_bytecode(const struct rule_context *context, const struct site 
         node_id node = stack->leaf;
         while (profile_node_frame(context->profile, node)->inline_depth)
             node = node_parent(context, node);
-        double weight = context->selection->profile_node_self[stack->leaf].weight;
+        double weight = stack_self(context->selection, stack->leaf).weight;
         all += weight;
         in_bytecode += context->stacks[node].python == stack->own &&
                                (node == stack->own ||
@@ -35,7 +35,7 @@ static bool has_busy_loop(const struct rule_context *context, const struct site 
     double all = 0, squares = 0;
     vector_for_each (stack, &site->stacks) {
         function_id function = node_function_id(context, stack->leaf);
-        double weight = context->selection->profile_node_self[stack->leaf].weight;
+        double weight = stack_self(context->selection, stack->leaf).weight;
         all += weight;
         if (!(context->traits[function] & (TRAIT_PYTHON | TRAIT_INTERPRETER)))
             weights[function] += weight;

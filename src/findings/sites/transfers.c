@@ -28,7 +28,7 @@ struct transfer_row transfers_of_finding(const struct rule_context *context,
     double weight = 0;
     for (node_id node = 1; node < selection->profile_node_count; node++) {
         keeps[node] = is_of_finding(context, finding, node);
-        weight += keeps[node] ? selection->profile_node_self[node].weight : 0;
+        weight += keeps[node] ? stack_self(selection, node).weight : 0;
     }
     struct transfer_row chief = transfers_chief(selection, keeps);
     return chief.amount.weight >= LEAST_DESCRIBED_FRACTION * weight ? chief

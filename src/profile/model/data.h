@@ -40,7 +40,7 @@ struct tally {
 
 struct profile_data {
     VECTOR(struct track_data) tracks;
-    VECTOR(struct amount) node_sums[MAX_METRICS]; // by node; shorter where the last have none
+    struct amount_map node_sums[MAX_METRICS];
     VECTOR(struct span) spans;
     struct block_store store;
     struct tally tally;
@@ -52,6 +52,8 @@ struct profile_data {
 };
 
 void profile_data_destroy(struct profile_data *data);
+// It is made again if a node is added.
+void profile_drop_node_index(struct profile *profile);
 
 // Each keeps one thing and touches no other level.
 void data_keep_sum(struct profile_data *data, const struct track_sum *sum);

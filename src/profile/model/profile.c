@@ -245,6 +245,11 @@ frame_id profile_intern_frame(struct profile *profile, struct frame frame) {
 
 // A new stack adds a run of nodes, each the child of the one before. Those are found by looking at
 // the parent's neighbour, so only the first of each run needs the index and its cache miss.
+void profile_drop_node_index(struct profile *profile) {
+    id_map_deinit(&profile->indexes->nodes);
+    profile->indexes->indexed_node_count = 1;
+}
+
 node_id profile_intern_node(struct profile *profile, node_id parent, frame_id frame) {
     const struct node *nodes = profile->nodes.items;
     node_id id = parent + 1, count = profile->nodes.count;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/string_pool.h"
+#include "profile/model/amounts.h"
 #include "profile/model/expressions.h"
 #include "profile/model/metrics.h"
 
@@ -147,13 +148,6 @@ struct track {
     int64_t start_ns;
     int64_t end_ns;
     int64_t cpu_ns; // the kernel's own count, over the time that it was sampled
-};
-
-// A sum of weighted samples. The effective count is weight² / weight_squares.
-struct amount {
-    double weight;
-    double weight_squares;
-    uint64_t samples;
 };
 
 // A named region inside `parent`. Identified by parent and name.

@@ -41,12 +41,6 @@ struct track_sum {
     struct amount amount;
 };
 
-static inline void amount_add(struct amount *amount, struct amount more) {
-    amount->weight += more.weight;
-    amount->weight_squares += more.weight_squares;
-    amount->samples += more.samples;
-}
-
 static inline struct amount sample_amount(const struct sample *sample) {
     double weight = (double)sample->weight;
     if (sample->is_remainder)
@@ -80,8 +74,8 @@ int64_t profile_end_ns(const struct profile *profile);
 // Adds each node's own amount of `metric` (all its parts) to amounts[node].
 MUST_CHECK struct error *profile_read_node_sums(struct profile *profile, metric_id metric,
                                                 struct amount *amounts);
-// One node's own amount of a metric that has no parts.
-struct amount profile_node_sum(const struct profile *profile, metric_id metric, node_id node);
+// The same for a metric that has no parts, without a copy.
+const struct amount_map *profile_node_sums(const struct profile *profile, metric_id metric);
 
 // Visits one track's sums, of every stored metric, each (node, metric, state) once.
 typedef void track_sum_visitor(const struct track_sum *sum, void *context);

@@ -9,7 +9,7 @@ void profile_data_destroy(struct profile_data *data) {
     }
     vector_deinit(&data->tracks);
     for (metric_id metric = 0; metric < MAX_METRICS; metric++)
-        vector_deinit(&data->node_sums[metric]);
+        amount_map_deinit(&data->node_sums[metric]);
     vector_deinit(&data->spans);
     vector_deinit(&data->tally.entries);
     vector_deinit(&data->tally.first_plus_one);
@@ -126,9 +126,7 @@ static void tally_drain(struct profile_data *data, track_id track) {
             const struct tally_entry *entry = &tally->entries.items[next - 1];
             data_keep_sum(data, &(struct track_sum){track, *node, entry->metric, entry->state,
                                                     entry->amount});
-            if (data->node_sums[entry->metric].count <= *node)
-                vector_resize(&data->node_sums[entry->metric], tally->first_plus_one.count);
-            amount_add(&data->node_sums[entry->metric].items[*node], entry->amount);
+            amount_map_add(&data->node_sums[entry->metric], *node, entry->amount);
             next = entry->next_plus_one;
         }
         tally->first_plus_one.items[*node] = 0;
@@ -159,6 +157,7 @@ void profile_finish_track(struct profile *profile, track_id track) {
 
 void profile_finish(struct profile *profile) {
     struct profile_data *data = profile->data;
+    profile_drop_node_index(profile);
     for (track_id track = 0; track < profile->tracks.count; track++)
         profile_finish_track(profile, track);
     vector_deinit(&data->tally.entries);

@@ -30,16 +30,15 @@ struct error *profile_read_node_sums(struct profile *profile, metric_id metric,
     for (metric_id part = 0; part < profile->metrics.count; part++) {
         if (!(profile->metrics.items[metric].parts >> part & 1))
             continue;
-        const __auto_type sums = &profile->data->node_sums[part];
-        for (size_t node = 0; node < sums->count; node++)
-            amount_add(&amounts[node], sums->items[node]);
+        const struct amount_map *sums = &profile->data->node_sums[part];
+        for (node_id node = 0; node < sums->index_plus_one.count; node++)
+            amount_add(&amounts[node], amount_map_get(sums, node));
     }
     return NULL;
 }
 
-struct amount profile_node_sum(const struct profile *profile, metric_id metric, node_id node) {
-    const __auto_type sums = &profile->data->node_sums[metric];
-    return node < sums->count ? sums->items[node] : (struct amount){0};
+const struct amount_map *profile_node_sums(const struct profile *profile, metric_id metric) {
+    return &profile->data->node_sums[metric];
 }
 
 size_t series_block_count(const struct series *series) {

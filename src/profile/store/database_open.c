@@ -123,11 +123,8 @@ static void adopt_measurements(struct profile *profile, const struct measurement
     data->has_untimed_sums = run->has_untimed_sums;
     data->has_events = run->has_events;
     data->spans_are_unread = true;
-    vector_for_each (sum, &rows->node_sums) {
-        if (!data->node_sums[sum->metric].count)
-            vector_resize(&data->node_sums[sum->metric], profile->nodes.count);
-        data->node_sums[sum->metric].items[sum->node] = sum->amount;
-    }
+    vector_for_each (sum, &rows->node_sums)
+        *amount_map_at(&data->node_sums[sum->metric], sum->node) = sum->amount;
     vector_reserve(&data->tracks, rows->track_blocks.count);
     vector_for_each (blocks, &rows->track_blocks)
         vector_push(&data->tracks, (struct track_data){.sums = stored_series(blocks->sums),

@@ -70,9 +70,9 @@ static void collect_measurements(const struct profile *profile, struct measureme
                                              .has_untimed_sums = data->has_untimed_sums,
                                              .has_events = data->has_events});
     for (metric_id metric = 0; metric < profile->metrics.count; metric++) {
-        for (node_id node = 0; node < data->node_sums[metric].count; node++) {
-            struct amount amount = data->node_sums[metric].items[node];
-            if (amount.weight != 0 || amount.samples)
+        for (node_id node = 0; node < data->node_sums[metric].index_plus_one.count; node++) {
+            struct amount amount = amount_map_get(&data->node_sums[metric], node);
+            if (!amount_is_empty(amount))
                 vector_push(&rows->node_sums, (struct node_sum_row){metric, node, amount});
         }
     }

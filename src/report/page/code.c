@@ -71,7 +71,7 @@ static void measure_files(struct page *page, struct file_use *uses) {
             uint32_t number;
             if (!id_map_get(&page->files.numbers, view_frame(selection, id)->file, &number))
                 continue;
-            double share = fabs(selection->nodes.items[id].total.weight / selection->total.weight);
+            double share = fabs(view_total(selection, id).weight / selection->total.weight);
             uses[number].share = fmax(uses[number].share, share);
             uses[number].is_own |= view_layer(selection, id) == LAYER_USER;
         }

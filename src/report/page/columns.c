@@ -67,8 +67,8 @@ static void append_sums(const struct digest *digest, struct text *bytes) {
         SCOPED_FREE struct node_sum *by_node = NEW_ARRAY(struct node_sum, digest->nodes.count);
         for (view_id id = 0; id < selection->nodes.count; id++) {
             struct node_sum *sum = &by_node[digest->parts[i].node_of_view[id]];
-            amount_add(&sum->amount, selection->nodes.items[id].self);
-            sum->waiting += selection->nodes.items[id].self_waiting;
+            amount_add(&sum->amount, view_self(selection, id));
+            sum->waiting += view_self_waiting(selection, id);
         }
         for (uint32_t node = 0; node < digest->nodes.count; node++)
             if (!amount_is_empty(by_node[node].amount))
