@@ -1,8 +1,7 @@
 """Other profilers' files.
 
 `auger top` on generated files of 100 MB that hold 20,000 distinct stacks, with its peak memory
-beside that for 25 MB of the same. A trace keeps every call, so its memory grows. Then three files
-beside the tools that people read them with.
+beside that for 25 MB of the same. Then three files beside the tools that people read them with.
 """
 from functools import partial
 from pathlib import Path
@@ -48,10 +47,11 @@ def measure() -> Iterator[Row]:
         yield alone(name, "MB/s", speeds, at_least=150)
         yield compared("its memory", "MB", [peak_megabytes(AUGER, "top", large)],
                        f"{SMALL_MEGABYTES} MB", [peak_megabytes(AUGER, "top", small)])
-    many = generated("many-stacks", partial(write_distinct, 200_000, 20_000))
+    many = generated("most-stacks", partial(write_distinct, 500_000, 20_000))
     pprof = exported("pprof", many)
     pstats = exported("pstats", generated("few-stacks", partial(write_distinct, 20_000, 5_000)))
-    yield beside_peer("200,000 distinct folded stacks", ["top", many], "mawk", [AWK_SUMS, many], 3)
+    yield beside_peer("500,000 distinct folded stacks", ["top", many], "mawk", [AWK_SUMS, many], 3)
+    yield alone("its memory", "MB", [peak_megabytes(AUGER, "top", many)], at_most=100)
     yield beside_peer("the same as pprof", ["top", pprof], "go",
                       ["tool", "pprof", "-top", pprof], 5)
     yield beside_peer("pstats of 5,000 functions to a graph", ["graph", pstats, "-o", "graph.dot"],

@@ -156,6 +156,7 @@ static struct error *read_source(struct source *source, const struct format *for
         return error_create("%s: " STACK_TOO_DEEP ": check that the file is unchanged",
                             source->name);
     import_note_cut(profile, source);
+    profile_drop_node_index(profile);
     profile_finish(profile);
     *result = TAKE(profile);
     return NULL;

@@ -1,7 +1,9 @@
 """Other profilers' files: as their tools write them, as people paste them, and broken."""
+import collections
 import gzip
 import json
 import marshal
+import random
 import shutil
 import textwrap
 
@@ -375,3 +377,22 @@ def test_perf_data_is_read_through_perf(tmp_path, nested):
     assert row_of(top(data), "inner")["self_pct"] > 80
     assert figures(saved(tmp_path, gzip.compress(data.read_bytes()))) == figures(data)
     assert "install perf" in refusal("top", data, env={"PATH": "/nowhere"})
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+def test_a_trace_too_long_for_memory_in_any_order(tmp_path, has_room):
+    """Enough calls for several sorted runs, and for the temporary file where there can be one."""
+    draw, events, self_us = random.Random(1), [], collections.Counter()
+    for step in range(120_000):
+        outer, inner = f"outer_{draw.randrange(9)}", f"inner_{draw.randrange(9)}"
+        start, length, tid = 10**6 * step + draw.randrange(1000), draw.randrange(2, 10**5), step % 3
+        events += [{"ph": "X", "name": name, "ts": start, "dur": duration, "pid": 1, "tid": tid}
+                   for name, duration in [(outer, 2 * length + 1), (inner, length)]]
+        self_us.update({outer: length + 1, inner: length})
+    draw.shuffle(events)
+    (tmp_path / "trace.json").write_text(json.dumps(events))
+    env = {"TMPDIR": str(tmp_path if has_room else tmp_path / "missing")}
+    for filters in [], ["--time", "0:1000000"]:  # the second reads the calls back
+        rows = ask("top", tmp_path / "trace.json", "--limit", 0, *filters, env=env)["rows"]
+        assert {row["function"]: round(row["self"] * 1e6) for row in rows} == self_us
+        assert sum(row["calls"] for row in rows) == len(events)

@@ -253,8 +253,10 @@ static void test_time_cuts_spans(UNUSED void **state) {
     SCOPED_PROFILE *profile = new_profile();
     struct span outer = {0, 100, .node = intern_stack(profile, "A"), .parent = NO_SPAN};
     struct span inner = {20, 30, .node = intern_stack(profile, "A B")};
-    inner.parent = profile_add_span(profile, &outer, 70);
-    profile_add_span(profile, &inner, 30);
+    inner.parent = profile_add_span(profile, &outer);
+    profile_add_span_self(profile, &outer, 70);
+    profile_add_span(profile, &inner);
+    profile_add_span_self(profile, &inner, 30);
     struct filters filters = {.time_ns = {true, 40, 90}};
     SCOPED_SELECTION *selection = select_from(profile, &filters);
     assert_near(row_named(selection, "A").self.weight, 40, 0);

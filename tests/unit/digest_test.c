@@ -31,10 +31,11 @@ static struct profile *make_profile(uint64_t seed) {
         }
         track_id track = random_below(&seed, TRACK_COUNT);
         int64_t weight = 1 + random_below(&seed, 1000);
-        if (track % 2)
-            profile_add_span(profile, &(struct span){i * 1000, weight, 0, track, node, NO_SPAN},
-                             weight);
-        else
+        if (track % 2) {
+            struct span span = {i * 1000, weight, 0, track, node, NO_SPAN};
+            profile_add_span(profile, &span);
+            profile_add_span_self(profile, &span, weight);
+        } else
             profile_add_sample(profile, &(struct sample){i * 1000, weight, NO_EVENT, track, node});
     }
     profile_finish(profile);

@@ -111,8 +111,10 @@ struct profile *random_profile(uint64_t seed, size_t size) {
         if (i % 16 == 0)
             profile_add_sum(profile, &(struct track_sum){sample.track, sample.node, 0, 0, {.25}});
         struct span span = {sample.time_ns, 50, (int64_t)i, sample.track, sample.node, last_span};
-        if (i % 16 == 1)
-            last_span = profile_add_span(profile, &span, 20);
+        if (i % 16 == 1) {
+            last_span = profile_add_span(profile, &span);
+            profile_add_span_self(profile, &span, 20);
+        }
     }
     profile_finish(profile);
     return profile;

@@ -68,7 +68,7 @@ static view_id place(struct estimate *estimate, view_id parent, function_id id, 
     struct selection *selection = estimate->selection;
     frame_id frame = profile_intern_frame(selection->profile, (struct frame){.function = id});
     view_id node = selection_add_node(selection, parent, frame);
-    amount_map_at(&selection->self, node)->weight = weight;
+    amount_map_at(&selection->folded_self, node)->weight = weight;
     struct estimated_function *function = &estimate->functions[id];
     if (!function->heaviest_node || weight > function->heaviest_node_weight) {
         function->heaviest_node = node;
@@ -90,7 +90,7 @@ static void divide(struct estimate *estimate, view_id node) {
         if (functions[estimate->edges.items[i].callee].on_path_of != node)
             whole += estimate->edges.items[i].cost;
     double fraction = whole > 0 ? view_self(selection, node).weight / whole : 0;
-    amount_map_at(&selection->self, node)->weight = fmax(function->self, 0) * fraction;
+    amount_map_at(&selection->folded_self, node)->weight = fmax(function->self, 0) * fraction;
     function->placed_self += view_self(selection, node).weight;
     for (uint32_t i = function->first_edge; i < end && depth < DEEPEST; i++) {
         const struct edge *edge = &estimate->edges.items[i];
@@ -119,14 +119,15 @@ static void scale_to_file(struct estimate *estimate) {
         const struct estimated_function *function =
             &estimate->functions[view_function_id(selection, node)];
         if (function->placed_self > 0)
-            amount_map_at(&selection->self, node)->weight *= function->self / function->placed_self;
+            amount_map_at(&selection->folded_self, node)->weight *=
+                function->self / function->placed_self;
     }
     for (function_id id = 1; id < selection->profile->functions.count; id++) {
         const struct estimated_function *function = &estimate->functions[id];
         if (function->placed_self > 0 || function->self == 0)
             continue;
         place_leftover(estimate, id);
-        amount_map_at(&selection->self, function->heaviest_node)->weight = function->self;
+        amount_map_at(&selection->folded_self, function->heaviest_node)->weight = function->self;
     }
 }
 
@@ -145,7 +146,7 @@ static void read_costs(struct estimate *estimate) {
     }
     double stated = estimate->functions[0].total;
     selection->unfiltered_total = stated > listed ? stated : listed != 0 ? listed : largest;
-    amount_map_at(&selection->self, VIEW_ROOT)->weight =
+    amount_map_at(&selection->folded_self, VIEW_ROOT)->weight =
         selection->unfiltered_total - listed + estimate->functions[0].self;
 }
 

@@ -169,7 +169,8 @@ static void copy_span(const struct span *span, uint32_t index, int64_t self_ns, 
     copied.metric = copy->metrics[span->metric];
     copied.parent = span->parent == NO_SPAN ? NO_SPAN : copy->spans[span->parent];
     if (copied.node != NOT_COPIED)
-        copy->spans[index] = profile_add_span(copy->to, &copied, self_ns);
+        copy->spans[index] = profile_add_span(copy->to, &copied);
+    profile_add_span_self(copy->to, &copied, self_ns);
 }
 
 static void copy_estimate(struct extraction *copy) {

@@ -81,6 +81,10 @@ static void fold_stacks(struct selection *selection, frame_id interpreter,
                               .tree = selection};
     if (folding.keeps_all_frames)
         vector_reserve(&selection->nodes, count);
+    bool is_whole_tree =
+        folding.keeps_all_frames && !folding.has_equal_stacks && !memchr(is_used, false, count);
+    if (is_whole_tree)
+        selection->self = selection->stack_sums;
     SCOPED(fold_positions_deinit) struct fold_positions positions = {selection->view_of_node};
     SCOPED_FREE bool *is_in_machinery = NEW_ARRAY(bool, count);
     for (node_id id = 0; id < count; id++) {
@@ -97,7 +101,8 @@ static void fold_stacks(struct selection *selection, frame_id interpreter,
         struct amount self = stack_self(selection, id);
         view_id node = amount_is_empty(self) ? at.node : folding_settle(&folding, at);
         selection->view_of_node[id] = node;
-        amount_map_add(&selection->self, node, self);
+        if (!is_whole_tree)
+            amount_map_add(&selection->folded_self, node, self);
         amount_map_add(&selection->self_waiting, node, amount_map_get(waiting, id));
     }
     selection->hides_frames |= folding.hid_frames;
@@ -168,6 +173,7 @@ struct error *selection_create(struct profile *profile, const struct filters *fi
                                .filters = filters ? filters : &no_filters,
                                .is_estimated = !profile->has_stacks,
                                .profile_node_count = count,
+                               .self = &made->folded_self,
                                .totals = NEW(__typeof__(*made->totals)),
                                .stack_sums = &made->filtered_stack_sums,
                                .view_of_node = NEW_ARRAY(view_id, count),
@@ -196,7 +202,7 @@ void selection_destroy(struct selection *selection) {
     if (!selection)
         return;
     vector_deinit(&selection->nodes);
-    amount_map_deinit(&selection->self);
+    amount_map_deinit(&selection->folded_self);
     amount_map_deinit(&selection->self_waiting);
     vector_deinit(selection->totals);
     free(selection->totals);

@@ -31,7 +31,8 @@ struct selection {
 
     VECTOR(struct view_node) nodes;
     // By view_id. Read them through view_self(), view_self_waiting() and view_total().
-    struct amount_map self, self_waiting;
+    const struct amount_map *self; // the next, or stack_sums where the view is the profile's tree
+    struct amount_map folded_self, self_waiting;
     VECTOR(struct amount) *totals; // added up when first asked for, since flat tables need none
     // The profile has no stacks, so the view is a guess from its edges. Each function's self is
     // right, but nothing else is: label what you draw from it. Tables use the file's own numbers.
@@ -112,7 +113,7 @@ static inline enum layer view_layer(const struct selection *selection, view_id n
 }
 
 static inline struct amount view_self(const struct selection *selection, view_id node) {
-    return amount_map_get(&selection->self, node);
+    return amount_map_get(selection->self, node);
 }
 
 // Of the self's weight, what was spent in any state but running.

@@ -13,7 +13,8 @@ struct nsys_reader {
     struct id_map strings, kernel_frames;
     struct track_finder tracks;
     struct id_map devices, streams;
-    timed_call_list calls;
+    struct call_sorter calls;
+    int64_t first_call_ns;
     device_task_list tasks;
     int64_t session_start_ns;
     size_t unusable_rows;
@@ -25,7 +26,7 @@ static void nsys_reader_deinit(struct nsys_reader *reader) {
     track_finder_deinit(&reader->tracks);
     id_map_deinit(&reader->devices);
     id_map_deinit(&reader->streams);
-    vector_deinit(&reader->calls);
+    call_sorter_deinit(&reader->calls);
     vector_deinit(&reader->tasks);
 }
 
@@ -76,7 +77,9 @@ static void add_call(struct nsys_reader *reader, sqlite3_stmt *row, struct slice
     call.track = import_track(reader->profile, &reader->tracks, pid_of(row),
                               sqlite3_column_int64(row, 2) & ((1 << ID_BITS) - 1));
     call.frame = import_frame(reader->profile, (struct function_text){.name = name}, 0);
-    vector_push(&reader->calls, call);
+    reader->first_call_ns =
+        reader->calls.count ? MIN(reader->first_call_ns, call.start_ns) : call.start_ns;
+    call_sorter_add(&reader->calls, call);
 }
 
 // Without its version: cudaLaunchKernel_v7000.
@@ -186,14 +189,12 @@ static struct error *read_nsys(struct source *source, struct profile *profile) {
         return error_create("%s holds no CUDA task or call, and no NVTX range: profile again with "
                             "`nsys profile --trace=cuda,nvtx`",
                             source->name);
-    int64_t origin_ns = INT64_MAX;
-    vector_for_each (call, &reader.calls)
-        origin_ns = MIN(origin_ns, call->start_ns);
+    int64_t origin_ns = reader.calls.count ? reader.first_call_ns : INT64_MAX;
     vector_for_each (task, &reader.tasks)
         origin_ns = MIN(origin_ns, task->start_ns);
     if (reader.calls.count)
-        import_timed_calls(profile, &reader.calls,
-                           profile_intern_metric(profile, METRIC_HOST, false), origin_ns);
+        TRY(import_timed_calls(profile, &reader.calls,
+                               profile_intern_metric(profile, METRIC_HOST, false), origin_ns));
     if (reader.tasks.count)
         profile_add_device_tasks(profile, &reader.tasks, import_device_metric(profile), origin_ns);
     profile->start_realtime_ns = real_time_or_zero(MAX(reader.session_start_ns, 0) + origin_ns);

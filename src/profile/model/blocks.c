@@ -6,7 +6,12 @@
 #include <fcntl.h>
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 1 };
+enum { COMPRESSION_LEVEL = 1, IMPORT_BUDGET_BYTES = 2 << 20 };
+
+void block_store_spill_to_tmpdir(struct block_store *store) {
+    store->spill_folder = string_copy(getenv("TMPDIR") ?: "/tmp");
+    store->budget_bytes = IMPORT_BUDGET_BYTES;
+}
 
 void block_store_deinit(struct block_store *store) {
     ZSTD_freeCCtx(store->compressor);

@@ -34,6 +34,8 @@ struct block_store {
     uint64_t spill_bytes;
 };
 
+// For an import, which keeps a few megabytes in memory and the rest in $TMPDIR.
+void block_store_spill_to_tmpdir(struct block_store *store);
 void block_store_deinit(struct block_store *store);
 void series_deinit(struct block_store *store, struct series *series);
 

@@ -42,6 +42,9 @@ struct profile_data {
     VECTOR(struct track_data) tracks;
     struct amount_map node_sums[MAX_METRICS];
     VECTOR(struct span) spans;
+    // Those before `spans`, until someone reads them: a table of a long trace needs none.
+    struct series packed_spans;
+    size_t packed_span_count;
     struct block_store store;
     struct tally tally;
     struct data_source *source; // or NULL
@@ -52,8 +55,6 @@ struct profile_data {
 };
 
 void profile_data_destroy(struct profile_data *data);
-// It is made again if a node is added.
-void profile_drop_node_index(struct profile *profile);
 
 // Each keeps one thing and touches no other level.
 void data_keep_sum(struct profile_data *data, const struct track_sum *sum);

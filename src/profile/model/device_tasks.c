@@ -38,6 +38,7 @@ void profile_add_device_tasks(struct profile *profile, const device_task_list *t
                             .node = add_launch(profile, node, task->kernel, metric),
                             .parent = NO_SPAN,
                             .metric = metric};
-        profile_add_span(profile, &span, span.duration_ns);
+        profile_add_span(profile, &span);
+        profile_add_span_self(profile, &span, span.duration_ns);
     }
 }

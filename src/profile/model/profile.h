@@ -315,6 +315,8 @@ expression_id profile_intern_expression(struct profile *profile, struct expressi
 transfer_id profile_intern_transfer(struct profile *profile, struct transfer transfer);
 frame_id profile_intern_frame(struct profile *profile, struct frame frame);
 node_id profile_intern_node(struct profile *profile, node_id parent, frame_id frame);
+// To save memory. It is made again if a node is added.
+void profile_drop_node_index(struct profile *profile);
 region_id profile_intern_region(struct profile *profile, struct region region);
 // The frame of a MARKER_ name.
 frame_id profile_intern_marker(struct profile *profile, const char *marker);

@@ -56,8 +56,10 @@ static inline struct amount sample_amount(const struct sample *sample) {
 void profile_add_sample(struct profile *profile, const struct sample *sample);
 // For data without times. It adds to the sums alone.
 void profile_add_sum(struct profile *profile, const struct track_sum *sum);
-// Keeps the span, adds `self_ns` to its node's sums, and returns its index.
-uint32_t profile_add_span(struct profile *profile, const struct span *span, int64_t self_ns);
+// Keeps the span, and returns its index. Every span needs the second call too, which adds `self_ns`
+// to its node's sums.
+uint32_t profile_add_span(struct profile *profile, const struct span *span);
+void profile_add_span_self(struct profile *profile, const struct span *span, int64_t self_ns);
 // Optional: says that a track gets nothing more, which frees its buffers.
 void profile_finish_track(struct profile *profile, track_id track);
 // Optional: past `budget_bytes`, compressed blocks go to a temporary file in `folder`.

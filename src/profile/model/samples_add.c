@@ -1,6 +1,9 @@
 // Adding measurements. An addition only appends a few bytes to its track. The sums are made when
 // the track is finished, one track at a time, so no table ever holds every pair of track and node.
 #include "profile/model/data.h"
+#include "profile/model/packed_items.h"
+
+enum { SPANS_BEFORE_PACKING = 64 * ITEMS_PER_BLOCK };
 
 void profile_data_destroy(struct profile_data *data) {
     vector_for_each (track, &data->tracks) {
@@ -11,6 +14,7 @@ void profile_data_destroy(struct profile_data *data) {
     for (metric_id metric = 0; metric < MAX_METRICS; metric++)
         amount_map_deinit(&data->node_sums[metric]);
     vector_deinit(&data->spans);
+    series_deinit(&data->store, &data->packed_spans);
     vector_deinit(&data->tally.entries);
     vector_deinit(&data->tally.first_plus_one);
     vector_deinit(&data->tally.nodes);
@@ -69,12 +73,24 @@ void data_keep_span(struct profile_data *data, const struct span *span) {
     vector_push(&data->spans, *span);
 }
 
-uint32_t profile_add_span(struct profile *profile, const struct span *span, int64_t self_ns) {
+uint32_t profile_add_span(struct profile *profile, const struct span *span) {
+    struct profile_data *data = profile->data;
+    if (data->spans.count == SPANS_BEFORE_PACKING) {
+        if (!data->store.budget_bytes)
+            block_store_spill_to_tmpdir(&data->store);
+        series_pack_items(&data->store, &data->packed_spans, data->spans.items, data->spans.count,
+                          sizeof *span);
+        data->packed_span_count += data->spans.count;
+        data->spans.count = 0;
+    }
+    data_keep_span(data, span);
+    return data->packed_span_count + data->spans.count - 1;
+}
+
+void profile_add_span_self(struct profile *profile, const struct span *span, int64_t self_ns) {
     struct track_sum sum = {.track = span->track, .node = span->node, .metric = span->metric};
     sum.amount = sample_amount(&(struct sample){.weight = self_ns});
     data_keep_sum(profile->data, &sum);
-    data_keep_span(profile->data, span);
-    return profile->data->spans.count - 1;
 }
 
 static inline void tally_add(struct tally *tally, node_id node, metric_id metric, uint8_t state,
@@ -157,7 +173,6 @@ void profile_finish_track(struct profile *profile, track_id track) {
 
 void profile_finish(struct profile *profile) {
     struct profile_data *data = profile->data;
-    profile_drop_node_index(profile);
     for (track_id track = 0; track < profile->tracks.count; track++)
         profile_finish_track(profile, track);
     vector_deinit(&data->tally.entries);

@@ -1,5 +1,6 @@
 // Reading measurements. Blocks may come from a file, so every id in them is checked.
 #include "profile/model/data.h"
+#include "profile/model/packed_items.h"
 
 struct error *error_damaged(const char *name, const char *what) {
     return error_create("%s is damaged (%s): copy it again, or make it again with `auger import`",
@@ -121,6 +122,22 @@ struct error *profile_visit_samples(struct profile *profile, track_id track, sam
     return visit_series(&how, &profile->data->tracks.items[track].samples, decode_samples);
 }
 
+static struct error *unpack_spans(struct profile_data *data) {
+    size_t latest_count = data->spans.count, done = 0;
+    vector_reserve(&data->spans, data->packed_span_count + latest_count);
+    struct span *spans = data->spans.items;
+    memcpy(spans + data->packed_span_count, spans, latest_count * sizeof *spans);
+    vector_for_each (block, &data->packed_spans.blocks) {
+        size_t count;
+        TRY(series_unpack_items(&data->store, block, sizeof *spans, spans + done, &count));
+        done += count;
+    }
+    data->spans.count += done;
+    data->packed_span_count = 0;
+    series_deinit(&data->store, &data->packed_spans);
+    return NULL;
+}
+
 struct error *profile_read_spans(struct profile *profile, const struct span **spans,
                                  size_t *count) {
     struct profile_data *data = profile->data;
@@ -129,6 +146,8 @@ struct error *profile_read_spans(struct profile *profile, const struct span **sp
         TRY(data->source->read_spans(data->source, profile));
         data->spans_are_unread = false;
     }
+    if (data->packed_span_count)
+        TRY(unpack_spans(data));
     *spans = data->spans.items;
     *count = data->spans.count;
     return NULL;

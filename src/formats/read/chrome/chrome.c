@@ -11,7 +11,7 @@
 #define NOT_ENDED INT64_MIN
 
 struct chrome_thread {
-    VECTOR(uint32_t) begun; // indexes of calls
+    timed_call_list begun;
     int64_t last_ns;
     int64_t last_whole_end_ns;
 };
@@ -29,9 +29,9 @@ struct trace_reader {
     struct text key;
     VECTOR(struct chrome_thread) threads; // by track
     VECTOR(struct sampled_thread) sampled;
-    timed_call_list calls;
+    struct call_sorter calls;
+    size_t call_count; // with those that have only begun
     device_task_list tasks;
-    bool has_outer_calls_first; // rather than each call when it ends
     int64_t origin_ns;
 };
 
@@ -46,7 +46,7 @@ static void trace_reader_deinit(struct trace_reader *reader) {
     vector_for_each (sampled, &reader->sampled)
         v8_profile_deinit(&sampled->v8);
     vector_deinit(&reader->sampled);
-    vector_deinit(&reader->calls);
+    call_sorter_deinit(&reader->calls);
     vector_deinit(&reader->tasks);
 }
 
@@ -115,16 +115,24 @@ static void add_call(struct trace_reader *reader, const struct json_value *event
     if (gpu == GPU_TASK || gpu == GPU_NO_WORK)
         return;
     // Whole calls get a negative order, which is turned round if they prove to be outer first.
-    int32_t order = (int32_t)((reader->calls.count + 1) & INT32_MAX);
+    int32_t order = (int32_t)(++reader->call_count & INT32_MAX);
     struct timed_call call = {.start_ns = start_ns,
                               .end_ns = end_ns,
                               .correlation = gpu == GPU_LAUNCH ? gpu_correlation(event) : 0,
                               .track = track,
                               .frame = frame_of(reader, event),
-
                               .order = end_ns == NOT_ENDED ? order : -order,
                               .is_counted = !is_from_samples};
-    vector_push(&reader->calls, call);
+    if (end_ns == NOT_ENDED)
+        vector_push(&reader->threads.items[track].begun, call);
+    else
+        call_sorter_add(&reader->calls, call);
+}
+
+static void end_call(struct trace_reader *reader, struct chrome_thread *thread, int64_t time_ns) {
+    struct timed_call call = thread->begun.items[--thread->begun.count];
+    call.end_ns = MAX(time_ns, call.start_ns);
+    call_sorter_add(&reader->calls, call);
 }
 
 static const char *read_call(struct trace_reader *reader, const struct json_value *event,
@@ -137,16 +145,15 @@ static const char *read_call(struct trace_reader *reader, const struct json_valu
     if (phase == 'X') {
         json_as_nanoseconds(json_get(event, "dur") ?: json_get(event, "tdur"), &duration_ns);
         duration_ns = MAX(duration_ns, 0);
-        reader->has_outer_calls_first |=
+        // Then the file has outer calls first, rather than each call when it ends.
+        reader->calls.ignores_sign_of_order |=
             time_ns + duration_ns + NS_PER_US < thread->last_whole_end_ns;
         thread->last_whole_end_ns = time_ns + duration_ns;
         add_call(reader, event, track, time_ns, time_ns + duration_ns);
     } else if (phase == 'B') {
-        vector_push(&thread->begun, reader->calls.count);
         add_call(reader, event, track, time_ns, NOT_ENDED);
     } else if (thread->begun.count) {
-        struct timed_call *call = &reader->calls.items[thread->begun.items[--thread->begun.count]];
-        call->end_ns = MAX(time_ns, call->start_ns);
+        end_call(reader, thread, time_ns);
     }
     thread->last_ns = MAX(thread->last_ns, time_ns + duration_ns);
     return NULL;
@@ -208,15 +215,13 @@ static struct error *read_trace(struct source *source, struct profile *profile) 
     struct trace_reader reader = {profile, .origin_ns = INT64_C(1) << 61};
     SCOPED_JSON document = {0};
     TRY(json_read(source, streams, &reader, &document));
-    vector_for_each (call, &reader.calls) {
-        if (call->end_ns == NOT_ENDED)
-            call->end_ns = MAX(reader.threads.items[call->track].last_ns, call->start_ns);
-        if (reader.has_outer_calls_first)
-            call->order = abs(call->order);
-    }
+    vector_for_each (thread, &reader.threads)
+        while (thread->begun.count)
+            end_call(&reader, thread, thread->last_ns);
     if (reader.calls.count)
-        import_timed_calls(profile, &reader.calls,
-                           profile_intern_metric(profile, METRIC_WALL, false), reader.origin_ns);
+        TRY(import_timed_calls(profile, &reader.calls,
+                               profile_intern_metric(profile, METRIC_WALL, false),
+                               reader.origin_ns));
     gpu_finish(profile, &document.root, &reader.tasks, reader.origin_ns);
     vector_for_each (sampled, &reader.sampled)
         if (sampled->v8.samples.count &&

@@ -231,8 +231,12 @@ struct error *msprof_run_finish(struct msprof_run *run, const char *name) {
     SCOPED_LIST(device_task_list) tasks = {0};
     place_tasks(run, &tasks);
     int64_t origin_ns = earliest_ns(run);
-    if (run->calls.count)
-        import_timed_calls(profile, &run->calls, host_metric(run), origin_ns);
+    SCOPED(call_sorter_deinit) struct call_sorter calls = {0};
+    vector_for_each (call, &run->calls)
+        call_sorter_add(&calls, *call);
+    vector_deinit(&run->calls);
+    if (calls.count)
+        TRY(import_timed_calls(profile, &calls, host_metric(run), origin_ns));
     if (tasks.count)
         profile_add_device_tasks(profile, &tasks, import_device_metric(profile), origin_ns);
     if (!profile->metrics.count)
