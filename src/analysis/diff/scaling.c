@@ -72,7 +72,7 @@ void job_scaling_add(struct job_scaling *scaling, const struct selection *select
     for (view_id id = 1; id < selection->nodes.count; id++) {
         const struct view_node *node = &selection->nodes.items[id];
         owners[id] = owner_of(selection, &profile->frames.items[node->frame], owners[node->parent]);
-        amount_add(&self[2 * owners[id].function + owners[id].is_openmp], node->self);
+        amount_add(&self[2 * owners[id].function + owners[id].is_openmp], view_self(selection, id));
     }
     vector_for_each (function, &scaling->functions)
         function->last = 0;

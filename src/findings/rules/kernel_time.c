@@ -93,7 +93,7 @@ static bool may_be_first_touch(struct rule_context *context, const struct candid
     metric_id growth;
     if (profile_find_metric(context->profile, METRIC_GROWTH, &growth))
         for (node_id node = 0; node < context->selection->profile_node_count; node++)
-            grown_bytes += profile_node_sum(context->profile, growth, node).weight;
+            grown_bytes += amount_map_get(profile_node_sums(context->profile, growth), node).weight;
     return compiled > whole / 2 && grown_bytes > 0 && grown_bytes < MOST_GROWTH_OVER_PEAK * bytes &&
            selection_is_time(context->selection) &&
            selection_value(context->selection, whole) < MOST_FIRST_TOUCH_SECONDS_PER_BYTE * bytes;
