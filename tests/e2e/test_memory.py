@@ -123,6 +123,13 @@ def test_fortran(tmp_path):
     assert peak["fill_grid"] == pytest.approx(64e6, rel=0.03) and "fill_work" not in peak
 
 
+def test_the_line_is_that_which_calls_the_programs_own_wrapper(tmp_path):
+    record_memory(tmp_path / "r", build("memory/wrapped.c", tmp_path / "program", "-O0"))
+    rows = ask("memory", tmp_path / "r")["lines"][:4]
+    for row, words, size in zip(rows, ["density", "pressure", "energy", "malloc(10"], [60, 40, 20, 10]):
+        assert words in row["source"] and row["bytes"] == pytest.approx(size * 1e6, rel=0.15)
+
+
 OBJECTS = """
 def drop():
     return [(i, -i) for i in range(200_000)]

@@ -1,6 +1,6 @@
 #include "analysis/memory/lines.h"
 
-#include "analysis/select/blame.h"
+#include "analysis/memory/requesters.h"
 #include "base/text.h"
 
 static int compare_lines(const void *left, const void *right) {
@@ -23,6 +23,7 @@ struct error *memory_lines_collect(struct selection *selection, memory_lines *li
     const struct profile *profile = selection->profile;
     SCOPED_FREE struct block_lives *lives = NULL;
     TRY(block_lives_measure(selection, &lives));
+    SCOPED_FREE node_id *requesters = memory_requesters(selection);
     SCOPED(id_map_deinit) struct id_map index_of_line = {0};
     SCOPED_FREE double *of_frame = NEW_ARRAY(double, profile->frames.count);
     SCOPED_VECTOR(double) lead_of_pool = {0}; // over static arrays, by line
@@ -30,7 +31,7 @@ struct error *memory_lines_collect(struct selection *selection, memory_lines *li
         struct amount amount = stack_self(selection, leaf);
         if (!(amount.weight > 0))
             continue;
-        node_id blamed = blamed_node(selection, leaf);
+        node_id blamed = requesters[leaf];
         frame_id id = profile->nodes.items[blamed].frame;
         const struct frame *frame = &profile->frames.items[id];
         const char *holder = blamed == leaf ? NULL : holder_of(profile, leaf);

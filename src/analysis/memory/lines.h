@@ -1,4 +1,4 @@
-// A metric of memory, by the line that answers for it: the user's innermost, if there is one.
+// A metric of memory, by the line that answers for it (requesters.h).
 #pragma once
 
 #include "analysis/memory/lives.h"
