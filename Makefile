@@ -84,6 +84,7 @@ lint: build/CMakeCache.txt
 bench: all
 	@scripts/install-packages.sh test browser bench
 	@scripts/install-pythons.sh && scripts/install-peers.sh && scripts/install-libraries.sh
+	@scripts/install-conda.sh bench-python pandas scipy memray scalene
 	@$(PYTHON) -B bench/run.py $(BENCHMARKS)
 
 FUZZ_SECONDS ?= 600

@@ -12,6 +12,7 @@ AUGER = PROJECT / "build/bin/auger"
 PROGRAMS = PROJECT / "bench/programs"
 TEST_PROGRAMS = PROJECT / "tests/programs"
 SYSTEM_PYTHON = "/usr/bin/python3"
+SCIENCE_PYTHON = PROJECT / "build/bench-python/bin/python"  # with the peers that run inside it
 # Generated inputs are kept for the next run; what is measured goes into SCRATCH.
 INPUTS = PROJECT / "build/bench"
 SCRATCH = INPUTS / "scratch"

@@ -6,10 +6,9 @@ since auger sees both.
 """
 import resource
 from functools import partial
-from pathlib import Path
 from typing import Iterator
 
-from harness import AUGER, PROJECT, SCRATCH, alternate, build, megabytes_in, new_path, run
+from harness import AUGER, SCIENCE_PYTHON, SCRATCH, alternate, build, megabytes_in, new_path, run
 from table import Row, alone, compared, skipped
 
 ROUNDS = 5
@@ -34,9 +33,8 @@ def cpu_seconds(tool: list[object], *command: object) -> float:
 
 
 def measure() -> Iterator[Row]:
-    python = str(PROJECT / "build/memory-peers/bin/python")
-    run(PROJECT / "scripts/install-conda.sh", "memory-peers", "numpy", "memray", "scalene")
-    if not Path(python).exists():
+    python = SCIENCE_PYTHON
+    if not python.exists():
         yield skipped("Python's memory", "micromamba")
         return
     # None stands for a new path.

@@ -2,7 +2,7 @@
 import ctypes.util
 from typing import Callable, NamedTuple
 
-from harness import AUGER, Command, find, find_python, new_path
+from harness import AUGER, SCIENCE_PYTHON, Command, find, find_python, new_path
 
 
 class Profiler(NamedTuple):
@@ -13,9 +13,9 @@ class Profiler(NamedTuple):
 
 
 def auger(*options: object) -> Profiler:
-    """A rate of 0 leaves it to auger."""
+    """A rate of 0 leaves it to auger. It prints its summary, as it does for a user."""
     return Profiler(" ".join(map(str, ["auger", *options])), True, lambda command, rate: [
-        AUGER, "record", "-q", "-o", new_path(), *options, *(["-F", rate] if rate else []), "--",
+        AUGER, "record", "-o", new_path(), *options, *(["-F", rate] if rate else []), "--",
         *command])
 
 
@@ -33,6 +33,16 @@ GPERFTOOLS = Profiler("gperftools", bool(ctypes.util.find_library("profiler")),
 PY_SPY = Profiler("py-spy --native", bool(find("py-spy")), lambda command, rate: [
     "sh", "-c", '"$@" || test -s py-spy.txt', "sh", find("py-spy"), "record", "--native", "--rate",
     rate, "--format", "raw", "-o", "py-spy.txt", "--", *command])
+
+# What it takes to see a table, as auger's summary shows one.
+GPERFTOOLS_AND_PPROF = Profiler(
+    "gperftools and its pprof", GPERFTOOLS.is_installed and bool(find("google-pprof")),
+    lambda command, rate: [
+        "sh", "-c", '"$@" && google-pprof --text "$0" gperftools.prof', command[0],
+        *GPERFTOOLS.wrap(command, rate)])
+
+SCALENE = Profiler("Scalene", SCIENCE_PYTHON.exists(), lambda command, _: [
+    command[0], "-m", "scalene", "run", "--cpu-only", "--outfile", "scalene.json", *command[1:]])
 
 CPROFILE = Profiler("cProfile", True, lambda command, _: [
     command[0], "-m", "cProfile", "-o", "cprofile.pstats", *command[1:]])

@@ -1,19 +1,23 @@
 """Whole runs.
 
-The time until the prompt returns. For auger that includes naming the functions and writing the
-database; perf and gperftools leave naming for later. All are asked for 1000 Hz, but py-spy for 100.
-Plain runs of one program differ by several per cent on a virtual machine.
+The time until the prompt returns. For auger that includes naming the functions, writing the database
+and printing the summary; perf, and gperftools without its pprof, leave naming for later. auger has
+its default rate. The others are asked for 1000 Hz, but py-spy for 100 and Scalene for its default.
+"imports" is `import pandas, scipy.stats`. The wait is from the program's end to the prompt, as a
+share of the run. Plain runs of one program differ by several per cent on a virtual machine.
 """
 import os
+import time
 from functools import partial
 from typing import Iterator, NamedTuple
 
-from harness import (PROGRAMS, SYSTEM_PYTHON, TEST_PROGRAMS, Command, alternate, build, find,
+from harness import (PROGRAMS, SCIENCE_PYTHON, TEST_PROGRAMS, Command, alternate, build, find,
                      find_python, run, timer)
-from profilers import CPROFILE, GPERFTOOLS, PERF, PY_SPY, PYTHON_SAMPLER, Profiler, auger
-from table import Row, compared, skipped
+from profilers import (CPROFILE, GPERFTOOLS, GPERFTOOLS_AND_PPROF, PERF, PY_SPY, PYTHON_SAMPLER,
+                       SCALENE, Profiler, auger)
+from table import Row, alone, compared, skipped
 
-ROUNDS = 9
+ROUNDS = 7
 WORKLOADS = TEST_PROGRAMS / "workloads"
 
 
@@ -21,6 +25,7 @@ class Workload(NamedTuple):
     name: str
     command: Command  # its first word is None if what it needs is missing
     peers: list[Profiler]
+    at_most: float | None = None  # times its plain time
 
 
 def imp_command() -> Command:
@@ -36,10 +41,11 @@ def mpi_command() -> Command:
 
 
 def workloads() -> list[Workload]:
-    for_python = [PERF, GPERFTOOLS, PY_SPY, CPROFILE]
+    for_python = [PERF, GPERFTOOLS, GPERFTOOLS_AND_PPROF, PY_SPY]
     return [
-        Workload("IMP", imp_command(), for_python),
-        Workload("pandas", [SYSTEM_PYTHON, WORKLOADS / "agent_model.py", 4], for_python),
+        Workload("IMP", imp_command(), [*for_python, CPROFILE], 1.05),
+        Workload("imports", [find(str(SCIENCE_PYTHON)), PROGRAMS / "imports.py"],
+                 [*for_python, SCALENE], 1.08),
         Workload("Python 3.15", [find_python("3.15"), PROGRAMS / "plain.py"],
                  [PYTHON_SAMPLER, CPROFILE]),
         Workload("C++ threads", [build(TEST_PROGRAMS / "event_loop.cc", compiler="g++")],
@@ -48,14 +54,25 @@ def workloads() -> list[Workload]:
         Workload("Racket", [find("racket"), WORKLOADS / "interp.rkt"], [PERF])]
 
 
+def wait_pct(command: Command) -> float:
+    start = time.time()
+    then_the_time = ["sh", "-c", '"$@" >/dev/null; date +%s.%N', "sh", *command]
+    end = float(run(*auger().wrap(then_the_time, 0)).output)
+    return 100 * (time.time() - end) / (end - start)
+
+
 def measure_workload(workload: Workload) -> Iterator[Row]:
     def seconds_under(profiler: Profiler) -> float:
-        return run(*profiler.wrap(workload.command, 100 if profiler is PY_SPY else 1000)).seconds
+        rate_hz = 0 if profiler.name.startswith("auger") else 100 if profiler is PY_SPY else 1000
+        return run(*profiler.wrap(workload.command, rate_hz)).seconds
 
     peers = [peer for peer in workload.peers if peer.is_installed]
     plain, ours, *others = alternate(ROUNDS, timer(*workload.command),
                                      *(partial(seconds_under, each) for each in [auger(), *peers]))
-    yield compared(workload.name, "s", ours, "no profiler", plain)
+    yield compared(workload.name, "s", ours, "no profiler", plain, at_most=workload.at_most)
+    if workload.at_most:
+        yield alone(f"{workload.name}, the wait", "%",
+                    [wait_pct(workload.command) for _ in range(ROUNDS)], at_most=2)
     for peer, theirs in zip(peers, others):
         yield compared(workload.name, "s", ours, peer.name, theirs)
     yield from (skipped(workload.name, peer.name) for peer in workload.peers if peer not in peers)

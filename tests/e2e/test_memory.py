@@ -399,3 +399,10 @@ def test_a_heap_profile_of_the_real_gperftools(tmp_path):
     lines = ask("memory", last)["lines"]
     assert (lines[0]["bytes"], lines[0]["line"]) == (64e6, 6)
     assert megabytes(last, "allocated")["all"] == pytest.approx(80, rel=0.01)
+
+
+def test_many_small_lines_are_added_up_by_function(tmp_path):
+    fields = "".join(f"    kept.append(b'{i}' * 5_000_000)\n" for i in range(10)) * 3
+    result = record_script(tmp_path, f"def set_up(kept):\n{fields}kept = []\nset_up(kept)\n")
+    found = re.search(r"By function: (\d+) MB in set_up", auger("memory", result).stdout)
+    assert found and int(found[1]) == pytest.approx(150, rel=0.1)

@@ -61,3 +61,21 @@ struct error *memory_lines_collect(struct selection *selection, memory_lines *li
     memory_lines_sort(lines);
     return NULL;
 }
+
+void memory_lines_by_function(const struct profile *profile, const memory_lines *lines,
+                              memory_lines *functions) {
+    SCOPED(id_map_deinit) struct id_map index_of_function = {0};
+    vector_for_each (line, lines) {
+        if (line->is_remainder)
+            continue;
+        function_id function = profile->frames.items[line->frame].function;
+        uint32_t index;
+        if (id_map_get(&index_of_function, function, &index)) {
+            amount_add(&functions->items[index].amount, line->amount);
+        } else {
+            id_map_set(&index_of_function, function, functions->count);
+            vector_push(functions, *line);
+        }
+    }
+    memory_lines_sort(functions);
+}

@@ -19,3 +19,6 @@ typedef VECTOR(struct memory_line) memory_lines;
 MUST_CHECK struct error *memory_lines_collect(struct selection *selection, memory_lines *lines);
 // By their amounts.
 void memory_lines_sort(memory_lines *lines);
+// Adds up the lines of each function, largest first. The rows in brackets are left out.
+void memory_lines_by_function(const struct profile *profile, const memory_lines *lines,
+                              memory_lines *functions);

@@ -252,6 +252,24 @@ static void explain_gaps(struct output *out, const struct memory_story *story) {
                     "cannot see: `auger top --metric growth` shows where it grew.");
 }
 
+static void print_by_function(struct output *out, const struct memory_story *story) {
+    const struct profile *profile = profile_of(story);
+    SCOPED_LIST(memory_lines) functions = {0};
+    memory_lines_by_function(profile, &story->held.lines, &functions);
+    // Unless one of them has several lines, it would repeat the table.
+    if (!functions.count || functions.items[0].amount.weight < 1.5 * functions.items[0].frame_bytes)
+        return;
+    SCOPED_TEXT words = {0};
+    for (size_t i = 0; i < MIN(functions.count, SHORT_LIST_COUNT); i++) {
+        const struct memory_line *function = &functions.items[i];
+        text_printf(&words, "%s%s in ", i ? ", " : "",
+                    words_for_bytes(function->amount.weight).text);
+        text_append_short_name(
+            &words, name_of_function(profile, profile->frames.items[function->frame].function));
+    }
+    output_line(out, STYLE_PLAIN, " By function: %s.", words.bytes);
+}
+
 static void print_held(struct output *out, struct source_text *sources,
                        const struct memory_story *story, size_t limit) {
     const struct selection *held = story->held.selection;
@@ -267,6 +285,8 @@ static void print_held(struct output *out, struct source_text *sources,
     if (100 * left_out >= SMALLEST_PCT * held->total.weight && left_out > 0)
         output_line(out, STYLE_DIM, " The other %s are in smaller rows: --limit 0 shows all.",
                     words_for_bytes(left_out).text);
+    if (3 * left_out >= held->total.weight)
+        print_by_function(out, story);
     explain_gaps(out, story);
 }
 

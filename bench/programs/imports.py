@@ -1,0 +1,2 @@
+import pandas  # noqa: F401
+import scipy.stats  # noqa: F401
