@@ -1,8 +1,8 @@
 """Whole runs.
 
-The time until the prompt returns. For auger that includes naming the functions, writing the database
-and printing the summary; perf, and gperftools without its pprof, leave naming for later. auger has
-its default rate. The others are asked for 1000 Hz, but py-spy for 100 and Scalene for its default.
+The time until the prompt returns. For auger that includes naming the functions, writing the
+database and printing the summary; perf, and gperftools without its pprof, leave naming for later.
+auger and Scalene have their default rates; py-spy is asked for 100 Hz, and the others for 1000.
 "imports" is `import pandas, scipy.stats`. The wait is from the program's end to the prompt, as a
 share of the run. Plain runs of one program differ by several per cent on a virtual machine.
 """
@@ -44,7 +44,7 @@ def workloads() -> list[Workload]:
     for_python = [PERF, GPERFTOOLS, GPERFTOOLS_AND_PPROF, PY_SPY]
     return [
         Workload("IMP", imp_command(), [*for_python, CPROFILE], 1.05),
-        Workload("imports", [find(str(SCIENCE_PYTHON)), PROGRAMS / "imports.py"],
+        Workload("imports", [find(str(SCIENCE_PYTHON)), PROGRAMS / "large_imports.py"],
                  [*for_python, SCALENE], 1.08),
         Workload("Python 3.15", [find_python("3.15"), PROGRAMS / "plain.py"],
                  [PYTHON_SAMPLER, CPROFILE]),

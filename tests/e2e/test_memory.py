@@ -126,7 +126,8 @@ def test_fortran(tmp_path):
 def test_the_line_is_that_which_calls_the_programs_own_wrapper(tmp_path):
     record_memory(tmp_path / "r", build("memory/wrapped.c", tmp_path / "program", "-O0"))
     rows = ask("memory", tmp_path / "r")["lines"][:4]
-    for row, words, size in zip(rows, ["density", "pressure", "energy", "malloc(10"], [60, 40, 20, 10]):
+    sizes = {"density": 60, "pressure": 40, "energy": 20, "malloc(10": 10}
+    for row, (words, size) in zip(rows, sizes.items(), strict=True):
         assert words in row["source"] and row["bytes"] == pytest.approx(size * 1e6, rel=0.15)
 
 
