@@ -138,7 +138,7 @@ static const char *meaning_of(const char *marker) {
         {MARKER_FILES, "libraries' code, and data files"},
         {MARKER_KEPT, "the allocator has not given it back"},
         {MARKER_COPIED, "shared pages that workers wrote to"},
-        {MARKER_UNEXPLAINED, "stacks, allocators' records and the like"},
+        {MARKER_UNEXPLAINED, "gaps between blocks, stacks and the like"},
         {MARKER_UNSAMPLED, "it rose while no sample was taken"}};
     for (size_t i = 0; i < ARRAY_COUNT(meanings); i++)
         if (string_equals(marker, meanings[i][0]))
