@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 * 1024 };
+// Most arenas stay small, such as that for the names found in one binary.
+enum { FIRST_CHUNK_BYTES = 4 * 1024, CHUNK_BYTES = 64 * 1024 };
 
 struct arena_chunk {
     struct arena_chunk *older;
@@ -24,7 +25,7 @@ void arena_deinit(struct arena *arena) {
 void *arena_allocate(struct arena *arena, size_t size) {
     size = align_up(MAX(size, 1), 8);
     if (size > arena->bytes_left) {
-        arena->bytes_left = MAX(size, CHUNK_BYTES);
+        arena->bytes_left = MAX(size, arena->newest ? CHUNK_BYTES : FIRST_CHUNK_BYTES);
         struct arena_chunk *chunk = allocate_array(1, sizeof *chunk + arena->bytes_left);
         chunk->older = arena->newest;
         arena->newest = chunk;

@@ -17,9 +17,8 @@ const char *without_libc_prefixes(const char *name) {
     return name;
 }
 
-static role_set look_up(const struct role_row *table, const char *name, const char *place) {
+static role_set look_up(const struct role_row *table, const char *name, const char *call, const char *place) {
     role_set roles = 0;
-    const char *call = without_libc_prefixes(name);
     for (const struct role_row *row = table; row->roles; row++)
         if ((!row->places || name_matches(place, row->places)) &&
             (!row->names || name_matches(name, row->names)) &&
@@ -29,18 +28,19 @@ static role_set look_up(const struct role_row *table, const char *name, const ch
 }
 
 role_set native_roles(const char *name, const char *module_path) {
-    const char *module = path_base_name(module_path);
+    const char *module = path_base_name(module_path), *call = without_libc_prefixes(name);
     role_set roles = 0;
     for (size_t i = 0; i < ARRAY_COUNT(native_tables); i++)
-        roles |= look_up(native_tables[i], name, module);
+        roles |= look_up(native_tables[i], name, call, module);
     return roles;
 }
 
 role_set python_roles(const char *qualified_name, const char *file) {
     const char *dot = strrchr(qualified_name, '.');
-    return look_up(python_library_rows, dot ? dot + 1 : qualified_name, file);
+    const char *name = dot ? dot + 1 : qualified_name;
+    return look_up(python_library_rows, name, name, file);
 }
 
 role_set device_roles(const char *kernel_name) {
-    return look_up(device_kernel_rows, kernel_name, "");
+    return look_up(device_kernel_rows, kernel_name, kernel_name, "");
 }

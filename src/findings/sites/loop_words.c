@@ -53,8 +53,21 @@ static const char *words_for_kind(struct rule_context *context, size_t kind) {
                           reasons[kind] ?: "");
 }
 
+// Decoding the machine code takes a while, and the interpreter's loops are of no interest.
+static bool may_be_in_loops(struct rule_context *context, const struct candidates *candidates) {
+    double weight = 0;
+    vector_for_each (candidate, &candidates->list) {
+        const struct function *function = profile_node_function(context->profile, candidate->leaf);
+        if (function->module && !(function->flags & FUNCTION_INTERPRETER))
+            weight += node_unclaimed(context, candidate->leaf);
+    }
+    return weight >= LEAST_FRACTION_OF_ONE_KIND * candidates_amount(context, candidates).weight;
+}
+
 struct loop_words describe_loops(struct rule_context *context,
                                  const struct candidates *candidates) {
+    if (!may_be_in_loops(context, candidates))
+        return (struct loop_words){0};
     double weights[KIND_COUNT] = {0}, dividing = 0;
     vector_for_each (candidate, &candidates->list) {
         struct code_location at = running_loop(context, candidate->leaf);
