@@ -49,10 +49,11 @@ e2e-test: all
 	@scripts/install-packages.sh test
 	$(PYTHON) -B -m pytest -n $(JOBS) $(TESTS)
 
+BROWSERS ?= chromium firefox
 browser-test: all
 	@scripts/install-packages.sh test browser
 	@scripts/install-viewer-tools.sh
-	node --test viewer/tests/*.test.js
+	for browser in $(BROWSERS); do AUGER_BROWSER=$$browser node --test viewer/tests/*.test.js || exit; done
 
 arm-build:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) test arm

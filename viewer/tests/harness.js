@@ -1,7 +1,9 @@
 // What the browser tests need: auger, profiles to look at, and reading a page as a user would.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -10,7 +12,7 @@ import { browserName, launchBrowser } from "./browser.js";
 const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "auger-"));
 const browser = await launchBrowser();
-const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
 context.setDefaultTimeout(30000);
 
 export async function finish() {
@@ -58,9 +60,13 @@ export function recordStages(name, options, env) {
 }
 
 /** Opens a picture. The test fails if its script does, or if it asks for anything but itself. */
-export async function open(test, name, hash = "") {
+export async function open(
+  test,
+  name,
+  hash = "",
+  address = pathToFileURL(join(folder, name)).href,
+) {
   const page = await context.newPage();
-  const address = pathToFileURL(join(folder, name)).href;
   const troubles = [];
   page.on("pageerror", (error) => troubles.push(error.stack));
   page.on("console", (message) => troubles.push(message.text()));
@@ -75,6 +81,18 @@ export async function open(test, name, hash = "") {
   await page.goto(address + hash);
   if (name.endsWith(".html")) await page.waitForSelector(".app[aria-busy=false]");
   return page;
+}
+
+/** Gives the address of a file on a web server of the test's own. */
+export async function serve(test, name) {
+  const server = createServer((_, response) =>
+    response
+      .writeHead(200, { "Content-Type": "text/html", Connection: "close" })
+      .end(readFileSync(join(folder, name))),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  test.after(() => server.close());
+  return `http://127.0.0.1:${server.address().port}/${name}`;
 }
 
 export function view(test, profile, hash = "", options = []) {
@@ -104,9 +122,42 @@ export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key).then(() => settle(page));
 }
 
+/** Firefox's driver makes two single clicks when the machine is busy, so there the events are made. */
+export async function doubleClick(locator) {
+  if (browserName === "chromium") return locator.dblclick();
+  await locator.evaluate(async (element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    for (const [type, detail] of [
+      ["click", 1],
+      ["click", 2],
+      ["dblclick", 2],
+    ]) {
+      document
+        .elementFromPoint(x + width / 2, y + height / 2)
+        .dispatchEvent(new MouseEvent(type, { detail, bubbles: true }));
+      await new Promise((done) => setTimeout(done, 10));
+    }
+  });
+}
+
 export async function stateOf(page) {
   await settle(page);
   return Object.fromEntries(new URL(page.url().replace("#", "?")).searchParams);
+}
+
+/** What the canvas writes when `redraw` has it drawn again: each text, with its colour. */
+export async function textsDrawn(page, redraw) {
+  await page.$eval("canvas", (canvas) => {
+    const context = canvas.getContext("2d");
+    window.drawn = [];
+    context.fillText = (text) => window.drawn.push({ text, color: context.fillStyle });
+  });
+  await redraw();
+  await page.waitForFunction(() => window.drawn.length > 0);
+  return page.$eval("canvas", (canvas) => {
+    delete canvas.getContext("2d").fillText;
+    return window.drawn;
+  });
 }
 
 /** Every row of a table: its name and level, and each cell's weight and interval. */
@@ -128,6 +179,12 @@ export async function rowsOf(page, label) {
       ),
     })),
   );
+}
+
+/** The first time that a text names. */
+export function secondsIn(text) {
+  const [, figure, unit] = /([\d.]+)\s([mµ]?s)\b/.exec(text);
+  return figure * { s: 1, ms: 1e-3, µs: 1e-6 }[unit];
 }
 
 const isNear = (actual, expected, slack) =>

@@ -4,6 +4,7 @@
 #include "analysis/memory/curve.h"
 #include "analysis/tables/call_graph.h"
 #include "analysis/tables/rows.h"
+#include "profile/model/facts.h"
 #include "report/output/wording.h"
 #include "report/pictures/drawing.h"
 
@@ -75,7 +76,7 @@ static void append_track_name(struct text *text, const struct profile *profile,
     const char *name = profile_string(profile, track->name ? track->name : process->name);
     text_append(text, *name ? name : track->kind == TRACK_DEVICE ? "queue" : "thread");
     SCOPED_FREE char *number = string_format(" %" PRId64, track->tid);
-    if (track->tid && (track->kind == TRACK_THREAD || !track->name) &&
+    if (track->tid && track->tid != NO_THREAD && (track->kind == TRACK_THREAD || !track->name) &&
         !string_ends_with(name, number))
         text_append(text, number);
 }
@@ -130,6 +131,10 @@ static void write_memory_curve(const struct selection *selection, struct json *j
         return;
     json_begin_object(json, "memory");
     json_number(json, "endNs", (double)end_ns);
+    // Merged results have a peak each.
+    if (!(profile_fact_number(selection->profile, FACT_MERGED_COUNT) > 1))
+        json_number(json, "peakSeconds",
+                    profile_fact_number(selection->profile, FACT_PEAK_SECONDS));
     json_begin_array(json, "bytes");
     for (size_t i = 0; i < POINT_COUNT; i++)
         json_number(json, NULL, bytes[i]);

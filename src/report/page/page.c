@@ -28,8 +28,9 @@ static void write_base64(FILE *file, const uint8_t *bytes, size_t size) {
 }
 
 static struct error *write_section(FILE *file, const char *id, const char *bytes, size_t size) {
-    enum { COMPRESSION_LEVEL = 6 };
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+    enum { QUICK_LEVEL = 6, THOROUGH_LEVEL = 10, MOST_THOROUGH_BYTES = 1 << 20 };
+    struct libdeflate_compressor *compressor =
+        libdeflate_alloc_compressor(size > MOST_THOROUGH_BYTES ? QUICK_LEVEL : THOROUGH_LEVEL);
     if (!compressor)
         return error_create("there is no memory to compress the page: filter the profile");
     size_t room = libdeflate_zlib_compress_bound(compressor, size);

@@ -15,22 +15,10 @@ typedef struct error *page_report(struct output *out, struct selection *selectio
 static struct error *report_threads(struct output *out, struct selection *selection) {
     const struct profile *profile = selection->profile;
     if (selection->is_estimated || !selection_is_time(selection) ||
+        selection_kind(selection) == METRIC_DEVICE ||
         (profile->tracks.count < 2 && !run_has_waits(profile)))
         return NULL;
     return print_threads(out, selection, (struct threads_options){.limit = MOST_ROWS});
-}
-
-static struct error *report_ranks(struct output *out, struct selection *selection) {
-    SCOPED_RANKS ranks = {0};
-    if (selection->is_estimated || !selection_is_time(selection))
-        return NULL;
-    TRY(ranks_measure(selection, &ranks));
-    struct ranks_options options = {.function_limit = MOST_ROWS,
-                                    .lists_every_rank =
-                                        MAX(ranks.list.count, ranks.devices.count) <= MOST_RANKS};
-    if (ranks.list.count || ranks.devices.count)
-        print_ranks(out, selection, &ranks, options);
-    return NULL;
 }
 
 static struct error *report_regions(struct output *out, struct selection *selection) {
@@ -69,7 +57,6 @@ static const struct {
     page_report *print;
     bool ignores_metric;
 } reports[] = {{"threads", report_threads},
-               {"ranks", report_ranks},
                {"regions", report_regions},
                {"memory", report_memory, true},
                {"memoryRemark", report_memory_remark, true}};
@@ -151,6 +138,29 @@ static void write_loops(struct page *page, struct json *json, const struct selec
     print_loops(block_writer_open(&writer), selection, &code, MOST_LOOPS);
 }
 
+static struct error *write_ranks(struct page *page, struct json *json,
+                                 struct selection *selection) {
+    SCOPED_RANKS ranks = {0};
+    if (selection->is_estimated || !selection_is_time(selection))
+        return NULL;
+    TRY(ranks_measure(selection, &ranks));
+    if (ranks.list.count > 1 && ranks.mean_computing > 0) {
+        const struct rank_time *slowest = &ranks.list.items[ranks.slowest];
+        json_begin_object(json, "slowestRank");
+        json_number(json, "rank", slowest->rank);
+        json_number(json, "computing", slowest->weights[ACTIVITY_COMPUTING]);
+        json_number(json, "meanComputing", ranks.mean_computing);
+        json_end_object(json);
+    }
+    struct ranks_options options = {.function_limit = MOST_ROWS,
+                                    .lists_every_rank =
+                                        MAX(ranks.list.count, ranks.devices.count) <= MOST_RANKS};
+    SCOPED_BLOCK_WRITER writer = {page, json, "ranks"};
+    if (ranks.list.count || ranks.devices.count)
+        print_ranks(block_writer_open(&writer), selection, &ranks, options);
+    return NULL;
+}
+
 void write_page_reports(struct page *page, struct json *json, struct selection *selection,
                         bool is_first) {
     json_begin_object(json, "reports");
@@ -162,7 +172,9 @@ void write_page_reports(struct page *page, struct json *json, struct selection *
         if (!reports[i].ignores_metric || selection->metric == page->selection->metric)
             error_destroy(reports[i].print(block_writer_open(&writer), selection));
     }
-    if (is_wanted)
+    if (is_wanted) {
+        error_destroy(write_ranks(page, json, selection));
         write_loops(page, json, selection, is_first);
+    }
     json_end_object(json);
 }

@@ -63,6 +63,15 @@ export function isSkipped({ profile, tree, filter }: View, node: number): boolea
   return !filter.showsAllFrames && !!profile.info.functions[tree.fn[node]!]!.isImportMachinery;
 }
 
+/** The nodes above one, the nearest first, without those that are skipped. */
+export function callersAbove(view: View, node: number): number[] {
+  const callers: number[] = [];
+  for (let at = view.tree.parent[node]!; at; at = view.tree.parent[at]!) {
+    if (!isSkipped(view, at)) callers.push(at);
+  }
+  return callers;
+}
+
 class CalleeBranch extends Branch {
   /** Its nodes, and the skipped ones under them. */
   private readonly inside: number[] = [];

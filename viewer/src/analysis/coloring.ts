@@ -83,7 +83,9 @@ function byActivity({ profile: { records, columns }, tree }: View): Coloring {
     // MPI's helpers sleep inside MPI, and exchange nothing meanwhile.
     if (records!.isIdle[at]) return Activity.WAITING;
     const [activity, state] = [activities[records!.node[at]!]!, records!.state[at]!];
-    return activity || !state ? activity : swatchOfState(state);
+    // As in `auger ranks`: a rank that queues for a CPU holds the others up as if it computed.
+    const hasWork = [ThreadState.RUNNING, ThreadState.RUNNABLE].includes(state);
+    return activity || hasWork ? activity : swatchOfState(state);
   };
   return { swatches: ACTIVITIES, swatchOf, swatchOfNode: (node) => ofCalls[node]!, swatchOfState };
 }

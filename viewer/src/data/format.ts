@@ -142,6 +142,7 @@ export type Block = ReportTable | (Styled & { place?: Place });
 export type ReportName = "threads" | "ranks" | "regions" | "loops" | "memory" | "memoryRemark";
 
 export interface Reports extends Partial<Record<ReportName, Block[]>> {
+  slowestRank?: { rank: number; computing: number; meanComputing: number };
   /** The hottest first. */
   instructions?: { fn: number; inlined: number[]; blocks?: Block[] }[];
 }
@@ -165,6 +166,8 @@ export interface Variant {
 /** Resident memory of all processes: its highest in each of equal parts of the run. */
 export interface MemoryReadings {
   endNs: number;
+  /** The moment that `auger memory` speaks of, if there is one. */
+  peakSeconds?: number | null;
   bytes: number[];
 }
 

@@ -23,7 +23,7 @@ interface Props {
 }
 
 export function MemoryCurve({ memory, seconds: [start, end], marksPeak }: Props): JSX.Element {
-  const { endNs, bytes } = memory;
+  const { endNs, peakSeconds, bytes } = memory;
   const perSecond = bytes.length / (endNs / 1e9);
   const describe = (event: PointerEvent): void => {
     const { left, width } = (event.currentTarget as Element).getBoundingClientRect();
@@ -43,7 +43,9 @@ export function MemoryCurve({ memory, seconds: [start, end], marksPeak }: Props)
       onPointerLeave={hideTooltip}
     >
       <path d={pathOf(memory)} />
-      {marksPeak && <rect x={bytes.indexOf(highestOf(memory))} width={1.5} height={100} />}
+      {marksPeak && !!peakSeconds && (
+        <rect x={Math.min(peakSeconds * perSecond, bytes.length - 1)} width={1.5} height={100} />
+      )}
     </svg>
   );
 }

@@ -62,9 +62,9 @@ export function FindingItem({ page, finding, metric }: Props & { metric: Metric 
       </div>
       <div>
         <h3>{finding.title}</h3>
-        {finding.place && (
+        {(finding.place !== "" || fn !== 0) && (
           <button class="where" onClick={show}>
-            <span>{finding.place}</span>
+            <span>{finding.place || "Show its callers"}</span>
             {finding.source && (
               <code>
                 <CodeLine text={finding.source} underline={underline} />

@@ -1,5 +1,6 @@
 // The panel beside the bottom-up table.
 import { h, type JSX } from "preact";
+import { callersAbove } from "../analysis/branch";
 import { stacksOf, type Stack } from "../analysis/rows";
 import { describeAmount, FunctionName } from "../ui/cells";
 import { rowInFocus } from "../ui/function-table";
@@ -9,12 +10,18 @@ import { wordsForCountOf, wordsForLine } from "../words";
 const MOST_STACKS = 5;
 const MOST_FRAMES = 200;
 
-function StackFrames({ page, stack }: { page: Page; stack: Stack }): JSX.Element {
+function StackItem({
+  page,
+  stack,
+  isOpen,
+}: {
+  page: Page;
+  stack: Stack;
+  isOpen: boolean;
+}): JSX.Element {
   const { tree } = page.view;
   const { columns, info } = page.profile;
-  const nodes: number[] = [];
-  let node = stack.node;
-  for (; node && nodes.length < MOST_FRAMES; node = tree.parent[node]!) nodes.push(node);
+  const callers = callersAbove(page.view, stack.node);
   const item = (at: number): JSX.Element => {
     const fn = tree.fn[at]!;
     const [file, line] = [
@@ -38,10 +45,16 @@ function StackFrames({ page, stack }: { page: Page; stack: Stack }): JSX.Element
     );
   };
   return (
-    <ol class="frames">
-      {nodes.map(item)}
-      {node !== 0 && <li class="faint">…and more callers</li>}
-    </ol>
+    <details open={isOpen}>
+      <summary>
+        <b>{describeAmount(page.view, stack.amount)}</b>{" "}
+        {callers.length > 0 && `from ${page.profile.labelOf(tree.fn[callers[0]!]!)}`}
+      </summary>
+      <ol class="frames">
+        {[stack.node, ...callers.slice(0, MOST_FRAMES)].map(item)}
+        {callers.length > MOST_FRAMES && <li class="faint">…and more callers</li>}
+      </ol>
+    </details>
   );
 }
 
@@ -62,15 +75,7 @@ export function HeaviestStacks({ page }: PageProps): JSX.Element {
         one below.
       </p>
       {stacks.slice(0, MOST_STACKS).map((stack, i) => (
-        <details key={`${row.fn} ${stack.node}`} open={i === 0}>
-          <summary>
-            <b>{describeAmount(view, stack.amount)}</b>{" "}
-            {view.tree.parent[stack.node]
-              ? `from ${page.profile.labelOf(view.tree.fn[view.tree.parent[stack.node]!]!)}`
-              : ""}
-          </summary>
-          <StackFrames page={page} stack={stack} />
-        </details>
+        <StackItem key={`${row.fn} ${stack.node}`} page={page} stack={stack} isOpen={i === 0} />
       ))}
     </aside>
   );

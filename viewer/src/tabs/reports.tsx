@@ -2,12 +2,11 @@
 import { h, type JSX } from "preact";
 import type { Block, ReportName, Reports } from "../data/format";
 import type { Profile } from "../data/profile";
-import { highestOf, MemoryCurve } from "../pictures/memory-curve";
+import { MemoryCurve } from "../pictures/memory-curve";
 import { TimeAxis } from "../pictures/time-axis";
 import type { Page, PageProps } from "../ui/page";
 import { Report } from "../ui/report";
 import { variantOf } from "../ui/variant";
-import { wordsForBytes } from "../words";
 import { Flame } from "./boxes";
 
 export function hasReport({ info }: Profile, name: ReportName): boolean {
@@ -29,16 +28,27 @@ export function CommandReport({ page, name }: { page: Page; name: ReportName }):
   );
 }
 
-/** Those of the selected function, or of the one that it was inlined into; else the hottest. */
-function chooseInstructions(
-  { selected }: Page,
-  listings: NonNullable<Reports["instructions"]>,
-): Block[] | undefined {
-  if (!selected) return listings[0]?.blocks;
-  return (
-    listings.find(({ fn }) => fn === selected) ??
-    listings.find(({ inlined }) => inlined.includes(selected))
-  )?.blocks;
+/** The hottest loop's first. */
+function functionsWithLoops({ loops = [] }: Reports): number[] {
+  return loops.flatMap((block) =>
+    "rows" in block ? block.rows.map(({ place }) => place?.fn ?? 0) : [],
+  );
+}
+
+export function hasLoops({ info }: Profile): boolean {
+  return info.variants.some(
+    ({ reports }) => reports.instructions?.length || functionsWithLoops(reports).length,
+  );
+}
+
+/** Those of the selected function, or of the one that it was inlined into; else the hottest loop's. */
+function chooseInstructions({ selected }: Page, reports: Reports): Block[] | undefined {
+  const { instructions = [] } = reports;
+  const listingOf = (wanted: number) =>
+    instructions.find(({ fn }) => fn === wanted) ??
+    instructions.find(({ inlined }) => inlined.includes(wanted));
+  if (selected) return listingOf(selected)?.blocks;
+  return (functionsWithLoops(reports).map(listingOf).find(Boolean) ?? instructions[0])?.blocks;
 }
 
 function revealHottest(section: HTMLElement | null): void {
@@ -51,7 +61,7 @@ function revealHottest(section: HTMLElement | null): void {
 export function Loops({ page }: PageProps): JSX.Element {
   const { profile, selected, view } = page;
   const { metric, reports } = profile.info.variants[0]!;
-  const blocks = chooseInstructions(page, reports.instructions ?? []);
+  const blocks = chooseInstructions(page, reports);
   const isFiltered = view.filter.isNarrow || view.metric !== profile.info.metrics[metric];
   return (
     <div class="column loops">
@@ -79,7 +89,7 @@ export function Memory({ page }: PageProps): JSX.Element {
     <div class="column">
       {memory && (
         <div class="memory">
-          <span class="memory-name">Resident, up to {wordsForBytes(highestOf(memory))}</span>
+          <span class="memory-name">Resident memory</span>
           <div>
             <TimeAxis seconds={seconds} count={innerWidth / 140} />
             <MemoryCurve memory={memory} seconds={seconds} marksPeak />

@@ -6,7 +6,7 @@ import { BottomUp } from "./bottom-up";
 import { Flame, Treemap } from "./boxes";
 import { Callers } from "./callers";
 import { Compare } from "./compare";
-import { CommandReport, hasReport, Loops, Memory } from "./reports";
+import { CommandReport, hasLoops, hasReport, Loops, Memory } from "./reports";
 import { Source } from "./source";
 import { Summary } from "./summary";
 import { Timeline } from "./timeline";
@@ -119,7 +119,7 @@ const TABS: Tab[] = [
     "threads",
     "Threads",
     "What each thread did or waited for, with the locks and OpenMP's regions, as `auger threads` has it.",
-    { shows: isTime },
+    { shows: (metric) => isTime(metric) && metric.name !== "device" },
   ),
   reportTab(
     "ranks",
@@ -142,7 +142,7 @@ const TABS: Tab[] = [
     "loops",
     "Loops",
     "The hot loops of compiled code, as `auger loops` has them; select one to see its function's instructions.",
-    { Content: Loops, shows: isTime },
+    { Content: Loops, shows: isTime, appliesTo: hasLoops },
   ),
   reportTab(
     "memory",

@@ -12,11 +12,12 @@ import type { Scene } from "../pictures/timeline/scene";
 import { Choice, Legend, Switch } from "../ui/controls";
 import { Hotspots } from "../ui/function-table";
 import type { Page, PageProps } from "../ui/page";
-import { wordsForCountOf } from "../words";
+import { variantOf } from "../ui/variant";
+import { wordsForCountOf, wordsForWeight } from "../words";
 import { CallDetails } from "./call-details";
 
-/** In pixels: the height of all else in the tab, and what the busiest functions need. */
-const [REST_OF_PAGE, TABLE_HEIGHT] = [270, 125];
+/** In pixels: the height of all else in the tab, and what a call's details and the table need. */
+const [REST_OF_PAGE, DETAILS_HEIGHT, TABLE_HEIGHT] = [270, 75, 125];
 const MOST_ARROWS = 50;
 
 interface FieldsProps {
@@ -86,6 +87,19 @@ function Tools({ page }: PageProps): JSX.Element {
   );
 }
 
+/** Where ranks share cores, their lanes look alike. */
+function SlowestRank({ page }: PageProps): JSX.Element | null {
+  const { reports, measure, notice } = variantOf(page, "auger ranks");
+  if (notice || !reports.slowestRank) return null;
+  const { rank, computing, meanComputing } = reports.slowestRank;
+  return (
+    <span class="slowest">
+      <b>Rank {rank}</b> computes longest: {wordsForWeight(measure, computing)}, against a mean of{" "}
+      {wordsForWeight(measure, meanComputing)}.
+    </span>
+  );
+}
+
 function Key({ page, scene }: { page: Page; scene: Scene }): JSX.Element {
   const { coloring, layout, fullLoad } = scene;
   const helperCount = helpersOf(page.view).size;
@@ -94,6 +108,7 @@ function Key({ page, scene }: { page: Page; scene: Scene }): JSX.Element {
   return (
     <div class="tools key">
       <Legend swatches={coloring.swatches.filter((_, swatch) => isUsed(swatch))} />
+      <SlowestRank page={page} />
       {fullLoad < 1 && (
         <span class="faint">
           A full lane is busy {(100 * fullLoad).toPrecision(2)} % of the time.
@@ -166,7 +181,8 @@ export function Timeline({ page }: PageProps): JSX.Element {
   }
   if (!profile.records) return <p class="nothing">Reading the samples…</p>;
   const scene = sceneOf(page, COLORINGS[coloringName(view, state.color)].make(view));
-  const hasRoom = scene.layout.height + TABLE_HEIGHT <= innerHeight - REST_OF_PAGE;
+  const room = innerHeight - REST_OF_PAGE - (scene.selected ? DETAILS_HEIGHT : 0);
+  const hasRoom = scene.layout.height + TABLE_HEIGHT <= room;
   return (
     <div class="column timeline">
       <Tools page={page} />

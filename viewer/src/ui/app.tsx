@@ -1,5 +1,5 @@
 import { Component, h, type JSX } from "preact";
-import { Filter } from "../analysis/filter";
+import { EVERY_THREAD, Filter } from "../analysis/filter";
 import { Latest } from "../analysis/memo";
 import { matchFunctions } from "../analysis/search";
 import { View } from "../analysis/view";
@@ -28,16 +28,25 @@ function Notices({ page, tab }: { page: Page; tab: Tab }): JSX.Element {
       ? "Stacks are estimated: this profile has only callers and callees. Each function's self is exact."
       : "",
     filterWords && `This page holds only what passes ${filterWords}.`,
-    view.idleWeight > 0 &&
-      `Left out: ${wordsForCountOf(idleThreadCount, "idle pool thread")}, waiting for work for ${wordsForWeight(view.metric, view.idleWeight)} (see Thread).`,
     ...reductions,
+    view.idleWeight > 0 &&
+      `Left out: ${wordsForCountOf(idleThreadCount, "idle pool thread")}, waiting for work for ${wordsForWeight(view.metric, view.idleWeight)}.`,
   ].filter(Boolean);
   return (
     <div class="guide">
       <p>
         <Prose text={tab.guide} />
       </p>
-      {notices.length > 0 && <p class="notice">{notices.join(" ")}</p>}
+      {notices.length > 0 && (
+        <p class="notice">
+          {notices.join(" ")}
+          {view.idleWeight > 0 && (
+            <button class="quiet" onClick={() => page.update({ thread: EVERY_THREAD })}>
+              Include them
+            </button>
+          )}
+        </p>
+      )}
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { lineRows } from "../analysis/rows";
 import { metricOfLane } from "../analysis/timeline/lanes";
 import type { View } from "../analysis/view";
 import type { Place } from "../data/format";
@@ -29,6 +30,12 @@ export function selecting(fn: number): Partial<State> {
 /** The change of state that shows a line's source. */
 export function showing({ fn, file, line }: Place): Partial<State> {
   return { ...selecting(fn), tab: "source", line: `${file}:${line}` };
+}
+
+/** The change of state that shows a function's source or, if it has no lines, its callers. */
+export function opening({ view }: Page, fn: number): Partial<State> {
+  const hasLines = lineRows(view).some((row) => row.fn === fn);
+  return { ...selecting(fn), tab: hasLines ? "source" : "callers" };
 }
 
 /** The change of state that keeps one thread, or all for "". A host has none of a device's metric. */

@@ -1,7 +1,7 @@
 // Every table: it sorts, may be a tree, works by keyboard, and draws only as many rows as are asked.
 import { Component, h, type JSX } from "preact";
 import type { Place } from "../data/format";
-import { selecting, showing, type Page } from "./page";
+import { opening, selecting, showing, type Page } from "./page";
 
 export interface Column<Row> {
   key: string;
@@ -168,7 +168,7 @@ export class Table<Row extends { fn: number; key?: string; source?: Place }> ext
     const { page, selectsOnEnter } = this.props;
     if (selectsOnEnter) this.moveTo(line, true);
     else if (line.row.source?.line) page.update(showing(line.row.source));
-    else if (line.row.fn) page.update({ ...selecting(line.row.fn), tab: "source" });
+    else if (line.row.fn) page.update(opening(page, line.row.fn));
   }
 
   private onKeyDown(event: KeyboardEvent, line: Line<Row>): void {

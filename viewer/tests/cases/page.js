@@ -5,6 +5,7 @@ import {
   assertEqualsTop,
   assertNear,
   auger,
+  doubleClick,
   goTo,
   open,
   press,
@@ -12,9 +13,11 @@ import {
   rowsOf,
   sample,
   save,
+  serve,
   settle,
   showTab,
   stateOf,
+  textsDrawn,
   emulatesDark,
   view,
 } from "../harness.js";
@@ -62,6 +65,12 @@ test("every tab opens, says how to read it, and keeps the selection", async (t) 
   assert.equal(await selectedName(page), "squeeze");
   await page.goBack();
   await page.waitForSelector("#tab-timeline[aria-selected=true]");
+});
+
+test("the page works from a web server as from a file", async (t) => {
+  auger(["view", small, "--no-open", "-o", "served.html"]);
+  const page = await open(t, "served.html", "#tab=bottom-up", await serve(t, "served.html"));
+  await assertEqualsTop(page, small, []);
 });
 
 test("the summary has the findings, the verdict, the hotspots and the threads", async (t) => {
@@ -116,7 +125,7 @@ with concurrent.futures.ThreadPoolExecutor(3) as pool:
   const page = await view(t, "pool", "#tab=bottom-up");
   assert.match(await page.textContent(".guide"), /Left out: \d idle pool thread/);
   await assertEqualsTop(page, "pool", []);
-  await page.getByLabel("Thread", { exact: true }).selectOption("*");
+  await page.getByRole("button", { name: "Include them" }).click();
   await assertEqualsTop(page, "pool", ["--thread", "*"]);
   const flame = auger(["flame", "pool", "--base", "pool", "-o", "-"]);
   assert.match(flame, /time: (\S+ s) in .* against \1 in pool\. Left out: \d idle/);
@@ -352,7 +361,7 @@ def drain(größe):
     left, right = [0] * größe, [1] * größe
     while left:
         n = len("名") + left.pop(0)
-        n += right.pop(0)
+        n += right.pop(0)  # ${"a long remark ".repeat(9)}
 drain(55000)`,
   ),
 );
@@ -370,6 +379,8 @@ test("the costly expression is underlined, with its operands and an example", as
   await settle(page);
   assert.equal(await page.textContent("tr[aria-current=true] u"), "left.pop(0)");
   assert.match(await page.textContent("tr[aria-current=true] .operands"), /list of about/);
+  const overflow = (listing) => listing.scrollWidth - listing.clientWidth;
+  assert.equal(await page.$eval(".listing", overflow), 0, "operands are in sight");
   assert.match(await page.textContent("main .lead"), /takes \d.* in all.*queues\.py:6 \d/);
 });
 
@@ -385,6 +396,9 @@ test("the import machinery gives way to one frame for each module", async (t) =>
     assert.doesNotMatch(drawn, /_find_and_load/);
   }
   assert.match(auger(["tree", queues(), "--all-frames", "--min-pct", "0"]), /_find_and_load/);
+  await goTo(page, "tab=bottom-up&search=import asyncio");
+  assert.match(await page.textContent(".stacks"), /import asyncio.*<module>/);
+  assert.doesNotMatch(await page.textContent(".stacks"), /_find_and_load/);
   await goTo(page, "tab=top-down&search=_find_and_load&frames=all");
   assert.ok((await rowsOf(page, "Call tree")).some(({ name }) => name === "_find_and_load"));
 });
@@ -418,6 +432,19 @@ test("a file says what it cannot tell, and its links lead somewhere", async (t) 
   }
 });
 
+test("no link leads to an empty Source tab", async (t) => {
+  for (const file of ["py27.pstats", "cycles.callgrind", "racket.txt"]) {
+    const page = await view(t, sample(file));
+    await page.locator(".findings .where").first().click();
+    assert.match(await page.textContent("tr[aria-current=true] .total"), /\d%/, file);
+  }
+  const page = await view(t, small);
+  await page.locator(".findings .where").first().click();
+  assert.equal((await stateOf(page)).tab, "callers");
+  await press(page, "2", "Enter");
+  assert.equal((await stateOf(page)).tab, "callers");
+});
+
 test("Compare leads with what changed, in a metric that both runs have", async (t) => {
   const script = (rounds, end) => `import time, zlib
 def pack():
@@ -435,7 +462,7 @@ raise SystemExit(0)`;
   assert.deepEqual([rows[0].name, rows[0].verdict.text], ["pack", "slower"]);
   assert.ok(rows.every(({ verdict }) => verdict.text !== "unclear"));
   await goTo(page, "tab=compare&unclear=1");
-  await page.locator("tbody tr", { hasText: "old_way" }).dblclick();
+  await doubleClick(page.locator("tbody tr", { hasText: "old_way" }));
   assert.equal((await stateOf(page)).tab, "compare");
 });
 
@@ -449,9 +476,9 @@ test("the keyboard is never lost, and Back undoes a move", async (t) => {
   assert.equal(await page.evaluate(() => document.activeElement.tagName), "TR");
   await press(page, "Escape");
   await page.waitForFunction(() => document.querySelector("footer .name").textContent === "solve");
-  await page.locator('[aria-label="Callers"] tbody tr').dblclick();
+  await doubleClick(page.locator('[aria-label="Callers"] tbody tr'));
   assert.equal(await selectedName(page), "main");
-  await page.locator('[aria-label="Callees"] tr', { hasText: "solve" }).dblclick();
+  await doubleClick(page.locator('[aria-label="Callees"] tr', { hasText: "solve" }));
   assert.equal(await selectedName(page), "solve");
   await press(page, "2", "/", "p", "a", "r", "Enter", "Enter");
   assert.equal(await selectedName(page), "parse");
@@ -489,9 +516,21 @@ test("only its heading leads out of a treemap's zoom", async (t) => {
   assert.equal(await selectedName(page), "solve");
 });
 
+const classes = save(
+  "classes.folded",
+  "a.b.AVeryLongNameForAClass.apply (frames.py:3) 12\nother (rest.py:1) 88\n",
+);
+
+test("the flame graph keeps a class in its labels, and dimmed ones are light in the dark", async (t) => {
+  const page = await view(t, classes, "#tab=flame&search=other");
+  await settle(page);
+  const drawn = await textsDrawn(page, () => page.getByRole("button", { name: "Dark" }).click());
+  const colorOf = (name) => drawn.findLast(({ text }) => name.test(text)).color;
+  assert.deepEqual([colorOf(/^AVery.*…\.apply$/), colorOf(/^other$/)], ["#e6e8eb", "#111111"]);
+});
+
 test("the SVG has a dark theme, keeps a class in its labels, and finds files", async (t) => {
-  const stacks = "a.b.AVeryLongNameForAClass.apply (frames.py:3) 12\nother (rest.py:1) 88\n";
-  auger(["flame", save("classes.folded", stacks), "-o", "classes.svg"]);
+  auger(["flame", classes, "-o", "classes.svg"]);
   const page = await open(t, "classes.svg");
   assert.match(await page.locator("#boxes text").last().textContent(), /^AVery.*…\.apply$/);
   await page.keyboard.press("/");

@@ -8,6 +8,7 @@ import {
   goTo,
   press,
   program,
+  secondsIn,
   settle,
   showTab,
   stateOf,
@@ -73,6 +74,10 @@ test("Threads has OpenMP's regions, and Loops their loops and instructions", asy
     { part: ".instructions" },
   );
   await page.locator(".hottest").first().waitFor();
+  const [heading, panel] = await Promise.all(
+    [".instructions p", ".instructions"].map((part) => page.locator(part).first().boundingBox()),
+  );
+  assert.ok(heading.y >= panel.y, "the function's name is in sight");
   await page.waitForFunction(
     () => document.querySelector(".hottest").getBoundingClientRect().bottom < window.innerHeight,
   );
@@ -88,6 +93,8 @@ test("Ranks, Devices and Regions equal their commands", async (t) => {
   const devices = await view(t, training());
   await showTab(devices, "Devices");
   await assertEqualsCommand(devices, ["ranks", training()]);
+  await showTab(devices, "Threads");
+  await assertEqualsCommand(devices, ["threads", training(), "--metric", "wall"]);
   const regions = await view(t, stages(), "#tab=regions");
   const printed =
     auger(["regions", stages()]) + auger(["regions", stages(), "--by", "event", "-n", "10"]);
@@ -108,7 +115,14 @@ brief(); kept = table(); time.sleep(0.05)`;
   });
   const peak = ask("top", result, "--metric", "peak");
   assertNear(Number(await page.getAttribute("p.total", "data-weight")), peak.total, 1, "the peak");
-  assert.equal(await page.locator(".memory-curve rect").count(), 1);
+  await page.hover(".memory-curve rect");
+  const stated = secondsIn(await page.textContent(".report"));
+  assertNear(
+    secondsIn(await page.textContent(".tooltip")),
+    stated,
+    0.03 * stated + 0.002,
+    "the mark of the peak",
+  );
   await page.hover("canvas", { position: { x: 20, y: 2 * 19 + 9 } });
   assert.match(await page.textContent(".tooltip"), /^table60\.\d MB/);
   await page.getByLabel("Metric").selectOption("allocated");

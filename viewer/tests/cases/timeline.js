@@ -6,9 +6,11 @@ import {
   assertNear,
   goTo,
   press,
+  secondsIn,
   settle,
   showTab,
   stateOf,
+  textsDrawn,
   view,
 } from "../harness.js";
 import { job, locked, saveTrace, span, stages, training } from "../recordings.js";
@@ -42,15 +44,10 @@ const pixelAt = (page, point) =>
     point,
   );
 
-/** The names that the next drawing writes. */
-const namesDrawn = (page) =>
-  page.$eval("canvas", (canvas) => {
-    const [context, names] = [canvas.getContext("2d"), []];
-    context.fillText = (text) => names.push(text);
-    canvas.closest(".lanes").dispatchEvent(new window.Event("scroll"));
-    delete context.fillText;
-    return names;
-  });
+async function namesDrawn(page) {
+  const drawn = await textsDrawn(page, () => page.dispatchEvent(".lanes", "scroll"));
+  return drawn.map(({ text }) => text);
+}
 
 /** Does something that moves the picture, and gives the milliseconds in sight when it has rested. */
 async function rangeAfter(page, action) {
@@ -151,6 +148,10 @@ test("a device's task shows the call that launched it, also by keyboard", async 
   );
   const [x, y] = await pointOf(page, "GPU 0", 8 / 14.09, 0);
   assert.deepEqual(await pixelAt(page, [x - 6, y]), [0x1b, 0x1f, 0x24, 255], "the arrow's head");
+  assert.ok(
+    await page.$eval(".lanes", (lanes) => lanes.scrollHeight <= lanes.clientHeight + 1),
+    "no lane is pushed out of sight",
+  );
   await page.locator(".launch button").click();
   assert.match(await details(), /^cudaLaunchKernel500\.0 µs from 3\.50.*Launched 1 task:normalize/);
   await page.focus(".lanes");
@@ -214,10 +215,16 @@ test("each rank has its totals, and MPI's helpers are folded and do not communic
     ranks.map(({ title }) => title.slice(0, 6)),
     ["rank 0", "rank 1", "rank 2"],
   );
+  const { rows } = ask("ranks", job());
+  const slowest = await page.textContent(".slowest");
+  assert.match(slowest, /^Rank 1 computes longest/);
+  assertNear(secondsIn(slowest), rows[1].computing, 0.006 * rows[1].computing, slowest);
   for (const [i, { title, weight, parts, first }] of ranks.entries()) {
     const { total } = ask("top", job(), "--thread", title.split(" ").at(-1));
     assertNear(weight, total * 1e9, 20, title);
     assert.match(parts, /^computing: .*\ncommunication: /);
+    // auger ranks adds what the helpers compute.
+    assertNear(secondsIn(parts), rows[i].computing, 0.03 + 0.05 * rows[i].computing, parts);
     assert.ok(i === 1 || ranks[1].first > 1.5 * first, "the slow rank computes longest");
   }
   await page.getByLabel(/Show \d+ helper threads/).check();
@@ -254,6 +261,7 @@ test("lanes that share a core are scaled to the fullest", async (t) => {
 test("dragging on the axis filters every tab", async (t) => {
   const page = await view(t, stages(), "#tab=timeline");
   assert.match(await page.textContent(".timeline .legend"), /running.*sleep/);
+  assert.doesNotMatch(await page.textContent(".timeline .legend"), /child process/);
   assert.match(await page.textContent(".memory-name"), /up to [\d.]+ MB/);
   await page.hover(".memory-curve");
   await page.getByText(/^[\d.]+ MB resident/).waitFor();

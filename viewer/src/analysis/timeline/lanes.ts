@@ -4,7 +4,7 @@ import type { Profile } from "../../data/profile";
 import type { Coloring } from "../coloring";
 import { Latest, memoized } from "../memo";
 import type { View } from "../view";
-import { rowOfLabels, rowsOfCalls, type BarRow } from "./calls";
+import { hasOwnStack, rowOfLabels, rowsOfCalls, type BarRow } from "./calls";
 import { Pieces, PieceSums } from "./pieces";
 import { lastAtMost, wholeRange, type Range } from "./range";
 
@@ -69,9 +69,9 @@ export class Lane {
 
   /** Bins and joined threads have lost the order of their calls. */
   get hasCalls(): boolean {
-    return (
-      !this.view.profile.info.isBinned && this.info.trackCount === 1 && this.records.length > 0
-    );
+    const { profile } = this.view;
+    const isCall = (at: number): boolean => this.hasSpans || hasOwnStack(profile, at);
+    return !profile.info.isBinned && this.info.trackCount === 1 && this.records.some(isCall);
   }
 
   get calls(): BarRow[] {

@@ -39,7 +39,7 @@ export function toggling({ toggled }: State, id: number): Partial<State> {
 /** A thread's calls, if it is the only one; a trace's, from the busiest lane down while they fit. */
 function openAtFirst(view: View): Set<Lane> {
   const lanes = keptLanes(view).filter((lane) => !helpersOf(view).has(lane));
-  const threads = lanes.filter(({ info }) => !info.isDevice);
+  const threads = lanes.filter(({ info, hasCalls }) => hasCalls && !info.isDevice);
   const open = new Set(lanes.filter(({ info }) => info.isDevice || threads.length === 1));
   let rowCount = 0;
   for (const lane of threads.sort((a, b) => b.activeWeight - a.activeWeight)) {

@@ -1,4 +1,5 @@
 // What the timeline says of a call, or of a moment.
+import { callersAbove } from "../../analysis/branch";
 import { STATES } from "../../analysis/coloring";
 import { secondsOfSteps } from "../../analysis/filter";
 import type { Call } from "../../analysis/timeline/call";
@@ -45,7 +46,8 @@ export function extentOfCall(call: Call, resolution: number): string {
 }
 
 /** The nearest, and then the user's own if that is further up. Lines are of the one stack given. */
-export function callersOf({ tree, profile }: View, node: number, hasLines: boolean): string[] {
+export function callersOf(view: View, node: number, hasLines: boolean): string[] {
+  const { tree, profile } = view;
   const { "frame.file": files, "frame.line": lines } = profile.columns;
   const isOwn = (at: number): boolean => profile.info.functions[tree.fn[at]!]!.layer === Layer.USER;
   const words = (at: number): string => {
@@ -53,8 +55,7 @@ export function callersOf({ tree, profile }: View, node: number, hasLines: boole
     const line = hasLines && isOwn(at) ? wordsForLine(file, lines[tree.frame[at]!]!, "") : "";
     return profile.labelOf(tree.fn[at]!) + (line && ` (${line})`);
   };
-  const callers: number[] = [];
-  for (let at = tree.parent[node]!; at; at = tree.parent[at]!) callers.push(at);
+  const callers = callersAbove(view, node);
   const own = isOwn(node) ? -1 : callers.findIndex(isOwn);
   const shown = callers.slice(0, NEAREST_CALLERS).map((at) => `← ${words(at)}`);
   if (own >= NEAREST_CALLERS)
