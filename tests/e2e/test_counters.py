@@ -113,6 +113,20 @@ def test_hardware_events(shapes, tmp_path):
         assert 0.5e9 < busiest["self"] / 0.8 < 7e9
 
 
+def test_limited_by_memory_needs_few_instructions_a_cycle_and_many_misses(tmp_path):
+    periods = {"missing": (1000, 250, 10), "dividing": (1000, 250, 1),
+               "streaming": (1000, 2000, 50)}
+    script = tmp_path / "perf.txt"
+    script.write_text("".join(
+        f"solver 7 1.{i:06}: {period} {event}:u:\n\t    1234 {function}+0x1 (/opt/solver)\n\n"
+        for function, each in periods.items()
+        for event, period in zip(("cycles", "instructions", "cache-misses"), each)
+        for i in range(50)))
+    said = {item["function"]: item["evidence"] for item in ask("explain", script)["hotspots"]}
+    assert "0.25 instructions a cycle, and 40 cache misses" in said.pop("missing")
+    assert said == {"dividing": None, "streaming": None}
+
+
 def test_instructions_per_cycle(tmp_path):
     samples = [("cycles", "stalled", 100), ("instructions", "stalled", 25),
                ("cycles", "smooth", 50), ("instructions", "smooth", 150),

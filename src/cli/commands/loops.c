@@ -15,8 +15,8 @@ static struct error *run(struct invocation *call) {
     SCOPED_READING reading = {.filters.omits_idle_threads = true};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     if (!reading.profile->machine_code.count)
-        return error_create("%s holds no machine code: record a compiled program with this auger, "
-                            "without --no-source",
+        return error_create("%s holds no machine code: record a compiled program that runs for "
+                            "a second or so, without --no-source",
                             reading.path);
     SCOPED_HOT_CODE code = {0};
     hot_code_read(reading.selection, &code);

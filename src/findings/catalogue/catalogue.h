@@ -29,6 +29,7 @@ struct remedy {
     double from_pct;
     int priority;
     bool is_tuned;
+    bool speeds_up_more; // than the site, so that its share is no limit to the gain
     enum inclusion includes;
     metric_kinds metrics;
     const struct alternative *alternatives;

@@ -145,7 +145,9 @@ static const char *set_property(struct remedy *remedy, const char *key, const ch
     } else if (string_equals(key, "from")) {
         is_right = read_number(value, &remedy->from_pct);
     } else if (string_equals(key, "ceiling")) {
-        is_right = read_number(value, &remedy->ceiling) && remedy->ceiling > 1;
+        remedy->speeds_up_more = string_equals(value, "unknown");
+        is_right =
+            remedy->speeds_up_more || (read_number(value, &remedy->ceiling) && remedy->ceiling > 1);
     } else if (string_equals(key, "gain")) {
         is_right = read_number(value, &remedy->gain);
     } else { // only the tests read these

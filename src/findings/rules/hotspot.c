@@ -6,6 +6,7 @@
 #include "base/wildcards.h"
 #include "findings/candidates.h"
 #include "findings/sites/calls.h"
+#include "findings/sites/counter_words.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/frames.h"
 #include "findings/sites/loop_words.h"
@@ -124,6 +125,7 @@ static struct finding *emit_group(struct rule_context *context, const site_group
     const char *evidence = evidence_of(context, group, amount.weight);
     const struct site *chief = group->items[0];
     struct loop_words loops = {0};
+    evidence = describe_counters(context, &candidates) ?: evidence;
     if (!*evidence && !context->stacks[chief->stacks.items->leaf].python)
         loops = describe_loops(context, &candidates);
     struct finding *finding = emit_finding(context, &candidates, MIN_HOTSPOT_PCT);

@@ -235,7 +235,7 @@ static void apply(struct choosing *choosing, const struct remedy *remedy) {
                             : words.evidence;
     finding->advice = words.advice;
     finding->is_hotspot = remedy->is_tuned;
-    finding->gain = remedy->is_tuned ? GAIN_UNKNOWN : GAIN_TIME;
+    finding->gain = remedy->is_tuned || remedy->speeds_up_more ? GAIN_UNKNOWN : GAIN_TIME;
     finding->kept_fraction = remedy->ceiling ? 1 / remedy->ceiling : 0;
 }
 
