@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator
 
 from harness import AUGER, SCRATCH, alternate, generated, run, timer
-from table import Row, compared
+from table import Row, alone, compared
 
 TOPOLOGY = """#include "oplsaa.ff/forcefield.itp"
 #include "oplsaa.ff/spc.itp"
@@ -29,4 +29,5 @@ def record(result: Path) -> None:
 def measure() -> Iterator[Row]:
     result = generated("gromacs", record)
     ours, top = alternate(21, timer(AUGER, "loops", result), timer(AUGER, "top", result))
-    yield compared("`loops`", "s", ours, "`top`", top)
+    yield alone("`loops`", "s", ours, at_most=1)
+    yield compared("the same", "s", ours, "`top`", top)

@@ -87,15 +87,6 @@ static bool loads_what_was_just_stored(const regular_accesses *accesses) {
     return false;
 }
 
-// NULL unless the instruction reads or writes the same place in every round.
-static const struct regular_access *fixed_access(const regular_accesses *accesses,
-                                                 const struct instruction *instruction) {
-    vector_for_each (access, accesses)
-        if (access->instruction == instruction)
-            return access->step_bytes ? NULL : access;
-    return NULL;
-}
-
 enum carried_value { NOT_CARRIED, CARRIED_SUM, CARRIED_OTHERWISE };
 
 // A value that comes round to its own place is a sum if it is only ever added to. It starts in the
@@ -105,10 +96,15 @@ static enum carried_value follow_value(const instruction_list *body,
                                        const struct regular_access *variable) {
     uint64_t holders = start, written = 0;
     bool is_computed = false, is_used = false;
+    size_t next = 0; // the accesses stand in the body's order
     vector_for_each (each, body) {
         const struct instruction *instruction = *each;
+        bool is_regular =
+            next < accesses->count && accesses->items[next].instruction == instruction;
+        // Its access, if that is of the same place in every round.
         const struct regular_access *fixed =
-            instruction->access_bytes ? fixed_access(accesses, instruction) : NULL;
+            is_regular && !accesses->items[next].step_bytes ? &accesses->items[next] : NULL;
+        next += is_regular;
         bool stores = instruction->traits & IS_STORE;
         uint64_t memory = fixed && variable && share_registers(fixed, variable) &&
                                   fixed->offset_bytes == variable->offset_bytes
