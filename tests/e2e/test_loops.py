@@ -302,4 +302,6 @@ def test_scaling_names_the_function_that_every_thread_repeats(tmp_path):
     assert "`auger scaling`" in auger("diff", "1", "2").stdout
     assert "smallest run first" in auger("scaling", "2", "1", status=1).stderr
     recorded_nest(tmp_path)
-    assert "one program" in auger("scaling", "r", "2", status=1).stderr
+    assert "one program" in auger("scaling", "r", "2").stderr
+    unlike = ask("scaling", "r", "2")
+    assert len(unlike["runs"]) == 2 and not unlike["rows"]

@@ -114,9 +114,9 @@ struct error *job_scaling_finish(struct job_scaling *scaling) {
     }
     scaling->functions.count = kept;
     vector_sort(&scaling->functions, compare_losses);
-    if (!(shared > LEAST_SHARED_FRACTION * first->weight))
-        return error_create("the first and the last run have hardly a function in common: name "
-                            "runs of one program");
+    scaling->are_unlike = !(shared > LEAST_SHARED_FRACTION * first->weight);
+    if (scaling->are_unlike)
+        scaling->functions.count = 0;
     if (last->workers <= first->workers)
         return error_create("the runs go from %.0f to %.0f busy ranks or threads: name "
                             "the smallest run first, or use `auger diff`",

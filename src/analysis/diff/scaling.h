@@ -23,7 +23,8 @@ struct scaled_function {
 
 // Zeroed but for `is_weak`, it is ready for runs.
 struct job_scaling {
-    bool is_weak; // the job grows with its workers
+    bool is_weak;    // the job grows with its workers
+    bool are_unlike; // the first and the last run share hardly a function, so none is listed
     VECTOR(struct scaled_run) runs;
     VECTOR(struct scaled_function) functions; // after job_scaling_finish(), the most lost first
     struct string_pool strings;
@@ -31,7 +32,7 @@ struct job_scaling {
 };
 
 void job_scaling_add(struct job_scaling *scaling, const struct selection *selection);
-// An error if the first and the last run cannot be compared.
+// An error unless the last run has more workers than the first.
 MUST_CHECK struct error *job_scaling_finish(struct job_scaling *scaling);
 void job_scaling_deinit(struct job_scaling *scaling);
 

@@ -32,7 +32,10 @@ static struct error *run(struct invocation *call) {
         job_scaling_add(&scaling, reading->selection);
     }
     TRY(job_scaling_finish(&scaling));
-    if (held_up.length)
+    if (scaling.are_unlike)
+        print_warning("the first and the last run have hardly a function in common, so only their "
+                      "lengths are compared: name runs of one program");
+    else if (held_up.length)
         print_warning(
             "the workers of %s waited for cores, so the speed-ups and the time in MPI and OpenMP "
             "say little: record again with a core for each",

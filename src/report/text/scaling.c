@@ -72,6 +72,10 @@ void print_job_scaling(struct output *out, const struct selection *selection,
         table_text(&table, string_pool_get(&scaling->strings, function->module));
     }
     table_end(&table);
+    if (scaling->are_unlike) {
+        output_end(out);
+        return;
+    }
     output_blank_line(out);
     output_line(out, STYLE_DIM,
                 "Lost: what the function adds to the last run's length, beyond perfect scaling. "
