@@ -59,6 +59,13 @@ uint32_t heaviest_index(const double *weights, size_t count) {
     return best;
 }
 
+// clang gives no line to instructions that it has merged, so another in that function stands in.
 node_id heaviest_line(const struct rule_context *context, const double *weights) {
-    return context->lines.items[heaviest_index(weights, context->lines.count)].node;
+    const struct own_line *lines = context->lines.items;
+    size_t heaviest = heaviest_index(weights, context->lines.count), numbered = 0;
+    for (size_t i = 1; heaviest && !lines[heaviest].line && i < context->lines.count; i++)
+        if (lines[i].line && lines[i].function == lines[heaviest].function &&
+            weights[i] > (numbered ? weights[numbered] : 0))
+            numbered = i;
+    return lines[numbered ?: heaviest].node;
 }

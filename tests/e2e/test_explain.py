@@ -231,6 +231,11 @@ def test_a_hot_spot_names_the_innermost_function_that_holds_most_of_it(tmp_path)
     assert ask("explain", tmp_path / "folded")["hotspots"][0]["evidence"].endswith("in forces.")
 
 
+def test_time_without_a_line_is_shown_at_the_function_s_heaviest_line(tmp_path):
+    (tmp_path / "folded").write_text("work (m.py:0) 500\nwork (m.py:7) 300\nwork (m.py:9) 200\n")
+    assert ask("explain", tmp_path / "folded")["hotspots"][0]["line"] == 7
+
+
 def test_stacks_from_another_profiler(tmp_path):
     stacks = tmp_path / "py-spy.folded"
     stacks.write_text(

@@ -164,7 +164,7 @@ def test_a_rare_path_changes_neither_the_stride_nor_the_obstacle(tmp_path):
             addsd %xmm1, %xmm0; add $4, %rdi
         2:  dec %rcx; jnz 1b
             ret
-        3:  add $4, %rdi; call getpid@PLT; jmp 2b
+        3:  add $4, %rdi; paddd %xmm2, %xmm3; call getpid@PLT; jmp 2b
         4:  call abort@PLT
             jmp 0b
         .cfi_endproc; .size sweep, . - sweep; .section .note.GNU-stack, "", @progbits
@@ -175,7 +175,7 @@ def test_a_rare_path_changes_neither_the_stride_nor_the_obstacle(tmp_path):
     record("r", build(tmp_path / "a.c", tmp_path / "a", "a.s"))
     row = hottest_loops("r")["sweep"]
     assert (row["depth"], row["strides"], row["obstacle"]) == (1, "unit", "branch")
-    assert "may call getpid" in auger("loops", "r").stdout
+    assert not row["vector_bits"] and "may call getpid" in auger("loops", "r").stdout
 
 
 def test_an_openmp_loop_is_placed_in_its_region(tmp_path):
@@ -241,6 +241,12 @@ def test_a_nest_and_its_instructions_without_the_binary(tmp_path):
     assert sum(row["self"] for row in listing) == pytest.approx(
         next(row["self"] for row in ask("top", "alone.db")["rows"] if row["function"] == "sweep"))
     assert "| | divsd" in auger("source", "sweep", "alone.db", "--asm").stdout
+
+
+def test_an_unrolled_loop_has_the_stride_of_its_source(tmp_path):
+    Path("a.c").write_text(NEST)
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "-fno-tree-vectorize", "-funroll-loops"))
+    assert hottest_loops("r")["sweep"]["stride_bytes"] == 4096
 
 
 def test_a_slow_instruction_gets_its_own_time(tmp_path):

@@ -7,6 +7,7 @@
 #include "analysis/loops/dependences.h"
 
 enum { LONG_STRIDE_BYTES = 256, WIDEST_ELEMENT_BYTES = 16, MOST_ARRAYS = 64, LARGEST_LOOP = 4096 };
+enum { MOST_UNROLLED_ROUNDS = 16 };
 #define LARGEST_CHANGE (INT64_C(1) << 30)
 
 // How a value changes in one round. Of two kinds in a sum, the later one holds.
@@ -145,6 +146,7 @@ struct array_walk {
     struct round_change inner, outer;
     int64_t covered_bytes;
     uint16_t element_bytes;
+    int64_t unrolled_bytes; // the least long step between them that divides a round's; or 0
 };
 
 static enum stride stride_of(const struct array_walk *array) {
@@ -160,12 +162,23 @@ static enum stride stride_of(const struct array_walk *array) {
                                                                             : STRIDE_SHORT;
 }
 
+// A compiler may do several of the source's rounds in one.
+static void note_unrolling(struct array_walk *array, struct linear_form access) {
+    int64_t round = llabs(array->inner.amount);
+    uint64_t gap = (uint64_t)MAX(access.constant, array->address.constant) -
+                   (uint64_t)MIN(access.constant, array->address.constant);
+    if (gap >= LONG_STRIDE_BYTES && gap < (uint64_t)(array->unrolled_bytes ?: round) &&
+        round % gap == 0 && round / gap <= MOST_UNROLLED_ROUNDS)
+        array->unrolled_bytes = (int64_t)gap;
+}
+
 static void judge_array(struct machine_loop *loop, const struct array_walk *array) {
     enum stride stride = stride_of(array);
     int64_t outer_bytes = llabs(array->outer.amount);
     loop->stride_counts[stride]++;
     if (stride == STRIDE_LONG || stride == STRIDE_SHORT)
-        loop->longest_stride_bytes = MAX(loop->longest_stride_bytes, llabs(array->inner.amount));
+        loop->longest_stride_bytes =
+            MAX(loop->longest_stride_bytes, array->unrolled_bytes ?: llabs(array->inner.amount));
     if (stride == STRIDE_LONG || stride == STRIDE_VARIABLE)
         loop->is_crossed |= !array->outer.kind && outer_bytes &&
                             outer_bytes <= WIDEST_ELEMENT_BYTES &&
@@ -201,8 +214,10 @@ static void follow_addresses(const struct routine *routine, struct machine_loop 
             at++;
         if (instruction->access_bytes && at == count && count < MOST_ARRAYS)
             arrays[count++] = here;
-        if (instruction->access_bytes && at < count)
+        if (instruction->access_bytes && at < count) {
             arrays[at].covered_bytes += instruction->access_bytes;
+            note_unrolling(&arrays[at], instruction->access);
+        }
         if (instruction->traits & IS_DIVISION)
             loop->has_constant_divisor |= instruction->access_bytes
                                               ? is_still(here.inner)
@@ -214,6 +229,19 @@ static void follow_addresses(const struct routine *routine, struct machine_loop 
     for (size_t i = 0; i < count; i++)
         judge_array(loop, &arrays[i]);
     loop->is_transposed &= loop->is_crossed;
+}
+
+// A few vectors that copy something, or that lie on a rare path, make no vector loop.
+static void count_round(struct machine_loop *loop, const instruction_list *round) {
+    enum { MOST_INSTRUCTIONS_PER_VECTOR = 10 };
+    size_t vector_count = 0;
+    vector_for_each (instruction, round) {
+        loop->round_branch_count += (*instruction)->flow == FLOW_BRANCH;
+        vector_count +=
+            (*instruction)->vector_bits && (*instruction)->traits & (IS_PACKED | IS_STORE);
+    }
+    if (!loop->packed_float_count && MOST_INSTRUCTIONS_PER_VECTOR * vector_count < round->count)
+        loop->vector_bits = 0;
 }
 
 void routine_follow_registers(struct routine *routine) {
@@ -229,7 +257,6 @@ void routine_follow_registers(struct routine *routine) {
             list_busiest_round(routine, loop, &busiest) ? &busiest : &body;
         follow_addresses(routine, loop, &body, round, written);
         find_dependences(loop, round);
-        vector_for_each (instruction, round)
-            loop->round_branch_count += (*instruction)->flow == FLOW_BRANCH;
+        count_round(loop, round);
     }
 }
