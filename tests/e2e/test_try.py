@@ -110,12 +110,12 @@ def test_more_memory_is_warned_of():
 
 
 def test_a_failure_or_a_hang_under_one_setting_leaves_the_rest(tmp_path):
-    script = f"""case $MODE in fail) echo error: no licence >&2; echo bye >&2; exit 3;;
+    script = f"""case $MODE in fail) printf 'Error:\\nno licence\\nSee /Errors' >&2; exit 3;;
                  crash) kill -SEGV $$;;
                  hang) sleep 600 & echo $! > {tmp_path}/pid; wait;; esac"""
     report = shell(script, "MODE=fail", "MODE=crash", "MODE=hang", "MODE=fine")
     failed, crashed, hung, fine = report["rows"]
-    assert failed["failure"] == 'exited with status 3, after "error: no licence"'
+    assert failed["failure"] == 'exited with status 3, after "no licence"'
     assert failed["speedup"] is None
     assert "signal 11" in crashed["failure"] and crashed["verdict"] == "unclear"
     assert hung["verdict"] == "slower" and fine["runs"] == 3

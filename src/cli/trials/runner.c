@@ -5,6 +5,7 @@
 #include "cli/files/scratch_folder.h"
 #include "record/launch/launch.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -158,13 +159,16 @@ static char *describe_failure(int wait_status, int messages) {
     while (text.length && strchr(" \t\r\n", text.bytes[text.length - 1]))
         text_truncate(&text, text.length - 1);
     const char *quote = NULL;
-    bool is_error = false;
+    bool has_error = false, is_announced = false;
     char *rest = text.length ? text.bytes : NULL;
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        if (!is_error || strcasestr(line, "error")) {
-            is_error = strcasestr(line, "error") != NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *word = strcasestr(line, "error");
+        bool is_error = is_announced || (word && !isalpha((unsigned char)word[strlen("error")]));
+        if (is_error || !has_error)
             quote = line + strspn(line, " \t");
-        }
+        has_error |= is_error;
+        is_announced = is_error && (!*line || string_ends_with(line, ":"));
+    }
     return quote ? string_format("%s, after \"%.*s\"", ending, LONGEST_QUOTE, quote) : TAKE(ending);
 }
 

@@ -154,7 +154,7 @@ static sentences gather_warnings(const struct trials *trials) {
     if (trials->was_machine_busy && trials->list.items->runs.count)
         vector_push(&warnings,
                     string_copy("Other programs kept the machine busy, which hides small gains "
-                                "and favours fewer threads."));
+                                "and favours fewer or sleeping threads."));
     vector_for_each (note, &trials->notes)
         vector_push(&warnings, string_copy(*note));
     return warnings;
