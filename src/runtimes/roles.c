@@ -17,7 +17,8 @@ const char *without_libc_prefixes(const char *name) {
     return name;
 }
 
-static role_set look_up(const struct role_row *table, const char *name, const char *call, const char *place) {
+static role_set look_up(const struct role_row *table, const char *name, const char *call,
+                        const char *place) {
     role_set roles = 0;
     for (const struct role_row *row = table; row->roles; row++)
         if ((!row->places || name_matches(place, row->places)) &&
