@@ -157,6 +157,12 @@ def test_kernels_hang_under_the_call_that_launched_them(tmp_path):
     ).fetchall() == [("Add1", "launch"), ("aclnnMm_Core_MatMul", "aten::mm")]
 
 
+def test_threads_shows_the_time_of_the_host(tmp_path):
+    write_database(path := tmp_path / "msprof_1.db")
+    assert ask("threads", path) == ask("threads", path, "--metric", "host")
+    assert ask("threads", path)["total"] > 0
+
+
 def test_a_folder_is_read_from_its_newest_slices_with_types_from_the_table(tmp_path):
     output = tmp_path / "PROF_000001_x/mindstudio_profiler_output"
     output.mkdir(parents=True)

@@ -19,6 +19,7 @@ struct filters {
     struct range time_ns;
     uint32_t states;    // a bit for each enum thread_state to keep; 0 keeps all
     const char *metric; // NULL for the profile's default
+    bool is_about_host; // so that default is not device time, where there is another
     bool all_frames;
     bool folds_imports; // see imports.h
     bool unstitched;    // workers have their own stacks; this changes the profile's tree

@@ -32,6 +32,10 @@ static struct error *choose_metric(struct selection *selection) {
     const struct profile *profile = selection->profile;
     const char *wanted = selection->filters->metric;
     selection->metric = profile->default_metric;
+    if (selection->filters->is_about_host &&
+        profile->metrics.items[selection->metric].kind == METRIC_DEVICE &&
+        !profile_find_metric(profile, METRIC_HOST, &selection->metric))
+        profile_find_metric(profile, METRIC_WALL, &selection->metric);
     if (!wanted || profile_find_named_metric(profile, wanted, &selection->metric))
         return NULL;
     metric_id cpu;

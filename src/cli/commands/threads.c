@@ -16,7 +16,7 @@ static struct error *run(struct invocation *call) {
     struct threads_options how = {.limit = limit};
     if (option_given(call, "by"))
         how.table = THREADS_BY_THREAD + option_choice(call, "by");
-    SCOPED_READING reading = {.filters.omits_idle_threads = true};
+    SCOPED_READING reading = {.filters = {.omits_idle_threads = true, .is_about_host = true}};
     TRY(reading_open(call, operand_at(call, 0), &reading));
     if (reading.selection->is_estimated)
         return error_create("%s does not tell threads apart: use `auger top`, or record the "
