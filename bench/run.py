@@ -1,4 +1,4 @@
-"""Runs the benchmarks, and prints the table of docs/performance.md.
+"""Runs the benchmarks, and prints the tables of docs/performance.md. Missed goals go to stderr.
 
 Usage: bench/run.py [NAME...]
 """
@@ -28,6 +28,8 @@ def main(names: list[str]) -> None:
         print(f"## {heading.rstrip('.')}\n\n`{name}`. {method}\n\n{HEADER}", flush=True)
         for row in module.measure():
             print(row, flush=True)
+            if row.missed_goal:
+                print(f"{name}: {row.what} should be {row.missed_goal}", file=sys.stderr)
         print()
     shutil.rmtree(SCRATCH)
 

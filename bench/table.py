@@ -3,7 +3,7 @@ import math
 import statistics
 from typing import NamedTuple
 
-HEADER = "| measure | auger | beside | ratio | goal |\n|---|---|---|---|---|"
+HEADER = "| measure | auger | beside | ratio |\n|---|---|---|---|"
 
 
 class Row(NamedTuple):
@@ -11,10 +11,10 @@ class Row(NamedTuple):
     ours: str = ""
     beside: str = ""
     ratio: str = ""
-    goal: str = ""
+    missed_goal: str = ""
 
     def __str__(self) -> str:
-        return f"| {' | '.join(self)} |".replace("|  ", "| ")
+        return f"| {' | '.join(self[:-1])} |".replace("|  ", "| ")
 
 
 def number(value: float) -> str:
@@ -37,17 +37,18 @@ def with_range(values: list[float], unit: str) -> str:
 
 
 def judge(values: list[float], unit: str, at_most: float | None, at_least: float | None) -> str:
+    """The goal, if it is missed."""
     median = statistics.median(values)
-    if at_most is not None:
-        return f"at most {at_most:g} {unit}".rstrip() + (": **missed**" * (median > at_most))
-    if at_least is not None:
-        return f"at least {at_least:g} {unit}" + (": **missed**" * (median < at_least))
+    if at_most is not None and median > at_most:
+        return f"at most {at_most:g} {unit}".rstrip()
+    if at_least is not None and median < at_least:
+        return f"at least {at_least:g} {unit}"
     return ""
 
 
 def alone(what: str, unit: str, values: list[float], at_most: float | None = None,
           at_least: float | None = None) -> Row:
-    return Row(what, with_range(values, unit), goal=judge(values, unit, at_most, at_least))
+    return Row(what, with_range(values, unit), missed_goal=judge(values, unit, at_most, at_least))
 
 
 def compared(what: str, unit: str, ours: list[float], peer: str, theirs: list[float],
