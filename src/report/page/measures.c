@@ -73,7 +73,9 @@ static void write_metric(struct page *page, struct json *json, metric_id id) {
 static void append_track_name(struct text *text, const struct profile *profile,
                               const struct track *track) {
     const struct process *process = &profile->processes.items[track->process];
-    const char *name = profile_string(profile, track->name ? track->name : process->name);
+    // A queue's name follows its device's already.
+    bool borrows_name = !track->name && track->kind != TRACK_DEVICE;
+    const char *name = profile_string(profile, borrows_name ? process->name : track->name);
     text_append(text, *name ? name : track->kind == TRACK_DEVICE ? "queue" : "thread");
     SCOPED_FREE char *number = string_format(" %" PRId64, track->tid);
     if (track->tid && track->tid != NO_THREAD && (track->kind == TRACK_THREAD || !track->name) &&

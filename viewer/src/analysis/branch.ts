@@ -109,6 +109,9 @@ class CallerBranch extends Branch {
   /** For each of `nodes`, the node whose self it carries. */
   private readonly origins: number[] = [];
 
+  /** For the root: a skipped function's self goes to its caller, as in `topDown`. */
+  skipsLeaves = false;
+
   protected grow(): Branch[] {
     const { tree, self } = this.view;
     const byFunction = new Map<number, CallerBranch>();
@@ -119,15 +122,19 @@ class CallerBranch extends Branch {
       branch.nodes.push(node);
       branch.origins.push(origin);
       self.addTo(branch.total, origin);
-      if (node === origin) self.addTo(branch.self, origin);
+      if (!this.parent) self.addTo(branch.self, origin);
     };
-    for (let node = 1; !this.parent && node < tree.size; node++) {
-      if (!self.isEmpty(node)) add(node, node);
-    }
-    this.nodes.forEach((node, i) => {
+    const shownAbove = (node: number): number => {
       while (node && (tree.fn[node] === this.fn || isSkipped(this.view, node)))
         node = tree.parent[node]!;
-      if (node) add(node, this.origins[i]!);
+      return node;
+    };
+    for (let node = 1; !this.parent && node < tree.size; node++) {
+      if (!self.isEmpty(node)) add((this.skipsLeaves && shownAbove(node)) || node, node);
+    }
+    this.nodes.forEach((node, i) => {
+      const caller = shownAbove(node);
+      if (caller) add(caller, this.origins[i]!);
     });
     return [...byFunction.values()];
   }
@@ -140,8 +147,13 @@ export const topDown = memoized((view: View): Branch => {
 });
 
 /** Under the root are the functions with any self, and under each its callers. */
-export const bottomUp = memoized((view: View): Branch => {
+function rootOfCallers(view: View, skipsLeaves: boolean): Branch {
   const root = new CallerBranch(view, 0);
+  root.skipsLeaves = skipsLeaves;
   view.total.addTo(root.total, 0);
   return root;
-});
+}
+
+/** For the table, which has every function of `auger top`. */
+export const bottomUp = memoized((view: View) => rootOfCallers(view, false));
+export const inverted = memoized((view: View) => rootOfCallers(view, true));

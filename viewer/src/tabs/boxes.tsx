@@ -1,6 +1,6 @@
 // The flame graph and the treemap, which share their zoom.
 import { h, type JSX } from "preact";
-import { bottomUp, topDown, type Branch } from "../analysis/branch";
+import { inverted, topDown, type Branch } from "../analysis/branch";
 import type { Swatch } from "../analysis/coloring";
 import { memoized } from "../analysis/memo";
 import { functionRows } from "../analysis/rows";
@@ -29,7 +29,7 @@ function ZoomOut({ page, zoomed }: { page: Page; zoomed: Branch }): JSX.Element 
 
 export function Flame({ page }: PageProps): JSX.Element {
   const isInverted = page.state.inverted !== "";
-  const zoomed = (isInverted ? bottomUp : topDown)(page.view).follow(page.state.zoom);
+  const zoomed = (isInverted ? inverted : topDown)(page.view).follow(page.state.zoom);
   return (
     <div class="column">
       <div class="tools">

@@ -396,6 +396,15 @@ test("the import machinery gives way to one frame for each module", async (t) =>
     assert.doesNotMatch(drawn, /_find_and_load/);
   }
   assert.match(auger(["tree", queues(), "--all-frames", "--min-pct", "0"]), /_find_and_load/);
+  const stacks = `<module> (run.py:1);_find_and_load (<frozen importlib._bootstrap>:1178) 30
+<module> (run.py:2);solve (run.py:9) 70\n`;
+  const flame = await view(t, save("imports.folded", stacks), "#tab=flame");
+  await settle(flame);
+  const drawn = await textsDrawn(flame, () => flame.getByLabel("Inverted").check());
+  assert.deepEqual(
+    new Set(drawn.map(({ text }) => text)),
+    new Set(["all", "", "solve", "70.0%", "<module>", "30.0%"]),
+  );
   await goTo(page, "tab=bottom-up&search=import asyncio");
   assert.match(await page.textContent(".stacks"), /import asyncio.*<module>/);
   assert.doesNotMatch(await page.textContent(".stacks"), /_find_and_load/);

@@ -8,7 +8,8 @@ import { ROW_HEIGHT } from "./layout";
 const [NARROWEST_WITH_EDGE, NARROWEST_WITH_NAME] = [4, 22];
 
 export interface BarStyle {
-  colorOf: (value: number, bar: number) => string;
+  /** Shades for bars too thin to tell apart would flicker, and cost a rectangle each. */
+  colorOf: (value: number, bar: number, isThin: boolean) => string;
   nameOf: (value: number) => string;
   /** The ink for a name on a bar that is drawn faintly; undefined for any other. */
   faintInkOf?: (value: number) => string | undefined;
@@ -45,13 +46,14 @@ export function drawBars(
       width + 1,
       Math.max(left + 1, Math.round((end[bar]! - range[0]) * scale)),
     );
-    const own = style.colorOf(value[bar]!, bar);
+    const isThin = right - left < NARROWEST_WITH_EDGE;
+    const own = style.colorOf(value[bar]!, bar, isThin);
     if (own !== color || left > to) {
       flush();
       [color, from] = [own, left];
     }
     to = right;
-    if (right - left >= NARROWEST_WITH_EDGE) {
+    if (!isThin) {
       to--;
       flush();
       from = to = right;

@@ -143,10 +143,12 @@ function styleOfCalls({ view, coloring, matches }: Scene, ink: string): BarStyle
   const isFaint = (value: number): boolean => !!matches && !matches[tree.fn[value] ?? 0];
   const colors = coloring.swatches.map(({ color }) => shadesOf(color));
   return {
-    colorOf: (value) =>
+    colorOf: (value, _, isThin) =>
       value < 0
         ? colors[coloring.swatchOfState(-value)]![isFaint(value) ? 3 : 0]!
-        : colors[coloring.swatchOfNode(value)]![isFaint(value) ? 3 : tree.fn[value]! % 3]!,
+        : colors[coloring.swatchOfNode(value)]![
+            isFaint(value) ? 3 : isThin ? 1 : tree.fn[value]! % 3
+          ]!,
     nameOf: (value) =>
       value < 0 ? `[waiting: ${STATES[-value]?.title ?? ""}]` : profile.labelOf(tree.fn[value]!),
     faintInkOf: (value) => (isFaint(value) ? ink : undefined),
