@@ -122,10 +122,16 @@ static void add_places(const struct profile *profile, struct hot_code *code) {
 }
 
 // A jump target has no one instruction before it, and a call has long returned.
+static bool has_sole_predecessor(const struct routine *routine, const struct routine_step *step) {
+    return step > routine->steps.items && !step->is_jump_target &&
+           step[-1].instruction.flow == FLOW_ONWARD;
+}
+
 static void add_self(struct code_location at, double weight) {
-    struct routine_step *step = at.step;
-    if (step > at.routine->steps.items && !step->is_jump_target &&
-        step[-1].instruction.flow == FLOW_ONWARD)
+    struct routine_step *step = at.step - has_sole_predecessor(at.routine, at.step);
+    // On AMD's processors it may land later still. A sum of registers is never slow itself.
+    if (has_sole_predecessor(at.routine, step) && step[-1].instruction.traits & IS_DIVISION &&
+        step->instruction.operation == INTEGER_LINEAR && !step->instruction.access_bytes)
         step--;
     step->self += weight;
     if (!at.loop)

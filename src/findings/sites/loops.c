@@ -39,6 +39,16 @@ static bool only_guards_roots(const struct profile *profile, struct code_locatio
     return true;
 }
 
+// In so short a loop nothing else can be slow, wherever the processor lets its samples land.
+static bool has_only_slow_division(const struct machine_loop *loop) {
+    enum { MOST_INSTRUCTIONS = 12 };
+    for (enum stride stride = STRIDE_SHORT; stride < STRIDE_COUNT; stride++)
+        if (loop->stride_counts[stride])
+            return false;
+    return loop->division_count && !loop->float_count && !loop->call_count && !loop->branch_count &&
+           !loop->atomic_count && loop->instruction_count <= MOST_INSTRUCTIONS;
+}
+
 uint32_t loop_qualities(const struct profile *profile, struct code_location at) {
     const struct machine_loop *loop = at.loop;
     enum obstacle obstacle = loop_obstacle(loop);
@@ -56,7 +66,7 @@ uint32_t loop_qualities(const struct profile *profile, struct code_location at) 
         [LOOP_REDUCTION] = obstacle == OBSTACLE_REDUCTION && loop->stride_counts[STRIDE_UNIT],
         [LOOP_ARITHMETIC] = loop->float_count >= 2 &&
                             (is_vector ? 3 : 4) * loop->float_count >= loop->instruction_count,
-        [LOOP_DIVIDES] = loop->division_weight > least,
+        [LOOP_DIVIDES] = loop->division_weight > least || has_only_slow_division(loop),
         [LOOP_SAME_DIVISOR] = loop->has_constant_divisor,
         [LOOP_FLOAT] = loop->float_count > 0,
         [LOOP_ATOMIC] = loop->atomic_weight > least,
