@@ -32,6 +32,7 @@ def test_an_option_is_the_same_wherever_it_stands(options):
                 letters.setdefault(name, set()).add(spellings[0] if spellings[0][1] != "-" else "")
                 values.setdefault(name, set()).add(value)
     assert letters["--limit"] == {"-n"} and all(len(found) == 1 for found in letters.values())
+    assert values.pop("--format") == {"text|json|csv", "text|json|csv|lines"}
     assert {name for name, found in values.items() if len(found) > 1} == {"--by", "--output"}
     assert not {name + "s" for name in values} & values.keys() - {"--ranks"}
 

@@ -32,6 +32,8 @@ def stored_answers(job):
 def differences(then, now, place=""):
     """A later release may add fields, and nothing else."""
     if isinstance(then, dict) and isinstance(now, dict):
+        if then.get("layer") == "python-library":  # its text is this machine's, not the result's
+            then = {key: value for key, value in then.items() if key != "source"}
         return [line for key, value in then.items()
                 for line in differences(value, now.get(key, "nothing"), f"{place}.{key}")]
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
