@@ -23,7 +23,8 @@ echo user:x:1000:1000::/tmp:/bin/sh > /etc/passwd
 echo 2 > /proc/sys/kernel/perf_event_paranoid
 for job in /jobs/*; do
     name=${job##*/}
-    su user -c "cd /programs; PATH=$PATH RESULT=/out/$name sh $job" >/out/$name.out 2>/out/$name.err
+    su user -c "cd /programs; PATH=$PATH RESULT=/out/$name timeout -s KILL 120 sh $job" \\
+        >/out/$name.out 2>/out/$name.err
     echo $? > /out/$name.status
     echo "done: $name, status $(cat /out/$name.status), at $(cut -d" " -f1 /proc/uptime) s"
 done

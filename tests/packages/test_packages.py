@@ -48,7 +48,7 @@ def test_a_tarball_needs_only_an_old_glibc_and_names_no_folder_of_the_build(tarb
         assert all(name in names or re.match(r"(lib(c|m|dl|pthread|rt)\.so|ld-linux)", name)
                    for name in re.findall(r"Shared library: \[(.*)\]", headers))
         assert re.findall(r"path: \[(.*)\]", headers) == (
-            ["$ORIGIN/../lib/auger"] if binary.name == "auger" else [])
+            ["$ORIGIN/../lib/auger"] if binary.resolve().name == "auger" else [])
         needed = re.findall(r"Name: GLIBC_2\.(\d+)", headers.partition("Version needs")[2])
         assert needed and max(map(int, needed)) <= 28
 

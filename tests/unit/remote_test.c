@@ -10,12 +10,12 @@
 #include "record/remote/permission.h"
 
 static void any_view_is_the_memory_itself_or_fails_at_a_hole(UNUSED void **state) {
-    enum { PAGE_COUNT = 700, HOLE = 40, SIZE = PAGE_COUNT * MIN_PAGE_BYTES };
+    enum { PAGE_COUNT = 700, HOLE = 32, SIZE = PAGE_COUNT * MIN_PAGE_BYTES };
     uint64_t seed = 11;
     uint8_t *bytes = map_pages(SIZE);
     for (size_t i = 0; i < SIZE; i += 61)
         bytes[i] = random_next(&seed);
-    assert_int_equal(mprotect(bytes + HOLE * MIN_PAGE_BYTES, MIN_PAGE_BYTES, PROT_NONE), 0);
+    assert_int_equal(mprotect(bytes + HOLE * MIN_PAGE_BYTES, page_bytes(), PROT_NONE), 0);
     struct page_cache *cache = page_cache_create();
     page_list expected = {0};
     for (int walk = 0; walk < 40; walk++) {
@@ -25,7 +25,8 @@ static void any_view_is_the_memory_itself_or_fails_at_a_hole(UNUSED void **state
             size_t size = 1 + random_below(&seed, views % 8 ? 64 : 4 * MIN_PAGE_BYTES);
             size_t start = random_below(&seed, (walk % 2 ? SIZE : 64 * MIN_PAGE_BYTES) - size);
             const void *view = page_cache_view(cache, (uintptr_t)bytes + start, size);
-            if (start < (HOLE + 1) * MIN_PAGE_BYTES && start + size > HOLE * MIN_PAGE_BYTES)
+            if (start < HOLE * MIN_PAGE_BYTES + page_bytes() &&
+                start + size > HOLE * MIN_PAGE_BYTES)
                 assert_null(view);
             else
                 assert_true(view && memcmp(view, bytes + start, size) == 0);
@@ -40,17 +41,17 @@ static void any_view_is_the_memory_itself_or_fails_at_a_hole(UNUSED void **state
 static void a_deleted_file_with_blanks_in_its_name_is_found(UNUSED void **state) {
     char path[] = "/tmp/auger  test XXXXXX";
     SCOPED_FD int fd = mkstemp(path);
-    char *pages = mmap(NULL, 2 * MIN_PAGE_BYTES, PROT_READ, MAP_PRIVATE, fd, 0);
-    assert_int_equal(mprotect(pages + MIN_PAGE_BYTES, MIN_PAGE_BYTES, PROT_NONE), 0);
+    char *pages = mmap(NULL, 2 * page_bytes(), PROT_READ, MAP_PRIVATE, fd, 0);
+    assert_int_equal(mprotect(pages + page_bytes(), page_bytes(), PROT_NONE), 0);
     unlink(path);
     SCOPED(mappings_deinit) struct mappings mappings = {0};
     mappings_read(&mappings, getpid());
-    const struct mapping *second = mappings_find(&mappings, (uintptr_t)pages + MIN_PAGE_BYTES);
+    const struct mapping *second = mappings_find(&mappings, (uintptr_t)pages + page_bytes());
     assert_string_equal(second->path, path);
-    assert_true(second->was_deleted && second->offset == MIN_PAGE_BYTES);
+    assert_true(second->was_deleted && second->offset == page_bytes());
     assert_int_equal(mappings_file_start(&mappings, second)->start, (uintptr_t)pages);
     assert_null(mappings_find(&mappings, 1));
-    munmap(pages, 2 * MIN_PAGE_BYTES);
+    munmap(pages, 2 * page_bytes());
 }
 
 static void a_refusal_names_its_cause(UNUSED void **state) {
