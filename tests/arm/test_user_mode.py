@@ -62,6 +62,14 @@ def test_vectors_are_where_the_compiler_says(bits, target, tmp_path):
     assert ("binutils" in bare.stderr) == (".byte 0x" in bare.stdout) and "ret" in bare.stdout
 
 
+@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_generated_code_stands_under_its_callers(flags, tmp_path):
+    result = record_there('#include "jit_code.c"', tmp_path, f"-I{PROGRAMS}/hazards", flags, SIGNED,
+                          "-DROUNDS_PER_US=100")
+    assert {tuple(frames[:3]) for frames, _ in stacks(result)
+            if frames.count("[generated code]")} == {("main", "hot_spot", "[generated code]")}
+
+
 def test_a_nest_with_pages_of_64_kb(tmp_path):
     result = record_there(NEST.replace("512", "500"), tmp_path, "-fno-tree-vectorize", SIGNED,
                           options=["-p", "65536"])

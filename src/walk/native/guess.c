@@ -55,6 +55,30 @@ static bool walk_from(struct guess *guess, uint64_t slot, uint64_t pc, const uin
     return false;
 }
 
+static bool caller_was_called(const struct guess *guess) {
+    const struct native_stack *stack = guess->stopped->stack;
+    struct memory *memory = guess->stopped->space->memory;
+    if (stack->count < guess->frame_count + 2)
+        return true;
+    uint64_t address = stack->frames[guess->frame_count + 1].address, target;
+    return follows_call(memory, address + 1, &target) || is_signal_return(memory, address);
+}
+
+// With a link register the record of fp and lr may lie anywhere in its frame. If the caller keeps
+// no frame pointer, its sp is the lowest that gives it a caller in turn.
+static bool walk_from_record(struct guess *guess, uint64_t fp, uint64_t pc, uint64_t caller_fp) {
+    bool used_fp;
+    if (HAS_LINK_REGISTER &&
+        rule_find(guess->stopped->space, strip_return_address(pc), true).kind == RULE_FROM_SP)
+        for (uint64_t step = 0; step < SCAN_WORDS; step++) {
+            if (walk_from(guess, fp + (2 * step + 1) * WORD_BYTES, pc, &caller_fp, &used_fp) &&
+                caller_was_called(guess))
+                return true;
+            guess->stopped->stack->count = guess->frame_count;
+        }
+    return walk_from(guess, fp + WORD_BYTES, pc, &caller_fp, &used_fp);
+}
+
 // Reads past the window, whose promise does not cover a guard page inside the stack.
 static bool read_checked(struct memory *memory, uint64_t address, uint64_t *word) {
     const void *bytes = address % WORD_BYTES ? NULL : memory->view(memory, address, sizeof *word);
@@ -74,7 +98,7 @@ static bool holds_return_address(const struct guess *guess, uint64_t slot, uint6
 static bool try_frame_pointer(struct guess *guess) {
     const struct registers *registers = &guess->stopped->registers;
     uint64_t fp = registers->values[REGISTER_FP], pc, caller_fp;
-    bool used_fp, is_go = guess->stopped->space->modules[guess->frame->module].is_go;
+    bool is_go = guess->stopped->space->modules[guess->frame->module].is_go;
     if (!register_is_known(registers, REGISTER_FP) ||
         (!is_go && fp - guess->frame->sp >= MAX_FRAME_BYTES))
         return false;
@@ -85,7 +109,7 @@ static bool try_frame_pointer(struct guess *guess) {
     bool has_pc = needs_no_call ? read_checked(memory, fp + WORD_BYTES, &pc)
                                 : holds_return_address(guess, fp + WORD_BYTES, &pc);
     return has_pc && read_checked(memory, fp, &caller_fp) &&
-           walk_from(guess, fp + WORD_BYTES, pc, &caller_fp, &used_fp);
+           walk_from_record(guess, fp, pc, caller_fp);
 }
 
 static bool try_slot(struct guess *guess, uint64_t slot) {
@@ -148,7 +172,7 @@ static bool try_link_register(struct guess *guess) {
     // It has stored the register already, and made its own record.
     if (read_checked(space->memory, fp + WORD_BYTES, &saved) && strip_return_address(saved) == pc &&
         read_checked(space->memory, fp, &saved))
-        return walk_from(guess, fp + WORD_BYTES, pc, &saved, &(bool){false});
+        return walk_from_record(guess, fp, pc, saved);
     for (uint64_t step = 0; step < SCAN_WORDS; step++)
         if (walk_from(guess, guess->frame->sp + (2 * step - 1) * WORD_BYTES, pc, &fp,
                       &(bool){false}))
