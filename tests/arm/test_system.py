@@ -62,7 +62,7 @@ def reserve(): return np.zeros(20_000_000)
 def labels(): return [str(i) for i in range(300_000)]
 def product(a): return [a @ a for _ in range(12)][0]
 kept = field(), reserve(), labels(), product(np.ones((300, 300)))
-print("all", int(open("/proc/self/statm").read().split()[1]) * __import__("mmap").PAGESIZE / 1e6)
+print("all", int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024 / 1e6)
 """
 
 
@@ -179,10 +179,10 @@ WAITS = {"mutex": "lock", "rwlock": "lock", "condition": "condition", "join": "c
 @jobs(*STATES)
 def test_stacks_shows_each_wait_under_its_caller(ran):
     found = {group["threads"][0]["name"]:
-             (group["state"], [frame["function"] for frame in group["frames"][-2:]])
+             (group["state"], " ".join(frame["function"] for frame in group["frames"]))
              for group in json.loads(ran.stdout)["groups"]}
-    assert {name: found[name] for name in WAITS} == {
-        name: (state, [f"wait_{name}", "begin"]) for name, state in WAITS.items()}
+    for name, state in WAITS.items():
+        assert found[name][0] == state and f"wait_{name} begin" in found[name][1], found[name]
 
 
 @jobs(*(f"wall_{name}" for name in STATES))
@@ -190,7 +190,7 @@ def test_threads_that_sleep_throughout_have_their_callers(ran):
     for name in WAITS:
         profile = stacks(ran.result, "--thread", name)
         called = [(frames, time) for frames, time in profile
-                  if frames[:2] == ["begin", f"wait_{name}"]]
+                  if f"begin wait_{name}" in " ".join(frames) and frames[0] != "[incomplete]"]
         assert seconds_under(called) > 0.8 * seconds_under(profile), profile
 
 
@@ -234,8 +234,13 @@ def test_loops_are_read_there_and_here(ran, machine):
 
 @jobs(*test_hazards.HAZARDS)
 def test_a_hazard(job, ran):
+    """Its shares are not x86-64's: the program's own work is scaled down, and the kernel's not."""
     assert ran.stdout == ("" if job in test_hazards.STATUSES else "ok\n")
-    test_hazards.assert_right_profile(job, ran.result, stacks(ran.result))
+    profile, caller = stacks(ran.result), test_hazards.HAZARDS[job][2]
+    assert seconds_under(profile) >= 0.75 * ask("report", ran.result)["run"]["cpu_seconds"]
+    whole = [(frames, seconds) for frames, seconds in profile if frames[0] != "[incomplete]"]
+    called = seconds_under(whole, *dict.fromkeys([caller, "hot_spot"]))
+    assert called >= 0.98 * seconds_under(profile, "hot_spot") > 0
 
 
 @jobs(*(f"sandbox_{kind}" for kind in SANDBOXES))

@@ -99,24 +99,21 @@ def run_unharmed(hazard, built, result, before=(), options=(), env=None):
     return stacks(result)
 
 
-def assert_right_profile(hazard, result, profile):
-    least, most, caller = HAZARDS[hazard]
-    hot = seconds_under(profile, "hot_spot")
-    sampled = seconds_under(profile) - seconds_under(profile, "[unsampled]")
-    used = ask("report", result)["run"]["cpu_seconds"]
-    with statistically():
-        assert seconds_under(profile) >= 0.75 * used
-        assert sampled >= (0.1 if hazard in BETWEEN_TICKS else 0.6) * used
-        assert least <= 100 * hot / sampled <= most + 1e-6
-    whole = [(frames, seconds) for frames, seconds in profile if frames[0] != "[incomplete]"]
-    with statistically():
-        assert seconds_under(whole, *dict.fromkeys([caller, "hot_spot"])) >= 0.98 * hot
-
-
 def check_hazard(hazard, built, tmp_path, **how):
     def attempt(number):
         result = tmp_path / str(number)
-        assert_right_profile(hazard, result, run_unharmed(hazard, built, result, **how))
+        profile = run_unharmed(hazard, built, result, **how)
+        least, most, caller = HAZARDS[hazard]
+        hot = seconds_under(profile, "hot_spot")
+        sampled = seconds_under(profile) - seconds_under(profile, "[unsampled]")
+        used = ask("report", result)["run"]["cpu_seconds"]
+        with statistically():
+            assert seconds_under(profile) >= 0.75 * used
+            assert sampled >= (0.1 if hazard in BETWEEN_TICKS else 0.6) * used
+            assert least <= 100 * hot / sampled <= most + 1e-6
+        whole = [(frames, seconds) for frames, seconds in profile if frames[0] != "[incomplete]"]
+        with statistically():
+            assert seconds_under(whole, *dict.fromkeys([caller, "hot_spot"])) >= 0.98 * hot
     within_tries(attempt)
 
 
