@@ -40,7 +40,7 @@ JOBS = {
     "attach": f"./known plain 3 & sleep 0.1; {RECORD} -p $!; wait $!",
     "waits": f"{RECORD} --wall ./waits",
     "python_waits": f"{RECORD} --wall python3 -c 'import time\ndef rest(): time.sleep(2)\nrest()'",
-    **{name: f"sleep 9 | ./{name} >/dev/null & sleep 0.5\n"
+    **{name: f"sleep 100 | ./{name} >/dev/null & sleep 0.5\n"
              "auger stacks $! --no-follow-child --format json; kill $!" for name in STATES},
     **{f"wall_{name}": f"sleep 2 | {RECORD} --wall -F 100 ./{name}" for name in STATES},
     "python_stacks": "sleep 60 | python3 python_threads.py >/tmp/ready &\n"
