@@ -158,6 +158,12 @@ def test_a_sandbox_is_sampled_as_far_as_it_allows(kind, goes_on, options, tmp_pa
     assert ("stopped-early" in notes) != goes_on
 
 
+def test_a_library_that_first_runs_in_a_sandbox_is_not_looked_for_on_disk(tmp_path):
+    build("hazards/strict_sandbox.c", tmp_path / "strict_sandbox", "-DLATE_LIBRARY", "-ldl")
+    profile = run_unharmed("strict_sandbox no_files", tmp_path, tmp_path / "r")
+    assert any(frames[0] == "main" and "j0" in frames[-1] for frames, _ in profile)
+
+
 def test_callers_are_neither_lost_nor_invented_without_rules(built, tmp_path):
     profile = run_unharmed("no_rules", built, tmp_path / "r")
     for path in (["bare_leaf"], ["big_frame"], ["calls_back", "called_back"]):

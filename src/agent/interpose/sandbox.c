@@ -67,7 +67,8 @@ static bool is_readable(const struct sock_fprog *filter) {
 static void before_filter(const struct sock_fprog *filter) {
     if (!agent_owns_process() || !is_readable(filter))
         return;
-    agent_add_filter(seccomp_filter_allows(filter, SYS_readlinkat, true));
+    agent_add_filter(seccomp_filter_allows(filter, SYS_readlinkat, true),
+                     allows_all(filter, CALLS(MODULE_CALLS), true));
     if (!allows_sampling(filter))
         give_up_sampling();
     else if (!allows_all(filter, CALLS(NEW_PROCESS_CALLS), true))

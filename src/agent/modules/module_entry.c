@@ -84,6 +84,11 @@ void module_entry_write(struct memory *memory, const struct loaded_object *objec
     }
     if ((uintptr_t)&agent - image->start < image->end - image->start)
         module.flags |= MODULE_IS_AGENT;
+    // Loaded before the program's sandbox began, and first met in it.
+    if (agent.forbids_module_calls && object->name[0]) {
+        stream_add_module(stream, module, object->name, image->build_id, (struct byte_span){0});
+        return;
+    }
 
     char buffer[PATH_MAX];
     struct short_text path = short_text_over(buffer, sizeof buffer);

@@ -53,7 +53,8 @@ void agent_activate(struct sampled_process *process) {
     agent_storage.process = process;
 }
 
-void agent_add_filter(bool allows_reading_links) {
+void agent_add_filter(bool allows_reading_links, bool allows_module_calls) {
+    agent_storage.forbids_module_calls |= !allows_module_calls;
     agent_storage.forbids_reading_links |= !allows_reading_links;
     uint64_t tried = SETTING_FILTER_ALLOWS_PERF | SETTING_FILTER_ALLOWS_COPYING;
     agent_storage.has_changed_settings |= (agent.settings.flags & tried) != 0;

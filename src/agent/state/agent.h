@@ -49,6 +49,7 @@ struct agent_state {
     int64_t tick_ns;
     bool is_in_sandbox;         // one that a new process would not survive the agent in
     bool forbids_reading_links; // a filter of the program's own does
+    bool forbids_module_calls;  // likewise
     bool has_changed_settings;  // so those in the environment will not do for a new program
     const char *own_path;
     const char *program_path;
@@ -69,7 +70,7 @@ void agent_stand_alone(uint64_t flags, uint64_t rate_hz, pid_t command_pid, cons
 // Ends the agent's idleness. `process` is zeroed, and wiped on fork.
 void agent_activate(struct sampled_process *process);
 // The program installs a filter: what was tried under the earlier ones no longer holds.
-void agent_add_filter(bool allows_reading_links);
+void agent_add_filter(bool allows_reading_links, bool allows_module_calls);
 void agent_enter_sandbox(void);
 // Whether no filter can kill the program for the calls that this flag is about.
 bool agent_may_call(enum settings_flag tried);

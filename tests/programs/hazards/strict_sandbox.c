@@ -1,6 +1,7 @@
 /* Works, enters the sandbox that argv[1] names, and works again. All but "probes" kill for
  * something that a profiler does. */
 #include "stress.h"
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdbool.h>
@@ -74,8 +75,16 @@ int main(int argc, char **argv) {
     pthread_t thread;
     CHECK(is_strict || pthread_create(&thread, NULL, spin_for_ever, NULL) == 0);
     outside();
+#ifdef LATE_LIBRARY
+    CHECK(seteuid(geteuid()) == 0); // a profiler may list the libraries here, and never again
+    double (*bessel)(double) = dlsym(dlopen("libm.so.6", RTLD_NOW), "j0");
+#endif
     enter(argv[1]);
     inside();
+#ifdef LATE_LIBRARY
+    for (long i = 0; i < 5000 * ROUNDS_PER_US; i++)
+        count = (long)bessel((double)i);
+#endif
     CHECK(write(1, "ok\n", 3) == 3);
     return is_strict ? (int)syscall(SYS_exit, 0) : 0;
 }
