@@ -65,7 +65,8 @@ def boot(folder, kernel, cpu, programs, jobs):
                     "-icount", "shift=3,sleep=off",
                     "-nic", "none", "-display", "none", "-no-reboot", "-kernel", image,
                     "-serial", f"file:{folder}/console", "-initrd", folder / "initramfs",
-                    "-append", "console=ttyAMA0 quiet panic=-1"], check=True, timeout=3600)
+                    "-append", "console=ttyAMA0 quiet panic=-1 transparent_hugepage=madvise"],
+                   check=True, timeout=3600)
     console = (folder / "console").read_text(errors="replace")
     results = re.search(r"^RESULTS$(.*)^END$", console, re.M | re.S)
     assert results, console

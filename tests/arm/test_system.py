@@ -21,6 +21,7 @@ MACHINES = {"4k-plain": ("cloud-arm64", "cortex-a72"),
             "16k-signed": ("arm64-16k", f"{WITH_SIGNING},sve256=on")}
 RECORD = "auger record -q -o $RESULT"
 WITH_BLAS = "LD_LIBRARY_PATH=/usr/lib/aarch64-linux-gnu/openblas-pthread OPENBLAS_NUM_THREADS=1"
+WITH_SMALL_PAGES = "NUMPY_MADVISE_HUGEPAGE=0"  # a huge one would reach into the untouched array
 STATES = {"states": [], "states_unoptimized": ["-O0", "-fno-omit-frame-pointer"],
           "states_static": ["-static"]}
 SANDBOXES = ["strict", "few_calls", "by_argument", "no_files", "probes"]
@@ -46,7 +47,7 @@ JOBS = {
     "python_stacks": "sleep 60 | python3 python_threads.py >/tmp/ready &\n"
                      "until [ -s /tmp/ready ]; do sleep 0.5; done; sleep 1\n"
                      "auger stacks $! --format json; kill $!",
-    "numpy": f"{WITH_BLAS} {RECORD} --memory python3 arrays.py",
+    "numpy": f"{WITH_BLAS} {WITH_SMALL_PAGES} {RECORD} --memory python3 arrays.py",
     "allocators": f"{RECORD} --memory ./every_allocator",
     "loops": f"{RECORD} ./nest && auger source sweep $RESULT --asm",
     **{f"sandbox_{kind}": f"{RECORD} ./strict_sandbox {kind}" for kind in SANDBOXES},
