@@ -1,8 +1,8 @@
 """An hour.
 
-One real hour of CPU time, without `-F`, so that the rate steps down. The program is the worst case
-for size: the native stack of `pause`, whose 64 frames all change between two samples. This one runs
-only when it is named.
+A real recording without `-F`, so that the rate steps down. It ends at a limit of an hour of CPU
+time, which the kernel counts in ticks. The program is the worst case for size: the native stack of
+`pause`, whose 64 frames all change between two samples. This one runs only when it is named.
 """
 import json
 from typing import Iterator
@@ -15,7 +15,6 @@ HOUR_SECONDS = 3600
 
 def measure() -> Iterator[Row]:
     result = new_path()
-    # The limit on CPU time kills the program, which makes the hour a real one on a busy machine.
     limited = ["prlimit", f"--cpu={HOUR_SECONDS}", build(PROGRAMS / "pause.c"), 100 * HOUR_SECONDS]
     run("sh", "-c", '"$@" || true', "sh", AUGER, "record", "-q", "-o", result, "--", *limited)
     table = json.loads(run(AUGER, "top", result, "--format", "json").output)

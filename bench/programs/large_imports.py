@@ -1,2 +1,4 @@
-import pandas  # noqa: F401
-import scipy.stats  # noqa: F401
+import importlib
+
+for name in "pandas", "scipy.stats":
+    importlib.import_module(name)

@@ -95,8 +95,8 @@ static uint64_t mean_gap_bytes(bool is_large) {
 static void keep_pace(struct allocation_pace *pace, int64_t start_ns) {
     int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC), elapsed_ns = now_ns - pace->window_start_ns;
     pace->cost_ns += MIN(now_ns - start_ns, HIGHEST_COST_NS);
-    int64_t shortest_ns = MAX(SHORTEST_WINDOW_NS, TIME_PER_COST * WINDOW_SAMPLES * pace->cost_ns /
-                                                      ++pace->sample_count);
+    int64_t mean_cost_ns = pace->cost_ns / ++pace->sample_count;
+    int64_t shortest_ns = MAX(SHORTEST_WINDOW_NS, TIME_PER_COST * WINDOW_SAMPLES * mean_cost_ns);
     if (pace->sample_count < WINDOW_SAMPLES && elapsed_ns < 4 * shortest_ns)
         return;
     uint32_t doublings = MIN(pace->doublings + (elapsed_ns < shortest_ns), MOST_DOUBLINGS);

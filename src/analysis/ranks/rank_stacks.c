@@ -73,17 +73,16 @@ static struct landmarks landmarks_of(const struct selection *selection, view_id 
     for (; node && !marks.own; node = selection->nodes.items[node].parent) {
         role_set roles = view_roles(selection, node);
         const struct function *function = view_function(selection, node);
+        role_set inner = view_roles(selection, marks.call) & (ROLE_COMMUNICATION | ROLE_MPI_CALL);
+        // PyTorch's all_reduce says more than the Work::wait inside it.
+        bool wraps_call =
+            view_layer(selection, node) == LAYER_PYTHON_LIBRARY && inner == ROLE_COMMUNICATION;
         // An MPI that is linked statically is in the user's own file.
-        if (roles & ROLE_MPI_CALL ||
-            (roles & ROLE_COMMUNICATION && !(view_roles(selection, marks.call) & ROLE_MPI_CALL)))
+        if (roles & ROLE_MPI_CALL || (roles & ROLE_COMMUNICATION && !(inner & ROLE_MPI_CALL)) ||
+            wraps_call)
             marks.call = node;
         else if (view_layer(selection, node) == LAYER_USER && !(roles & ROLE_COMMUNICATION))
             marks.own = node;
-        // PyTorch's all_reduce says more than the Work::wait inside it.
-        else if (view_layer(selection, node) == LAYER_PYTHON_LIBRARY &&
-                 (view_roles(selection, marks.call) & (ROLE_COMMUNICATION | ROLE_MPI_CALL)) ==
-                     ROLE_COMMUNICATION)
-            marks.call = node;
         if (!marks.named && !(roles & ROLE_SUPPORT) && function->language != LANGUAGE_MARKER)
             marks.named = node;
     }
