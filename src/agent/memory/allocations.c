@@ -17,6 +17,7 @@ enum {
     WINDOW_SAMPLES = 32,
     SHORTEST_WINDOW_NS = WINDOW_SAMPLES * 500 * NS_PER_US,
     TIME_PER_COST = 40,
+    FREE_COST_NS = 60 * NS_PER_MS,     // before cost counts, so that a short run has enough samples
     HIGHEST_COST_NS = 200 * NS_PER_US, // a longer sample has waited for a CPU
     // They also double for every so many blocks in use, so that the table never fills.
     BLOCKS_PER_DOUBLING = 4096,
@@ -96,13 +97,16 @@ static void keep_pace(struct allocation_pace *pace, int64_t start_ns) {
     int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC), elapsed_ns = now_ns - pace->window_start_ns;
     pace->cost_ns += MIN(now_ns - start_ns, HIGHEST_COST_NS);
     int64_t mean_cost_ns = pace->cost_ns / ++pace->sample_count;
-    int64_t shortest_ns = MAX(SHORTEST_WINDOW_NS, TIME_PER_COST * WINDOW_SAMPLES * mean_cost_ns);
+    int64_t shortest_ns = SHORTEST_WINDOW_NS;
+    if (pace->earlier_cost_ns > FREE_COST_NS)
+        shortest_ns = MAX(shortest_ns, TIME_PER_COST * WINDOW_SAMPLES * mean_cost_ns);
     if (pace->sample_count < WINDOW_SAMPLES && elapsed_ns < 4 * shortest_ns)
         return;
     uint32_t doublings = MIN(pace->doublings + (elapsed_ns < shortest_ns), MOST_DOUBLINGS);
     for (; elapsed_ns >= 4 * shortest_ns && doublings; elapsed_ns /= 2)
         doublings--;
-    *pace = (struct allocation_pace){doublings, .window_start_ns = now_ns};
+    *pace = (struct allocation_pace){doublings, .window_start_ns = now_ns,
+                                     .earlier_cost_ns = pace->earlier_cost_ns + pace->cost_ns};
 }
 
 // The bytes that the block stands for; 0 if it is not sampled after all.

@@ -12,7 +12,8 @@ struct allocation_pace {
     uint32_t doublings; // of the mean gap between samples
     uint32_t sample_count;
     int64_t window_start_ns;
-    int64_t cost_ns; // of the window's samples
+    int64_t cost_ns;         // of the window's samples
+    int64_t earlier_cost_ns; // before this window
 };
 
 struct allocation_sampler {
