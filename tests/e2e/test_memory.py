@@ -99,6 +99,7 @@ def test_every_way_to_allocate_is_seen(preload, loader, every_allocator, tmp_pat
     leaked, peak, allocated = (megabytes(tmp_path / "r", metric)
                                for metric in ("leaked", "peak", "allocated"))
     assert leaked.get("churn", 0) < 1
+    assert peak["keep_mremap"] > 20  # it is filled last, just before the end
     with statistically():
         for held in leaked, peak:
             assert {name: held.get(name) for name in names} == \
@@ -195,8 +196,8 @@ def test_workers_count_shared_pages_once(libraries_python, tmp_path):
 def test_the_largest_rank_is_named(tmp_path):
     script = "import os; kept = b'x' * (20 + 50 * (os.environ['PMIX_RANK'] == '1')) * 10**6"
     run("mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-np", 3,
-        AUGER, "record", "-q", "--memory", "-o", tmp_path / "job", "--", SYSTEM_PYTHON, "-c",
-        script)
+        AUGER, "record", "-q", "--memory", "-o", tmp_path / "job", "--", SYSTEM_PYTHON, "-Sc",
+        script)  # without site, whose imports would be <module> too
     assert "in rank 1, the largest" in auger("memory", tmp_path / "job").stdout
     assert megabytes(tmp_path / "job", "peak", "--rank", 1)["<module>"] == pytest.approx(70, abs=3)
 
@@ -345,7 +346,7 @@ int main(void) {
 
 
 def test_a_full_disk_harms_nothing_and_is_told(every_allocator, tmp_path):
-    process = run("sh", "-c", 'ulimit -f 64; exec "$@"', "sh", AUGER, "record", "-q", "--memory",
+    process = run("sh", "-c", 'ulimit -f 32; exec "$@"', "sh", AUGER, "record", "-q", "--memory",
                   "-o", tmp_path / "r", "--", every_allocator)
     assert process.stdout == run(every_allocator).stdout
     assert "stopped-early" in {note["kind"] for note in ask("report", tmp_path / "r")["notes"]}

@@ -70,14 +70,16 @@ static double growth_outside_imports(const struct profile *profile) {
     for (function_id id = 0; id < profile->functions.count; id++)
         is_machinery[id] = function_is_import_machinery(profile, &profile->functions.items[id]);
     SCOPED_FREE bool *is_in_import = NEW_ARRAY(bool, profile->nodes.count);
-    double bytes = 0;
+    double all = 0, sampled = 0, outside = 0;
     for (node_id id = ROOT_NODE + 1; id < profile->nodes.count; id++) {
         is_in_import[id] = is_in_import[profile->nodes.items[id].parent] ||
                            is_machinery[profile_node_frame(profile, id)->function];
-        bytes +=
-            is_in_import[id] ? 0 : amount_map_get(profile_node_sums(profile, growth), id).weight;
+        struct amount amount = amount_map_get(profile_node_sums(profile, growth), id);
+        all += amount.weight;
+        sampled += amount.samples ? amount.weight : 0;
+        outside += amount.samples && !is_in_import[id] ? amount.weight : 0;
     }
-    return bytes;
+    return sampled > 0 ? all * outside / sampled : all;
 }
 
 double memory_steady_rise(const struct selection *selection) {

@@ -72,8 +72,9 @@ static void add_points(struct process_memory *process, reading_list *readings,
         const uint64_t *values = (*next)->values;
         point.time_ns = stream_profile_time_ns(process->stream, (*next)->time_ns);
         point.is_snapshot = (*next)->kind == READING_SNAPSHOT;
-        if (process->stream->header.end_ns && point.time_ns > process->end_ns)
-            break;
+        // The last snapshot is taken after the process has noted its end.
+        if (!point.is_snapshot && process->stream->header.end_ns && point.time_ns > process->end_ns)
+            continue;
         if (point.is_snapshot) {
             double shared = fmin(point.resident.shared, (double)values[1]);
             point.resident =

@@ -17,9 +17,11 @@ static long now_ns(void) {
     return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 
+// Together the threads must outlast a tick, or on a fast processor none might ever meet one.
 static __attribute__((noipa)) void compute(void) {
-    for (volatile int i = 0; i < 500000; i++)
-        continue;
+    for (long end_ns = now_ns() + 1200000; now_ns() < end_ns;)
+        for (volatile int i = 0; i < 10000; i++)
+            continue;
 }
 
 static __attribute__((noipa)) void await_others(int step) {

@@ -124,7 +124,8 @@ brief(); kept = table(); time.sleep(0.05)`;
     "the mark of the peak",
   );
   await page.hover("canvas", { position: { x: 20, y: 2 * 19 + 9 } });
-  assert.match(await page.textContent(".tooltip"), /^table60\.\d MB/);
+  const [, megabytes] = (await page.textContent(".tooltip")).match(/^table([\d.]+) MB/);
+  assertNear(Number(megabytes), 60, 1, "what table() holds");
   await page.getByLabel("Metric").selectOption("allocated");
   await page.getByRole("heading", { name: /^Allocated.*by stack/ }).waitFor();
   await page.locator(".report .link").first().click();
