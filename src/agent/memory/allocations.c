@@ -17,8 +17,9 @@ enum {
     WINDOW_SAMPLES = 32,
     SHORTEST_WINDOW_NS = WINDOW_SAMPLES * 500 * NS_PER_US,
     TIME_PER_COST = 40,
-    FREE_COST_NS = 60 * NS_PER_MS,     // before cost counts, so that a short run has enough samples
     HIGHEST_COST_NS = 200 * NS_PER_US, // a longer sample has waited for a CPU
+    // But no gap is a large part of all that was requested, which would make a short run coarse.
+    FEWEST_GAPS_IN_TOTAL = 600,
     // They also double for every so many blocks in use, so that the table never fills.
     BLOCKS_PER_DOUBLING = 4096,
     // A stack's later samples are added up, and written each time they are this part of all.
@@ -93,20 +94,22 @@ static uint64_t mean_gap_bytes(bool is_large) {
            << MAX(allocation_sampler.paces[is_large].doublings, for_room);
 }
 
-static void keep_pace(struct allocation_pace *pace, int64_t start_ns) {
+static void keep_pace(struct allocation_pace *pace, int64_t start_ns, uint64_t weight_bytes) {
+    pace->total_bytes += weight_bytes;
     int64_t now_ns = agent_clock_ns(CLOCK_MONOTONIC), elapsed_ns = now_ns - pace->window_start_ns;
     pace->cost_ns += MIN(now_ns - start_ns, HIGHEST_COST_NS);
     int64_t mean_cost_ns = pace->cost_ns / ++pace->sample_count;
-    int64_t shortest_ns = SHORTEST_WINDOW_NS;
-    if (pace->earlier_cost_ns > FREE_COST_NS)
-        shortest_ns = MAX(shortest_ns, TIME_PER_COST * WINDOW_SAMPLES * mean_cost_ns);
+    int64_t shortest_ns = MAX(SHORTEST_WINDOW_NS, TIME_PER_COST * WINDOW_SAMPLES * mean_cost_ns);
     if (pace->sample_count < WINDOW_SAMPLES && elapsed_ns < 4 * shortest_ns)
         return;
-    uint32_t doublings = MIN(pace->doublings + (elapsed_ns < shortest_ns), MOST_DOUBLINGS);
+    uint64_t doubled_bytes = (uint64_t)SHORTEST_STRATUM_BYTES << (pace->doublings + 1);
+    bool doubles =
+        elapsed_ns < shortest_ns && doubled_bytes <= pace->total_bytes / FEWEST_GAPS_IN_TOTAL;
+    uint32_t doublings = MIN(pace->doublings + doubles, MOST_DOUBLINGS);
     for (; elapsed_ns >= 4 * shortest_ns && doublings; elapsed_ns /= 2)
         doublings--;
     *pace = (struct allocation_pace){doublings, .window_start_ns = now_ns,
-                                     .earlier_cost_ns = pace->earlier_cost_ns + pace->cost_ns};
+                                     .total_bytes = pace->total_bytes};
 }
 
 // The bytes that the block stands for; 0 if it is not sampled after all.
@@ -211,7 +214,7 @@ void *allocation_sample(void *address, size_t size, enum allocator allocator) {
         record_stack(&new);
     if (address && new.block.site)
         keep_block(&new);
-    keep_pace(&allocation_sampler.paces[size >= LARGE_BLOCK_BYTES], now_ns);
+    keep_pace(&allocation_sampler.paces[size >= LARGE_BLOCK_BYTES], now_ns, new.block.weight_bytes);
     return address;
 }
 

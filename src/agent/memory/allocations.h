@@ -12,8 +12,8 @@ struct allocation_pace {
     uint32_t doublings; // of the mean gap between samples
     uint32_t sample_count;
     int64_t window_start_ns;
-    int64_t cost_ns;         // of the window's samples
-    int64_t earlier_cost_ns; // before this window
+    int64_t cost_ns;      // of the window's samples
+    uint64_t total_bytes; // that all samples so far stand for
 };
 
 struct allocation_sampler {

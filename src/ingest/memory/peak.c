@@ -65,22 +65,32 @@ static int64_t last_snapshot_but_one_ns(const struct process_memory *process, in
     return times_ns[0];
 }
 
+static bool is_measured(const struct held_block *block) {
+    return block->sample.request_bytes >= MEASURED_FROM_BYTES &&
+           (uint64_t)block->sample.weight == block->sample.request_bytes;
+}
+
 static void gather_holdings(struct peak_account *account, int64_t time_ns) {
     bool is_fresh = account->point.is_snapshot && account->point.time_ns == time_ns;
     int64_t earlier_snapshot_ns = last_snapshot_but_one_ns(account->process, time_ns);
-    double least = 0, most = 0, anonymous = account->point.resident.anonymous;
+    double least = 0, most = 0, measured = 0, anonymous = account->point.resident.anonymous;
     vector_for_each (block, &account->process->blocks) {
         if (block->sample.time_ns > time_ns || block->freed_ns <= time_ns)
             continue;
         vector_push(&account->holdings,
                     bound_holding(block, time_ns, is_fresh, earlier_snapshot_ns));
         least += vector_last(&account->holdings)->bytes;
+        measured += is_measured(block) ? vector_last(&account->holdings)->bytes : 0;
         most += vector_last(&account->holdings)->most_bytes;
     }
     double fill = most > least ? fmin(fmax((anonymous - least) / (most - least), 0), 1) : 0;
-    double scale = least > anonymous ? anonymous / least : 1;
+    // If the blocks come to more than is resident, the error is first of all in the sampled ones.
+    double measured_scale = measured > anonymous ? anonymous / measured : 1;
+    double sampled_scale =
+        least > fmax(anonymous, measured) ? fmax(anonymous - measured, 0) / (least - measured) : 1;
     account->rest = account->process->forked_from ? account->point.share.anonymous : anonymous;
     vector_for_each (holding, &account->holdings) {
+        double scale = is_measured(holding->block) ? measured_scale : sampled_scale;
         holding->bytes = scale * (holding->bytes + fill * (holding->most_bytes - holding->bytes));
         account->rest -= holding->bytes;
     }
