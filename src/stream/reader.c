@@ -94,7 +94,7 @@ void stream_trim(const struct stream_reader *reader, const char *path) {
 }
 
 void streams_pack(const char *folder) {
-    enum { SHORTEST_PACKED_BYTES = 2 << 20 };
+    enum { SHORTEST_PACKED_BYTES = 256 << 10 };
     SCOPED_STRING_LIST names = stream_folder_list(folder);
     vector_for_each (name, &names) {
         SCOPED_FREE char *path = path_join(folder, *name);
