@@ -121,7 +121,8 @@ def test_fortran(tmp_path):
     record_memory(tmp_path / "r", build("memory/arrays.f90", tmp_path / "program", "-fno-inline"))
     peak = {row["function"].rpartition(":")[2]: row["total"]
             for row in top(tmp_path / "r", "--metric", "peak")["rows"]}
-    assert peak["fill_grid"] == pytest.approx(64e6, rel=0.03) and "fill_work" not in peak
+    assert peak["fill_grid"] == pytest.approx(64e6, rel=0.03)
+    assert peak.get("fill_work", 0) < 2e5  # random_number() keeps a state, which may be sampled
 
 
 def test_the_line_is_that_which_calls_the_programs_own_wrapper(tmp_path):
