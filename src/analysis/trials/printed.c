@@ -120,6 +120,25 @@ static const struct printed_line *first_new_line(const printed_lines *lines, siz
     return NULL;
 }
 
+static size_t common_start_length(const struct printed_line *a, const struct printed_line *b) {
+    size_t length = 0;
+    while (a && b && length < MIN(a->length, b->length) && a->bytes[length] == b->bytes[length])
+        length++;
+    return length;
+}
+
+// Lines may have shifted, so one that begins like the lost line beats the first from its index on.
+static const struct printed_line *replacement_of(const struct printed_line *lost, size_t index,
+                                                 const printed_lines *lines,
+                                                 const struct id_map *in_plain) {
+    const struct printed_line *best = first_new_line(lines, index, in_plain);
+    vector_for_each (line, lines)
+        if (common_start_length(line, lost) > common_start_length(best, lost) &&
+            !runs_with(in_plain, line) && !is_about_the_run(line))
+            best = line;
+    return best;
+}
+
 // A setting may change the result in only some runs, as threads that race do.
 static const struct printed *first_without(const printed_list *runs, uint64_t line_hash) {
     vector_for_each (run, runs) {
@@ -163,7 +182,8 @@ struct output_change output_change_of(const printed_list *plain, const printed_l
     SCOPED_LIST(printed_lines)
     after = lines_of(lost ? first_without(changed, lost->hash) : changed->items);
     change.before = copy_line(lost);
-    change.after = copy_line(first_new_line(&after, lost ? lost - before.items : 0, &in_plain));
+    change.after =
+        copy_line(replacement_of(lost, lost ? lost - before.items : 0, &after, &in_plain));
     return change;
 }
 
