@@ -1,6 +1,6 @@
 #include "findings/memory_story.h"
 
-#include "analysis/select/blame.h"
+#include "analysis/memory/requesters.h"
 #include "profile/model/facts.h"
 
 #include <math.h>
@@ -117,7 +117,11 @@ struct error *memory_story_begin(const struct selection *selection, struct memor
     if (story->untouched.selection && has_failed(profile))
         TRY(selection_visit_all_samples(story->untouched.selection, keep_last_refusal, &refusal));
     story->refused_bytes = (double)refusal.request_bytes;
-    story->refused_frame = profile->nodes.items[blamed_node(selection, refusal.node)].frame;
+    if (refusal.node)
+        story->refused_frame =
+            profile->nodes
+                .items[memory_requester_of(story->held.selection ?: selection, refusal.node)]
+                .frame;
     story->ending = find_ending(profile, refusal.request_bytes > 0);
     return NULL;
 }

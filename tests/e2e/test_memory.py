@@ -169,8 +169,11 @@ def array():
 kept = column(), array()
 """, libraries_python, env=ONE_THREAD)
     peak = megabytes(result, "peak")
-    assert peak["array"] == pytest.approx(80, rel=0.06)
+    # The block is measured. The pool is shared out by samples, and its end may fall to array().
+    blocks = megabytes(result, "peak", "--ignore", "own pool")
+    assert blocks["array"] == pytest.approx(80, rel=0.06)
     with statistically():
+        assert peak["array"] == pytest.approx(80, rel=0.06)
         assert peak["[library's own pool]"] == pytest.approx(160, rel=0.1)
         assert peak["column"] > 125
     assert "first touched" in " ".join(auger("memory", result).stdout.split())
@@ -221,6 +224,12 @@ for step in range(150):
 def test_a_refused_request_is_named(tmp_path):
     result = record_script(tmp_path, "def load():\n    return bytes(10**17)\nload()", status=1)
     assert "failed after load (job.py:2) asked for 100 PB" in auger("report", result).stdout
+
+
+def test_a_refused_request_names_the_caller_of_the_wrapper(tmp_path):
+    record_memory(tmp_path / "r", build("memory/wrapped.c", tmp_path / "program", "-O0"), 10**17,
+                  status=-signal.SIGABRT)
+    assert "failed after main (wrapped.c:" in auger("report", tmp_path / "r").stdout
 
 
 def test_a_limit_on_address_space_is_named_without_the_option(tmp_path):

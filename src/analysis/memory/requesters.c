@@ -82,13 +82,23 @@ static bool step_past_wrappers(const struct selection *selection, node_id *reque
     return has_stepped;
 }
 
-node_id *memory_requesters(const struct selection *selection) {
+// `empty_leaf` counts although it has no amount.
+static node_id *find_requesters(const struct selection *selection, node_id empty_leaf) {
     node_id *requesters = NEW_ARRAY(node_id, selection->profile_node_count);
     for (node_id leaf = 1; leaf < selection->profile_node_count; leaf++)
-        if (!amount_is_empty(stack_self(selection, leaf)))
+        if (leaf == empty_leaf || !amount_is_empty(stack_self(selection, leaf)))
             requesters[leaf] = blamed_node(selection, leaf);
     for (int depth = 0; depth < DEEPEST_WRAPPING; depth++)
         if (!step_past_wrappers(selection, requesters))
             break;
     return requesters;
+}
+
+node_id *memory_requesters(const struct selection *selection) {
+    return find_requesters(selection, ROOT_NODE);
+}
+
+node_id memory_requester_of(const struct selection *selection, node_id leaf) {
+    SCOPED_FREE node_id *requesters = find_requesters(selection, leaf);
+    return requesters[leaf];
 }

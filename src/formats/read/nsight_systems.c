@@ -196,7 +196,8 @@ static struct error *read_nsys(struct source *source, struct profile *profile) {
         TRY(import_timed_calls(profile, &reader.calls,
                                profile_intern_metric(profile, METRIC_HOST, false), origin_ns));
     if (reader.tasks.count)
-        profile_add_device_tasks(profile, &reader.tasks, import_device_metric(profile), origin_ns);
+        TRY(profile_add_device_tasks(profile, &reader.tasks, import_device_metric(profile),
+                                     origin_ns));
     profile->start_realtime_ns = real_time_or_zero(MAX(reader.session_start_ns, 0) + origin_ns);
     if (reader.unusable_rows)
         profile_add_note(profile, NOTE_UNUSABLE_ROWS,

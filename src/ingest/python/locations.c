@@ -1,5 +1,7 @@
 #include "ingest/python/locations.h"
 
+#include "base/safe/python_varint.h"
+
 struct locator {
     struct bytecode *code;
     size_t next_unit;
@@ -28,26 +30,11 @@ static void read_line_pairs(struct locator *locator, struct cursor *table, uint3
     place_units(locator, SIZE_MAX, (struct source_range){line, line});
 }
 
-static uint32_t read_number(struct cursor *table) {
-    enum { BITS = 6, MORE = 1 << BITS };
-    uint32_t value = 0;
-    for (unsigned shift = 0, byte = MORE; (byte & MORE) && shift < 32; shift += BITS) {
-        byte = cursor_u8(table);
-        value |= (byte & (MORE - 1)) << shift;
-    }
-    return value;
-}
-
-static uint32_t read_step(struct cursor *table) {
-    uint32_t value = read_number(table);
-    return value & 1 ? -(value >> 1) : value >> 1;
-}
-
 static struct source_range read_location(struct cursor *table, unsigned form, uint32_t *line) {
     enum { STEP_0 = 10, NO_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15 };
     if (form == NO_LOCATION)
         return (struct source_range){0};
-    *line += form >= NO_COLUMNS ? read_step(table) : form >= STEP_0 ? form - STEP_0 : 0;
+    *line += form >= NO_COLUMNS ? python_signed_varint(table) : form >= STEP_0 ? form - STEP_0 : 0;
     struct source_range range = {*line, *line};
     if (form < STEP_0) {
         unsigned columns = cursor_u8(table);
@@ -57,8 +44,8 @@ static struct source_range read_location(struct cursor *table, unsigned form, ui
         range.column = cursor_u8(table);
         range.end_column = cursor_u8(table);
     } else if (form == LONG_FORM) {
-        range.end_line += read_number(table);
-        uint32_t start_plus_one = read_number(table), end_plus_one = read_number(table);
+        range.end_line += python_varint(table);
+        uint32_t start_plus_one = python_varint(table), end_plus_one = python_varint(table);
         range.column = start_plus_one && end_plus_one ? start_plus_one - 1 : 0;
         range.end_column = start_plus_one && end_plus_one ? end_plus_one - 1 : 0;
     }

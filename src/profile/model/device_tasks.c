@@ -4,14 +4,14 @@
 
 #include <math.h>
 
-static void find_launchers(struct profile *profile, struct id_map *node_of_correlation) {
-    const struct span *spans = NULL;
-    size_t count = 0;
-    // Only a profile that was opened from a file can fail here.
-    error_destroy(profile_read_spans(profile, &spans, &count));
+static struct error *find_launchers(struct profile *profile, struct id_map *node_of_correlation) {
+    const struct span *spans;
+    size_t count;
+    TRY(profile_read_spans(profile, &spans, &count));
     for (size_t i = 0; i < count; i++)
         if (spans[i].correlation)
             id_map_set(node_of_correlation, spans[i].correlation, spans[i].node);
+    return NULL;
 }
 
 static node_id add_launch(struct profile *profile, node_id parent, frame_id frame,
@@ -22,10 +22,10 @@ static node_id add_launch(struct profile *profile, node_id parent, frame_id fram
     return profile_intern_node(profile, parent, frame);
 }
 
-void profile_add_device_tasks(struct profile *profile, const device_task_list *tasks,
-                              metric_id metric, int64_t origin_ns) {
+struct error *profile_add_device_tasks(struct profile *profile, const device_task_list *tasks,
+                                       metric_id metric, int64_t origin_ns) {
     SCOPED(id_map_deinit) struct id_map node_of_correlation = {0};
-    find_launchers(profile, &node_of_correlation);
+    TRY(find_launchers(profile, &node_of_correlation));
     vector_for_each (task, tasks) {
         node_id node = ROOT_NODE;
         id_map_get(&node_of_correlation, task->correlation, &node);
@@ -41,4 +41,5 @@ void profile_add_device_tasks(struct profile *profile, const device_task_list *t
         profile_add_span(profile, &span);
         profile_add_span_self(profile, &span, span.duration_ns);
     }
+    return NULL;
 }

@@ -17,5 +17,6 @@ typedef VECTOR(struct device_task) device_task_list;
 
 // Call it after the host's spans are in the profile. Adds each task as a span that starts
 // `origin_ns` earlier, and counts the launches.
-void profile_add_device_tasks(struct profile *profile, const device_task_list *tasks,
-                              metric_id metric, int64_t origin_ns);
+MUST_CHECK struct error *profile_add_device_tasks(struct profile *profile,
+                                                  const device_task_list *tasks, metric_id metric,
+                                                  int64_t origin_ns);

@@ -122,17 +122,20 @@ struct error *profile_visit_samples(struct profile *profile, track_id track, sam
     return visit_series(&how, &profile->data->tracks.items[track].samples, decode_samples);
 }
 
+// A failure leaves the profile as it was.
 static struct error *unpack_spans(struct profile_data *data) {
-    size_t latest_count = data->spans.count, done = 0;
-    vector_reserve(&data->spans, data->packed_span_count + latest_count);
-    struct span *spans = data->spans.items;
-    memcpy(spans + data->packed_span_count, spans, latest_count * sizeof *spans);
+    SCOPED_VECTOR(struct span) all = {0};
+    vector_reserve(&all, data->packed_span_count + data->spans.count);
     vector_for_each (block, &data->packed_spans.blocks) {
         size_t count;
-        TRY(series_unpack_items(&data->store, block, sizeof *spans, spans + done, &count));
-        done += count;
+        TRY(series_unpack_items(&data->store, block, sizeof *all.items, all.items + all.count,
+                                &count));
+        all.count += count;
     }
-    data->spans.count += done;
+    vector_for_each (span, &data->spans)
+        vector_push(&all, *span);
+    vector_deinit(&data->spans);
+    data->spans = (__typeof__(data->spans)){TAKE(all.items), all.count, all.capacity};
     data->packed_span_count = 0;
     series_deinit(&data->store, &data->packed_spans);
     return NULL;

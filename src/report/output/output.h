@@ -47,6 +47,11 @@ static inline size_t shown_count(size_t count, size_t limit) {
     return limit ? MIN(limit, count) : count;
 }
 
+// What stands before an option in a hint: the page's reader has typed no command to add it to.
+static inline const char *command_for_hint(const struct output *out, const char *command) {
+    return out->sink ? command : "";
+}
+
 // In JSON, opens the outermost object, with the selection's metric, unit and totals if one is
 // given.
 void output_begin(struct output *out, const struct selection *selection);

@@ -33,16 +33,19 @@ static void begin(struct output *out, const struct selection *selection,
 static void end(struct output *out, const struct selection *selection,
                 const struct label_rows *rows, size_t limit, const char *noun) {
     SCOPED_TEXT words = {0};
+    bool is_region = string_equals(noun, "region");
     if (rows->unlabelled.weight > 0)
         text_printf(&words, "%s (%s) is in no %s. ",
                     words_for_weight(selection, rows->unlabelled.weight).text,
                     words_for_pct(share_of(selection, rows->unlabelled).pct).text, noun);
     if (shown_count(rows->list.count, limit) < rows->list.count)
-        text_printf(&words, "--limit 0 shows all %s. ",
-                    words_for_count_of((double)rows->list.count, noun).text);
+        text_printf(
+            &words, "%s--limit 0 shows all %s. ",
+            command_for_hint(out, is_region ? "auger regions " : "auger regions --by event "),
+            words_for_count_of((double)rows->list.count, noun).text);
     output_blank_line(out);
     output_line(out, STYLE_DIM, "%sTo look inside one, give any command %s.", text_string(&words),
-                string_equals(noun, "region") ? "--region NAME" : "--events N");
+                is_region ? "--region NAME" : "--events N");
     output_end(out);
 }
 

@@ -182,7 +182,8 @@ struct error *print_locks(struct output *out, struct selection *selection, size_
         print_as_text(out, selection, &locks.items[shown]);
     }
     if (shown && shown < locks.count)
-        output_line(out, STYLE_DIM, "--by lock --limit 0 shows all %s.",
+        output_line(out, STYLE_DIM, "%s--by lock --limit 0 shows all %s.",
+                    command_for_hint(out, "auger threads "),
                     words_for_count_of(locks.count, "lock").text);
     if (!locks.count && was_asked_for && selection_has_waits(selection))
         output_line(out, STYLE_PLAIN, "No thread was seen waiting for a lock.");

@@ -283,8 +283,8 @@ static void print_held(struct output *out, struct source_text *sources,
     double left_out = print_lines(
         out, sources, (struct line_list){"lines", title, held, &story->held.lines, limit});
     if (100 * left_out >= SMALLEST_PCT * held->total.weight && left_out > 0)
-        output_line(out, STYLE_DIM, " The other %s are in smaller rows: --limit 0 shows all.",
-                    words_for_bytes(left_out).text);
+        output_line(out, STYLE_DIM, " The other %s are in smaller rows: %s--limit 0 shows all.",
+                    words_for_bytes(left_out).text, command_for_hint(out, "auger memory "));
     if (3 * left_out >= held->total.weight)
         print_by_function(out, story);
     explain_gaps(out, story);

@@ -48,7 +48,8 @@ struct error *print_parallel_regions(struct output *out, struct selection *selec
     output_line(out, STYLE_BOLD, "OpenMP regions, added up over their threads:");
     print_rows(out, selection, &regions, count);
     if (count < regions.list.count)
-        output_line(out, STYLE_DIM, "--limit 0 shows all %s.",
+        output_line(out, STYLE_DIM, "%s--limit 0 shows all %s.",
+                    command_for_hint(out, "auger threads "),
                     words_for_count_of(regions.list.count, "region").text);
     if (regions.idle_ns > 0 && regions.idle_ns >= least_ns)
         output_line(out, STYLE_PLAIN, "Between regions, idle workers used %s of CPU time.",

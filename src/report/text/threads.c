@@ -30,7 +30,8 @@ static void begin_section(const struct threads_report *report, const char *title
 
 static void note_hidden_rows(const struct threads_report *report, size_t shown, size_t count) {
     if (shown < count)
-        output_line(report->out, STYLE_DIM, "--limit 0 shows all %s.",
+        output_line(report->out, STYLE_DIM, "%s--limit 0 shows all %s.",
+                    command_for_hint(report->out, "auger threads "),
                     words_for_count_of(count, "row").text);
 }
 

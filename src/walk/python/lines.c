@@ -1,6 +1,8 @@
 // Runs in the signal handler: no lock, no allocation, no exit.
 #include "walk/python/lines.h"
 
+#include "base/safe/python_varint.h"
+
 // 3.8 and 3.9: pairs of a step in position and a step in line.
 static uint32_t line_from_steps(struct cursor *table, uint32_t line, uint64_t wanted) {
     for (uint64_t position = 0; cursor_left(table) >= 2;) {
@@ -23,16 +25,6 @@ static uint32_t line_from_ranges(struct cursor *table, uint32_t line, uint64_t w
     return line;
 }
 
-static uint32_t read_line_step(struct cursor *table) {
-    enum { BITS = 6, MORE = 1 << BITS };
-    uint32_t value = 0;
-    for (unsigned shift = 0, byte = MORE; (byte & MORE) && shift < 32; shift += BITS) {
-        byte = cursor_u8(table);
-        value |= (byte & (MORE - 1)) << shift;
-    }
-    return value & 1 ? -(value >> 1) : value >> 1;
-}
-
 // From 3.11: entries of varying length, whose first byte alone has its top bit set.
 static uint32_t line_from_locations(struct cursor *table, uint32_t line, uint64_t wanted) {
     enum { FIRST_BYTE = 0x80, STEP_0 = 10, STEP_2 = 12, NO_COLUMNS = 13, LONG_FORM = 14 };
@@ -44,7 +36,7 @@ static uint32_t line_from_locations(struct cursor *table, uint32_t line, uint64_
         if (form >= STEP_0 && form <= STEP_2)
             line += form - STEP_0;
         else if (form == NO_COLUMNS || form == LONG_FORM)
-            line += read_line_step(table);
+            line += python_signed_varint(table);
     }
     return line;
 }

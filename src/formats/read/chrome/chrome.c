@@ -222,7 +222,7 @@ static struct error *read_trace(struct source *source, struct profile *profile) 
         TRY(import_timed_calls(profile, &reader.calls,
                                profile_intern_metric(profile, METRIC_WALL, false),
                                reader.origin_ns));
-    gpu_finish(profile, &document.root, &reader.tasks, reader.origin_ns);
+    TRY(gpu_finish(profile, &document.root, &reader.tasks, reader.origin_ns));
     vector_for_each (sampled, &reader.sampled)
         if (sampled->v8.samples.count &&
             !v8_finish(&sampled->v8, profile, sampled->track,

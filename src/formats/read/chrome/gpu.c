@@ -54,13 +54,13 @@ static void mark_device(struct profile *profile, struct track *track) {
     process->name = profile_intern(profile, name);
 }
 
-void gpu_finish(struct profile *profile, const struct json_value *trace,
-                const device_task_list *tasks, int64_t origin_ns) {
+struct error *gpu_finish(struct profile *profile, const struct json_value *trace,
+                         const device_task_list *tasks, int64_t origin_ns) {
     vector_for_each (task, tasks)
         if (profile->tracks.items[task->track].kind != TRACK_DEVICE)
             mark_device(profile, &profile->tracks.items[task->track]);
     if (tasks->count)
-        profile_add_device_tasks(profile, tasks, import_device_metric(profile), origin_ns);
+        TRY(profile_add_device_tasks(profile, tasks, import_device_metric(profile), origin_ns));
     size_t rank;
     if (json_as_index(json_get(json_get(trace, "distributedInfo"), "rank"), INT32_MAX, &rank)) {
         profile_set_fact_number(profile, FACT_RANK, (double)rank);
@@ -72,4 +72,5 @@ void gpu_finish(struct profile *profile, const struct json_value *trace,
     uint64_t base_ns = 0;
     if (tasks->count && (!*base || scan_unsigned(&base, &base_ns)) && base_ns < INT64_MAX / 2)
         profile->start_realtime_ns = real_time_or_zero((int64_t)base_ns + origin_ns);
+    return NULL;
 }

@@ -17,5 +17,5 @@ int64_t gpu_correlation(const struct json_value *event);
 struct device_task gpu_task_of(struct profile *profile, const struct json_value *event,
                                track_id track, int64_t start_ns, int64_t end_ns);
 // Call it after the host's spans are in the profile. `trace` is the file's outermost value.
-void gpu_finish(struct profile *profile, const struct json_value *trace,
-                const device_task_list *tasks, int64_t origin_ns);
+MUST_CHECK struct error *gpu_finish(struct profile *profile, const struct json_value *trace,
+                                    const device_task_list *tasks, int64_t origin_ns);

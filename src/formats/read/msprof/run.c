@@ -238,7 +238,7 @@ struct error *msprof_run_finish(struct msprof_run *run, const char *name) {
     if (calls.count)
         TRY(import_timed_calls(profile, &calls, host_metric(run), origin_ns));
     if (tasks.count)
-        profile_add_device_tasks(profile, &tasks, import_device_metric(profile), origin_ns);
+        TRY(profile_add_device_tasks(profile, &tasks, import_device_metric(profile), origin_ns));
     if (!profile->metrics.count)
         return error_create("%s holds no device task and no host call: profile again with "
                             "`msprof --task-time=on`",
