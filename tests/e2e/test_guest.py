@@ -72,6 +72,11 @@ def test_rarer_signal_calls_act_as_they_do_alone(kind, tmp_path):
     assert kind == "bare" or seconds_under(stacks(tmp_path / "r"), "burn") > 0
 
 
+def test_a_blocked_signal_is_not_lost_to_a_sample_that_comes_with_it(tmp_path):
+    program = build("guest/rare_signal_calls.c", tmp_path / "calls")
+    assert "calls 100 " in record(tmp_path / "r", program, "held", options=["-F", 20000]).stdout
+
+
 @pytest.mark.parametrize("use, sees", [("", False), ("dlopen(tools, RTLD_NOW);", True)])
 def test_only_a_kokkos_that_can_load_tools_is_offered_ours(use, sees, tmp_path):
     program = compile_text(tmp_path / "kokkos", f"""

@@ -12,8 +12,9 @@
 
 #define SAMPLING_CALLS                                                                             \
     SYS_futex, SYS_madvise, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munlock, SYS_munmap,           \
-        SYS_nanosleep, SYS_prctl, SYS_rt_sigpending, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,   \
-        SYS_sched_yield, SYS_sigaltstack, SYS_tgkill, SYS_timer_create, SYS_timer_settime
+        SYS_nanosleep, SYS_prctl, SYS_rt_sigpending, SYS_rt_sigqueueinfo, SYS_rt_sigtimedwait,     \
+        SYS_rt_tgsigqueueinfo, SYS_sched_yield, SYS_sigaltstack, SYS_tgkill, SYS_timer_create,     \
+        SYS_timer_settime
 
 // For a module that is loaded later, which takes openat.
 #define MODULE_CALLS SYS_getcwd, SYS_newfstatat, SYS_readlinkat
@@ -30,6 +31,4 @@
 #define PASSED_ON_CALLS SYS_execveat, SYS_seccomp
 
 // Made only in place of gperftools, whose own library could not write its file without them.
-#define DROP_IN_CALLS                                                                              \
-    SYS_getdents64, SYS_getrusage, SYS_mkdirat, SYS_read, SYS_rt_sigtimedwait, SYS_unshare,        \
-        SYS_write
+#define DROP_IN_CALLS SYS_getdents64, SYS_getrusage, SYS_mkdirat, SYS_read, SYS_unshare, SYS_write

@@ -103,6 +103,26 @@ static void call_program_handler(int number, siginfo_t *signal, ucontext_t *cont
         action.sa_handler(number);
 }
 
+static void queue_again(const siginfo_t *signal) {
+    // A process may be addressed by any of its threads, and only a thread may forge its own sender.
+    long tid = raw_syscall(SYS_gettid);
+    if (signal->si_code == SI_TKILL)
+        raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), tid, SAMPLING_SIGNAL, signal);
+    else
+        raw_syscall(SYS_rt_sigqueueinfo, tid, SAMPLING_SIGNAL, signal);
+}
+
+// A clock may have fired since the handler began, and the kernel would keep only that signal.
+static __attribute__((noinline)) void leave_pending(const siginfo_t *signal) {
+    siginfo_t later;
+    signal_bits set = SAMPLING_BIT;
+    bool has_later = raw_syscall(SYS_rt_sigtimedwait, &set, &later, &(struct timespec){0},
+                                 sizeof set) == SAMPLING_SIGNAL;
+    queue_again(signal);
+    if (has_later && !is_clock_signal(&later))
+        queue_again(&later);
+}
+
 struct delivery {
     const siginfo_t *signal;
     const ucontext_t *context;
@@ -121,7 +141,9 @@ static void on_signal(int number, siginfo_t *signal, void *context) {
     if (UNLIKELY(!is_clock_signal(signal))) {
         if (signal->si_code == SI_TKILL)
             owed_signal_settle(thread);
-        if (!masks_hold_if_blocked(signal, context))
+        if (masks_hold_if_blocked(context))
+            leave_pending(signal);
+        else
             call_program_handler(number, signal, context);
         return;
     }

@@ -11,17 +11,11 @@ signal_bits masks_adopt(struct thread *thread, signal_bits inherited) {
     return inherited & ~SAMPLING_BIT;
 }
 
-bool masks_hold_if_blocked(siginfo_t *signal, ucontext_t *context) {
+bool masks_hold_if_blocked(ucontext_t *context) {
     struct thread *thread = this_thread;
     if (!thread || !masks_program_blocks(&thread->mask, *bits_of(&context->uc_sigmask)))
         return false;
     *bits_of(&context->uc_sigmask) |= SAMPLING_BIT;
-    // A process may be addressed by any of its threads, and only a thread may forge its own sender.
-    long tid = raw_syscall(SYS_gettid);
-    if (signal->si_code == SI_TKILL)
-        raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), tid, SAMPLING_SIGNAL, signal);
-    else
-        raw_syscall(SYS_rt_sigqueueinfo, tid, SAMPLING_SIGNAL, signal);
     if (agent_owns_process()) {
         clocks_stop(&thread->clocks); // or signalfd would hand ours to the program
         thread->mask.is_holding = true;

@@ -15,9 +15,9 @@ bool masks_program_blocks(const struct shown_mask *shown, signal_bits true_mask)
 // to use from now on.
 signal_bits masks_adopt(struct thread *thread, signal_bits inherited);
 
-// In the handler, for a signal that is the program's. If the program has blocked it, leaves it
-// pending as the kernel would have, and returns true.
-bool masks_hold_if_blocked(siginfo_t *signal, ucontext_t *context);
+// In the handler, for a signal that is the program's. If the program has blocked it, blocks it
+// truly, stops the clocks and returns true. The caller must then queue it again.
+bool masks_hold_if_blocked(ucontext_t *context);
 
 // Around a call that starts another program, which inherits the true mask. Both are safe after
 // vfork.

@@ -17,8 +17,8 @@ static void count(int number) {
     calls += number == SIGURG;
 }
 
-__attribute__((noinline)) static void burn(void) {
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;)
+__attribute__((noinline)) static void burn(clock_t length) {
+    for (clock_t end = clock() + length; clock() < end;)
         for (volatile int i = 0; i < 10000; i++)
             continue;
 }
@@ -34,7 +34,7 @@ static void show(void) {
 }
 
 static void burn_and_show(void) {
-    burn();
+    burn(CLOCKS_PER_SEC / 20);
     show();
 }
 
@@ -49,6 +49,18 @@ static void use_system_v_calls(void) {
     sighold(SIGURG);
     burn_and_show();
     printf("%d\n", sigset(SIGURG, SIG_DFL) == SIG_HOLD);
+}
+
+// Between two, the program computes for long enough that sampling is at its full rate again.
+static void raise_while_held(void) {
+    signal(SIGURG, count);
+    for (int i = 0; i < 100; i++) {
+        burn(CLOCKS_PER_SEC / 100);
+        sighold(SIGURG);
+        raise(SIGURG);
+        sigrelse(SIGURG);
+    }
+    burn_and_show();
 }
 
 static void use_context(void) {
@@ -69,6 +81,8 @@ int main(int argc, char **argv) {
     sigfillset(&all);
     if (strcmp(kind, "sigset") == 0) {
         use_system_v_calls();
+    } else if (strcmp(kind, "held") == 0) {
+        raise_while_held();
     } else if (strcmp(kind, "context") == 0) {
         use_context();
     } else if (strcmp(kind, "execveat") == 0) {
