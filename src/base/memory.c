@@ -34,6 +34,23 @@ void *reallocate_array(void *items, size_t count, size_t item_size) {
     return in_huge_pages(checked(reallocarray(items, MAX(count, 1), item_size)), count * item_size);
 }
 
+// Left to itself, glibc raises these as large arrays are freed, and then keeps their memory.
+enum { OWN_MAPPING_BYTES = 1 << 20, KEPT_FREE_BYTES = 4 << 20 };
+
+void heap_keep_little(void) {
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
+}
+
+void *heap_extend(size_t size) {
+    enum { THREAD_HEAP_BYTES = 64 << 20 };
+    mallopt(M_TRIM_THRESHOLD, THREAD_HEAP_BYTES);
+    mallopt(M_MMAP_THRESHOLD, (int)size + getpagesize());
+    void *block = malloc(size);
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    return block ? in_huge_pages(block, size) : NULL;
+}
+
 char *string_copy(const char *text) {
     return checked(strdup(text));
 }

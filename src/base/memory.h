@@ -16,3 +16,9 @@ char *string_copy(const char *text);
 char *string_copy_bytes(const char *text, size_t length);
 char *string_format(const char *format, ...) PRINTF_LIKE(1);
 char *string_vformat(const char *format, va_list arguments);
+
+// Has malloc give freed memory back soon.
+void heap_keep_little(void);
+// A block of under 32 MB from this thread's heap, or NULL. It is in huge pages where the kernel has
+// them, and once it is freed the heap keeps them, until heap_keep_little().
+void *heap_extend(size_t size);

@@ -28,6 +28,24 @@ size_t usable_cpu_count(void) {
                                                                               : 1;
 }
 
+// The kernel may queue a new thread behind its creator for a tick or two, which is all that a short
+// job lasts. So it begins on another CPU, and is then free to move.
+bool thread_start_beside(pthread_t *thread, void *(*run)(void *), void *argument) {
+    cpu_set_t usable, others;
+    pthread_attr_t attributes;
+    if (sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) < 2 ||
+        pthread_attr_init(&attributes) != 0)
+        return pthread_create(thread, NULL, run, argument) == 0;
+    others = usable;
+    CPU_CLR(sched_getcpu(), &others);
+    pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+    bool has_started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    if (has_started)
+        pthread_setaffinity_np(*thread, sizeof usable, &usable);
+    return has_started;
+}
+
 static void *run_jobs(void *argument) {
     struct work *work = argument;
     for (size_t index; (index = work->next++) < work->count;)
@@ -39,7 +57,7 @@ void parallel_for(size_t count, void (*job)(size_t index, void *context), void *
     struct work work = {.job = job, .context = context, .count = count};
     size_t cpus = usable_cpu_count(), workers = MIN(MIN(cpus, count), MAX_WORKERS), started = 0;
     pthread_t threads[MAX_WORKERS];
-    while (started + 1 < workers && pthread_create(&threads[started], NULL, run_jobs, &work) == 0)
+    while (started + 1 < workers && thread_start_beside(&threads[started], run_jobs, &work))
         started++;
     run_jobs(&work);
     for (size_t i = 0; i < started; i++)

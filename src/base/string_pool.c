@@ -6,6 +6,12 @@ void string_pool_deinit(struct string_pool *pool) {
     id_table_deinit(&pool->index);
 }
 
+struct string_pool string_pool_borrow(const struct string_pool *pool) {
+    struct string_pool copy = {.index = id_table_copy(&pool->index)};
+    vector_copy(&copy.strings, &pool->strings);
+    return copy;
+}
+
 string_id string_pool_intern(struct string_pool *pool, const char *string) {
     return string ? string_pool_intern_bytes(pool, string, strlen(string)) : 0;
 }

@@ -15,6 +15,8 @@ struct string_pool {
 };
 
 void string_pool_deinit(struct string_pool *pool);
+// A pool with the same ids, which can grow on its own. `pool` must outlast it.
+struct string_pool string_pool_borrow(const struct string_pool *pool);
 // NULL counts as "".
 string_id string_pool_intern(struct string_pool *pool, const char *string);
 // Stops at a NUL among the bytes.

@@ -25,6 +25,14 @@ void id_table_deinit(struct id_table *table) {
     *table = (struct id_table){0};
 }
 
+struct id_table id_table_copy(const struct id_table *table) {
+    struct id_table copy = *table;
+    if (table->capacity)
+        copy.slots = memcpy(NEW_ARRAY(struct id_slot, table->capacity), table->slots,
+                            table->capacity * sizeof *table->slots);
+    return copy;
+}
+
 static void place(struct id_table *table, struct id_slot slot) {
     size_t mask = table->capacity - 1, position = slot.hash & mask;
     while (table->slots[position].id_plus_one)
@@ -51,16 +59,22 @@ void id_map_deinit(struct id_map *map) {
     *map = (struct id_map){0};
 }
 
+void id_map_reserve(struct id_map *map, size_t count) {
+    struct id_map old = *map;
+    while (is_crowded(count, map->capacity))
+        map->capacity = MAX(2 * map->capacity, FIRST_CAPACITY);
+    if (map->capacity == old.capacity)
+        return;
+    map->slots = NEW_ARRAY(struct id_map_slot, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].id_plus_one)
+            *id_map_slot_(map, old.slots[i].key) = old.slots[i];
+    free(old.slots);
+}
+
 void id_map_set(struct id_map *map, uint64_t key, uint32_t id) {
-    if (is_crowded(map->count, map->capacity)) {
-        struct id_map old = *map;
-        map->capacity = MAX(2 * old.capacity, FIRST_CAPACITY);
-        map->slots = NEW_ARRAY(struct id_map_slot, map->capacity);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].id_plus_one)
-                *id_map_slot_(map, old.slots[i].key) = old.slots[i];
-        free(old.slots);
-    }
+    if (UNLIKELY(is_crowded(map->count, map->capacity)))
+        id_map_reserve(map, map->count);
     struct id_map_slot *slot = id_map_slot_(map, key);
     map->count += !slot->id_plus_one;
     *slot = (struct id_map_slot){.key = key, .id_plus_one = id + 1};

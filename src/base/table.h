@@ -29,6 +29,7 @@ struct id_search {
 };
 
 void id_table_deinit(struct id_table *table);
+struct id_table id_table_copy(const struct id_table *table);
 void id_table_add(struct id_table *table, uint64_t hash, uint32_t id);
 
 static inline struct id_search id_table_search(const struct id_table *table, uint64_t hash) {
@@ -60,6 +61,7 @@ struct id_map {
 };
 
 void id_map_deinit(struct id_map *map);
+void id_map_reserve(struct id_map *map, size_t count);
 void id_map_set(struct id_map *map, uint64_t key, uint32_t id);
 // Numbers the keys from 0, in the order in which they are first asked for.
 uint32_t id_map_number(struct id_map *map, uint64_t key);

@@ -55,6 +55,15 @@ static inline void *vector_resize_(void *items, size_t *count, size_t *capacity,
         (vector)->items[(vector)->count++] = pushed_;                                              \
     } while (0)
 
+// Overwrites `to`, without freeing it.
+#define vector_copy(to, from)                                                                      \
+    do {                                                                                           \
+        size_t size_ = (from)->count * sizeof *(from)->items;                                      \
+        (to)->items =                                                                              \
+            size_ ? memcpy(reallocate_array(NULL, size_, 1), (from)->items, size_) : NULL;         \
+        (to)->count = (to)->capacity = (from)->count;                                              \
+    } while (0)
+
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 #define vector_for_each(item, vector)                                                              \

@@ -6,8 +6,6 @@
 #include "profile/store/database.h"
 #include "stream/format.h"
 
-#include <malloc.h>
-
 static bool is_executable(const char *path) {
     return access(path, X_OK) == 0 && !is_folder(path);
 }
@@ -93,9 +91,7 @@ static struct error *dispatch(char **argv, int *exit_status) {
 }
 
 int main(int argc, char **argv) {
-    // Left to itself, glibc raises this as large arrays are freed, and then keeps their memory.
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    heap_keep_little();
     int exit_status = argc ? 0 : EXIT_STATUS_USAGE;
     SCOPED_ERROR struct error *error = argc ? dispatch(argv, &exit_status) : NULL;
     if (!error)

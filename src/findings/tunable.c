@@ -68,13 +68,12 @@ struct tunable_weights {
 // `weights` has an item for the time of no finding, and then one for each finding.
 static void weigh_stacks(struct rule_context *context, struct tunable_weights *weights) {
     const struct selection *selection = context->selection;
-    SCOPED_FREE struct idle_stack *idle = idle_stacks_of(context->profile, selection->layers);
     SCOPED_FREE tunable_set *inherited = NEW_ARRAY(tunable_set, selection->profile_node_count);
     for (node_id node = 1; node < selection->profile_node_count; node++)
         inherited[node] = inherited[node_parent(context, node)] |
                           tunables_under(context->profile, node_function_id(context, node));
     vector_for_each (leaf, &context->leaves) {
-        tunable_set set = tunables_of(context, *leaf, inherited[*leaf], idle[*leaf].spin);
+        tunable_set set = tunables_of(context, *leaf, inherited[*leaf], context->idle[*leaf].spin);
         uint32_t claimant = context->claimants[*leaf];
         claimant = claimant <= context->findings->list.count ? claimant : 0;
         for (int kind = 0; kind < TUNABLE_COUNT; kind++)

@@ -77,7 +77,9 @@ static void ingest_deinit(struct ingest *ingest) {
 
 struct input stream_as_input(struct profile *profile, const char *name,
                              const struct stream_reader *reader) {
-    uint64_t fingerprint = hash_bytes(&reader->header, sizeof reader->header);
+    struct stream_header header = reader->header;
+    header.packed_bytes = 0; // packing changes no sample
+    uint64_t fingerprint = hash_bytes(&header, sizeof header);
     return (struct input){.name = profile_intern(profile, name),
                           .length_bytes = (int64_t)reader->end,
                           .fingerprint = fingerprint + (reader->has_writer ? monotonic_ns() : 0)};

@@ -36,6 +36,7 @@ static void describe_launch(struct stream_writer *stream, const struct record_op
 struct error *recording_begin(const struct record_options *options, bool is_launched,
                               struct recording *recording) {
     recording->folder_existed = options->output && is_folder(options->output);
+    recording->leaves_packing = options->leaves_packing;
     TRY(result_folder_create(options->output, &recording->folder));
     struct error *error = spool_open(recording->folder, is_launched, &recording->spool);
     if (!error)
@@ -101,8 +102,15 @@ void recording_finish(struct recording *recording, int64_t end_ns) {
     SCOPED_ERROR struct error *error = spool_finish(&recording->spool);
     if (error)
         print_warning("%s", error->message);
-    else if (!stream_tail_has_live_process(&recording->tail))
+    recording->can_pack = !error && !stream_tail_has_live_process(&recording->tail);
+    if (!recording->leaves_packing)
+        recording_pack(recording);
+}
+
+void recording_pack(struct recording *recording) {
+    if (recording->can_pack)
         streams_pack(recording->spool.raw_folder);
+    recording->can_pack = false;
 }
 
 void recording_abandon(struct recording *recording) {

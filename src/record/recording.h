@@ -36,6 +36,7 @@ struct record_options {
     bool omits_python;
     bool omits_source;
     bool keeps_standard_streams; // for another run; else auger lets go of input and output
+    bool leaves_packing;         // to the caller, who can parse the streams sooner as they are
     // Called once the command runs, if it is set.
     void (*on_launch)(const char *stream_folder, void *context);
     void *on_launch_context;
@@ -46,6 +47,7 @@ struct recording {
     char *folder;
     int wait_status; // the command's
     bool folder_existed;
+    bool leaves_packing, can_pack;
     struct spool spool;
     struct run_log log;
     struct run_control control; // whoever samples from outside asks control_keeps(control.shared)
@@ -71,4 +73,6 @@ void raise_descriptor_limit(void);
 int64_t recording_poll(struct recording *recording);
 // A failure to keep the streams is printed, since the command's status must still be passed on.
 void recording_finish(struct recording *recording, int64_t end_ns);
+// Compresses the streams, if they are finished and that has not been done.
+void recording_pack(struct recording *recording);
 void recording_abandon(struct recording *recording);

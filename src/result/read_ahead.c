@@ -21,6 +21,10 @@ enum {
     MOST_HEAP_BYTES = 256 << 20,
     MOST_UNPACKED_BYTES = 64 << 20,
     LEAST_FREE_BYTES = 1 << 30,
+    // What a short run takes. Page faults, and freeing small pages at exit, were a quarter of the
+    // wait.
+    ANSWER_HEAP_BYTES = 12 << 20,
+    OWN_HEAP_BYTES = 30 << 20,
 };
 
 struct read_ahead {
@@ -30,6 +34,7 @@ struct read_ahead {
     int stop_fd;
     int64_t start_ns;
     bool has_given_up;
+    void *answer_heap; // of the thread that waits, until its pages have been touched
 };
 
 // Returns false once it is told to stop.
@@ -47,6 +52,15 @@ static bool may_go_on(void *context) {
     return !ahead->has_given_up && rest(ahead, 0);
 }
 
+static void prepare_heaps(struct read_ahead *ahead) {
+    if (!ahead->answer_heap)
+        return;
+    explicit_bzero(ahead->answer_heap, ANSWER_HEAP_BYTES);
+    free(TAKE(ahead->answer_heap));
+    void *volatile own = heap_extend(OWN_HEAP_BYTES);
+    free(own);
+}
+
 static void *work(void *context) {
     struct read_ahead *ahead = context;
     const struct ingest_pace pace = {may_go_on, ahead, MOST_UNPACKED_BYTES};
@@ -61,12 +75,14 @@ static void *work(void *context) {
             age_ms(ahead) > 1000 * LONGEST_RUN_SECONDS || memory_free_bytes() < LEAST_FREE_BYTES;
         if (ahead->has_given_up || usable_cpus_idle_ns() - idle_before_ns < rest_ms * NS_PER_MS / 2)
             continue;
+        prepare_heaps(ahead);
         int64_t start_ms = age_ms(ahead);
         ingest_work_ahead(ahead->folder, &ahead->options, &pace);
         last_round_ms = round_ms;
         round_ms = age_ms(ahead) - start_ms;
     }
     binary_cache_destroy(TAKE(ahead->options.binaries));
+    heap_keep_little();
     malloc_trim(0);
     return NULL;
 }
@@ -74,6 +90,7 @@ static void *work(void *context) {
 static void destroy(struct read_ahead *ahead) {
     close_at_scope_end(&ahead->stop_fd);
     binary_cache_destroy(ahead->options.binaries);
+    free(ahead->answer_heap);
     free(ahead->folder);
     free(ahead);
 }
@@ -89,6 +106,7 @@ struct read_ahead *read_ahead_start(const char *stream_folder,
                                  .stop_fd = eventfd(0, EFD_CLOEXEC),
                                  .start_ns = monotonic_ns()};
     ahead->options.binaries = binary_cache_create();
+    ahead->answer_heap = heap_extend(ANSWER_HEAP_BYTES);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);

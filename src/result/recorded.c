@@ -1,5 +1,6 @@
 #include "result/recorded.h"
 
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "ingest/ingest.h"
 #include "profile/model/notes.h"
@@ -67,18 +68,28 @@ void result_keep_database(const char *folder, const struct result_options *optio
         profile_add_note(profile, NOTE_DATABASE_UNSAVED, "%s", error->message);
 }
 
-// In a process of its own, since reports add to the profile that it reads.
-pid_t result_keep_database_meanwhile(const char *folder, struct profile *profile) {
-    SCOPED_FREE char *database = result_database_path(folder);
-    pid_t pid = fork();
-    if (pid > 0)
-        return pid;
-    SCOPED_ERROR struct error *error = database_save(profile, database);
-    if (error)
-        print_warning("%s", error->message);
-    if (pid == 0)
-        _exit(0);
-    return 0;
+static void *write_database(void *context) {
+    struct database_writer *writer = context;
+    writer->error = database_save(writer->profile, writer->path);
+    return NULL;
+}
+
+void database_writer_start(struct database_writer *writer, const char *folder,
+                           const struct profile *profile) {
+    *writer = (struct database_writer){profile_snapshot(profile), result_database_path(folder)};
+    writer->has_thread = thread_start_beside(&writer->thread, write_database, writer);
+    if (!writer->has_thread)
+        write_database(writer);
+}
+
+void database_writer_finish(struct database_writer *writer) {
+    if (writer->has_thread)
+        pthread_join(writer->thread, NULL);
+    if (writer->error)
+        print_warning("%s", writer->error->message);
+    error_destroy(writer->error);
+    profile_destroy(writer->profile);
+    free(writer->path);
 }
 
 struct error *recorded_result_open(const char *folder, const struct result_options *options,

@@ -7,7 +7,8 @@
 
 enum {
     PIECE_BYTES = 4 << 20,
-    PIECE_BITS = 22, // stacks recur from far back
+    PIECE_BITS = 22,           // stacks recur from far back
+    SHORT_RUN_BYTES = 1 << 20, // there the user waits, and a few kilobytes do not matter
     FIRST_OFFSET = sizeof(struct stream_header),
 };
 
@@ -19,9 +20,12 @@ static bool write_pieces(int from, int to, struct stream_header header) {
         return false;
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_windowLog, PIECE_BITS);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-    size_t room = ZSTD_compressBound(PIECE_BYTES);
-    SCOPED_FREE uint8_t *plain = NEW_ARRAY(uint8_t, PIECE_BYTES),
-                        *packed = NEW_ARRAY(uint8_t, room);
+    if (header.used_bytes < SHORT_RUN_BYTES)
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, 1);
+    size_t piece_bytes = MIN(header.used_bytes, PIECE_BYTES),
+           room = ZSTD_compressBound(piece_bytes);
+    SCOPED_FREE uint8_t *plain = reallocate_array(NULL, piece_bytes, 1),
+                        *packed = reallocate_array(NULL, room, 1);
     for (uint64_t position = FIRST_OFFSET; position < header.used_bytes; position += PIECE_BYTES) {
         size_t size = MIN(header.used_bytes - position, PIECE_BYTES);
         if (pread(from, plain, size, (off_t)position) != (ssize_t)size)

@@ -1,5 +1,6 @@
 #include "symbols/open_binary.h"
 
+#include "base/parallel.h"
 #include "base/safe/clock.h"
 #include "symbols/debug_files.h"
 
@@ -69,6 +70,8 @@ static struct open_binary *open_anew(const struct symbol_request *request) {
 }
 
 static void close_binary(struct open_binary *binary) {
+    vector_deinit(&binary->frames);
+    id_map_deinit(&binary->first_frame_of_address);
     vector_deinit(&binary->names);
     id_map_deinit(&binary->name_of_symbol);
     dwarf_frames_deinit(&binary->dwarf);
@@ -99,6 +102,21 @@ void binary_cache_destroy(struct binary_cache *cache) {
         close_binary(*binary);
     vector_deinit(&cache->binaries);
     free(cache);
+}
+
+static void *close_files(void *context) {
+    struct binary_cache *cache = context;
+    vector_for_each (binary, &cache->binaries) {
+        elf_file_deinit(&(*binary)->debug);
+        elf_file_deinit(&(*binary)->binary);
+    }
+    return NULL;
+}
+
+void binary_cache_abandon(struct binary_cache *cache) {
+    pthread_t thread;
+    if (cache && thread_start_beside(&thread, close_files, cache))
+        pthread_detach(thread);
 }
 
 static bool is_same_build(const struct binary_identity *a, const struct binary_identity *b) {

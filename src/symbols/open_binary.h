@@ -23,6 +23,9 @@ struct open_binary {
     struct dwarf_frames dwarf;    // without a module if there is no DWARF
     struct id_map name_of_symbol; // by the address of its mangled name
     VECTOR(struct readable_name) names;
+    // In a cache, for the next request: each address's frames, which end with one without a name.
+    struct id_map first_frame_of_address;
+    VECTOR(struct symbol_frame) frames;
 };
 
 struct readable_name {

@@ -89,6 +89,22 @@ static void add_frames(struct open_binary *binary, uint64_t address, struct symb
     }
 }
 
+static void add_frames_once(struct open_binary *binary, uint64_t address,
+                            struct symbol_result *result) {
+    uint32_t index;
+    if (id_map_get(&binary->first_frame_of_address, address, &index)) {
+        for (; binary->frames.items[index].name; index++)
+            vector_push(&result->frames, binary->frames.items[index]);
+        return;
+    }
+    size_t first = result->frames.count;
+    add_frames(binary, address, result);
+    id_map_set(&binary->first_frame_of_address, address, binary->frames.count);
+    for (size_t i = first; i < result->frames.count; i++)
+        vector_push(&binary->frames, result->frames.items[i]);
+    vector_push(&binary->frames, (struct symbol_frame){0});
+}
+
 struct listed_address {
     uint64_t address;
     bool is_on_stack;
@@ -139,7 +155,8 @@ void symbols_resolve(const struct symbol_request *request, struct symbol_result 
     }
     vector_push(&result->first_frame, 0);
     vector_for_each (address, &result->addresses) {
-        add_frames(binary, *address, result);
+        (request->cache && binary->has_read_dwarf ? add_frames_once : add_frames)(binary, *address,
+                                                                                  result);
         vector_push(&result->first_frame, result->frames.count);
     }
     binary_give_back(request, binary, &result->strings);

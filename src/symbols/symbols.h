@@ -35,6 +35,9 @@ struct address_heat {
 // Keeps binaries open between requests. It must outlive their results.
 struct binary_cache *binary_cache_create(void);
 void binary_cache_destroy(struct binary_cache *cache);
+// In place of that, for a process that will soon exit: unmaps the files on another core, which the
+// exit would wait for. The results stay valid, and the rest is never freed. `cache` may be NULL.
+void binary_cache_abandon(struct binary_cache *cache);
 
 struct symbol_request {
     struct binary_identity binary;

@@ -26,27 +26,26 @@ struct import_folding {
 // Where the stacks stand while they are folded. Most stand simply at their view_of_node.
 struct fold_positions {
     const view_id *view_of_node;
-    struct id_map index_of_node;
+    uint32_t *index_plus_one; // by node
     VECTOR(struct fold_position) others;
 };
 
 static void fold_positions_deinit(struct fold_positions *positions) {
-    id_map_deinit(&positions->index_of_node);
+    free(positions->index_plus_one);
     vector_deinit(&positions->others);
 }
 
 static struct fold_position position_of(const struct fold_positions *positions, node_id id) {
-    uint32_t index;
-    return id_map_get(&positions->index_of_node, id, &index)
-               ? positions->others.items[index]
-               : (struct fold_position){.node = positions->view_of_node[id]};
+    uint32_t index_plus_one = positions->index_plus_one[id];
+    return index_plus_one ? positions->others.items[index_plus_one - 1]
+                          : (struct fold_position){.node = positions->view_of_node[id]};
 }
 
 static void keep_position(struct fold_positions *positions, node_id id, struct fold_position at) {
     if (!at.stand_in && !at.is_at_top && !at.hidden_roles)
         return;
-    id_map_set(&positions->index_of_node, id, positions->others.count);
     vector_push(&positions->others, at);
+    positions->index_plus_one[id] = positions->others.count;
 }
 
 static struct fold_position descend(struct folding *folding, struct import_folding imports,
@@ -85,7 +84,8 @@ static void fold_stacks(struct selection *selection, frame_id interpreter,
         folding.keeps_all_frames && !folding.has_equal_stacks && !memchr(is_used, false, count);
     if (is_whole_tree)
         selection->self = selection->stack_sums;
-    SCOPED(fold_positions_deinit) struct fold_positions positions = {selection->view_of_node};
+    SCOPED(fold_positions_deinit)
+    struct fold_positions positions = {selection->view_of_node, NEW_ARRAY(uint32_t, count)};
     SCOPED_FREE bool *is_in_machinery = NEW_ARRAY(bool, count);
     for (node_id id = 0; id < count; id++) {
         if (id != ROOT_NODE && !is_used[id]) {

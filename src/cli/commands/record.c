@@ -16,8 +16,6 @@
 #include "result/recorded.h"
 #include "stream/properties.h"
 
-#include <sys/wait.h>
-
 static const struct command_option options[] = {
     {"output", 'o', "DIR",
      "keep the result in this new folder (default: auger.000, auger.001, ...)"},
@@ -75,14 +73,21 @@ static struct error *read_options(const struct invocation *call, struct record_o
     return counters_try(&how->counters);
 }
 
-static void wait_for_writer(const pid_t *writer) {
-    if (*writer)
-        waitpid(*writer, NULL, 0);
+static struct error *report(const struct invocation *call, const struct recording *recording,
+                            const struct rank_place *place, struct profile *profile) {
+    if (place->is_silent)
+        return NULL;
+    if (option_given(call, "quiet")) {
+        print_profile_notes(profile);
+        return NULL;
+    }
+    if (place->job_folder && string_equals(place->folder, recording->folder))
+        return rank_print_summary(call, place, profile, recording->wait_status);
+    return print_result_summary(profile, recording->folder, stderr);
 }
 
 // Parsing now, while the modules' files are held, keeps their names whatever happens to them later.
-static struct error *parse_and_report(const struct invocation *call,
-                                      const struct recording *recording,
+static struct error *parse_and_report(const struct invocation *call, struct recording *recording,
                                       const struct rank_place *place) {
     bool is_quiet = option_given(call, "quiet") || place->is_silent;
     SCOPED_PROFILE *profile = NULL;
@@ -94,16 +99,12 @@ static struct error *parse_and_report(const struct invocation *call,
     result_options.writes_nothing |= overlaps;
     struct error *error = recorded_result_open(recording->folder, &result_options, &profile);
     progress_end();
-    if (error || place->is_silent)
-        return error;
-    SCOPED(wait_for_writer)
-    pid_t writer = overlaps ? result_keep_database_meanwhile(recording->folder, profile) : 0;
-    if (!is_quiet && place->job_folder && string_equals(place->folder, recording->folder))
-        return rank_print_summary(call, place, profile, recording->wait_status);
-    if (!is_quiet)
-        return print_result_summary(profile, recording->folder, stderr);
-    print_profile_notes(profile);
-    return NULL;
+    SCOPED(database_writer_finish) struct database_writer writer = {0};
+    if (!error && overlaps)
+        database_writer_start(&writer, recording->folder, profile);
+    error = error ?: report(call, recording, place, profile);
+    recording_pack(recording);
+    return error;
 }
 
 static struct error *run_attached(struct invocation *call, const struct record_options *how) {
@@ -163,6 +164,7 @@ static struct error *run(struct invocation *call) {
     struct early_work early = {result_options_for(call), !option_given(call, "quiet")};
     how.on_launch = how.launch.launcher ? NULL : start_early_work; // ranks fill their node
     how.on_launch_context = &early;
+    how.leaves_packing = !how.launch.launcher;
     TRY(record_launched(&how, &recording));
     recording.binaries = read_ahead_stop(early.ahead);
     // From here on auger's own troubles must not change how the command is seen to have ended.

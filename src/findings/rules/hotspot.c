@@ -113,6 +113,14 @@ static const char *evidence_of(struct rule_context *context, const site_group *g
                                 plain_function_name(context, below));
 }
 
+static bool mostly_spins(const struct rule_context *context, const struct site *site) {
+    double spinning = 0;
+    vector_for_each (stack, &site->stacks)
+        if (context->idle[stack->leaf].spin)
+            spinning += stack_self(context->selection, stack->leaf).weight;
+    return spinning > MIN_CHIEF_FRACTION * site->amount.weight;
+}
+
 // The group's heaviest site stands first.
 static struct finding *emit_group(struct rule_context *context, const site_group *group) {
     SCOPED_CANDIDATES candidates = {0};
@@ -126,7 +134,8 @@ static struct finding *emit_group(struct rule_context *context, const site_group
     const struct site *chief = group->items[0];
     struct loop_words loops = {0};
     evidence = describe_counters(context, &candidates) ?: evidence;
-    if (!*evidence && !context->stacks[chief->stacks.items->leaf].python)
+    if (!*evidence && !context->stacks[chief->stacks.items->leaf].python &&
+        !mostly_spins(context, chief))
         loops = describe_loops(context, &candidates);
     struct finding *finding = emit_finding(context, &candidates, MIN_HOTSPOT_PCT);
     finding->evidence = loops.evidence ?: evidence;
@@ -265,6 +274,12 @@ static struct error *evaluate(struct rule_context *context) {
         struct finding *finding = emit_group(context, &(site_group){(struct site *[]){site}, 1});
         if (finding)
             title_installed(context, finding, site->called);
+        // Too little for the rule on spinning, as when OpenBLAS loads.
+        if (finding && mostly_spins(context, site) && selection_is_time(context->selection)) {
+            finding->title = "A library's idle threads spinning";
+            finding->evidence = "They wait for work, and compute nothing.";
+            finding->is_aside = true;
+        }
     }
     return NULL;
 }

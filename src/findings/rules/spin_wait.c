@@ -100,8 +100,7 @@ static void describe_small_regions(struct rule_context *context, struct finding 
 static struct error *evaluate(struct rule_context *context) {
     static const char *const kinds[] = {
         [SPIN_OPENMP] = OPENMP, [SPIN_BLAS] = BLAS, [SPIN_LOCK] = LOCK, [SPIN_YIELD] = NULL};
-    SCOPED_FREE struct idle_stack *stacks =
-        idle_stacks_of(context->profile, context->selection->layers);
+    const struct idle_stack *stacks = context->idle;
     SCOPED_CANDIDATES candidates = {0};
     vector_for_each (leaf, &context->leaves)
         if (kinds[stacks[*leaf].spin])

@@ -33,13 +33,18 @@ void ingest_measure_heat(struct ingest *ingest) {
 
 // The innermost that is not from a library's header, whose iterators and operators say little.
 static const struct symbol_frame *telling_frame(const struct symbol_result *result,
-                                                uint64_t address) {
+                                                uint64_t address, struct id_map *is_library_file) {
     const uint32_t *first =
         &result->first_frame
              .items[addresses_below(result->addresses.items, result->addresses.count, address)];
     const struct symbol_frame *frame = &result->frames.items[first[1] - 1];
-    while (frame > &result->frames.items[first[0]] && path_looks_like_library(frame->file))
-        frame--;
+    for (uint32_t is_library; frame > &result->frames.items[first[0]]; frame--) {
+        if (!id_map_get(is_library_file, (uintptr_t)frame->file, &is_library))
+            id_map_set(is_library_file, (uintptr_t)frame->file,
+                       is_library = path_looks_like_library(frame->file));
+        if (!is_library)
+            break;
+    }
     return frame;
 }
 
@@ -81,8 +86,10 @@ void ingest_keep_hot_code(struct ingest *ingest, const struct binary *binary,
                     (struct machine_code){binary->module, function->elf_machine, function->address,
                                           profile_intern(profile, function->digits)});
     struct instruction_line last = {0};
+    SCOPED(id_map_deinit) struct id_map is_library_file = {0};
     vector_for_each (instruction, &result->instructions) {
-        const struct symbol_frame *frame = telling_frame(result, instruction->address);
+        const struct symbol_frame *frame =
+            telling_frame(result, instruction->address, &is_library_file);
         struct instruction_line line = {binary->module,
                                         instruction->address,
                                         profile_intern(profile, frame->name),

@@ -39,14 +39,17 @@ static int compare_jobs(const void *left, const void *right) {
     return order ? order : COMPARE(a->module, b->module);
 }
 
+// Whoever opens the file checks its build, so the last of a path needs no check here.
 static int find_held_file(const struct ingest_options *options, const struct binary *binary) {
+    int fd = -1;
     for (size_t i = 0; i < options->held_file_count; i++) {
-        const struct held_file *file = &options->held_files[i];
-        if (string_equals(file->path, binary->identity.path) &&
-            binary_matches(&binary->identity, file->fd))
-            return file->fd;
+        if (!string_equals(options->held_files[i].path, binary->identity.path))
+            continue;
+        if (fd >= 0 && binary_matches(&binary->identity, fd))
+            break;
+        fd = options->held_files[i].fd;
     }
-    return -1;
+    return fd;
 }
 
 static struct symbol_request request_for(const struct ingest_options *options,
@@ -284,6 +287,12 @@ static void release_jobs(struct symbolizer *symbolizer) {
 void ingest_open_binaries(struct ingest *ingest, const struct ingest_pace *pace) {
     struct symbolizer symbolizer = {.ingest = ingest, .pace = pace};
     resolve_all(&symbolizer);
+    // The answers are remembered.
+    vector_for_each (job, &symbolizer.jobs)
+        vector_for_each (frame, &job->result.frames)
+            native_roles(frame->name, job->binary->identity.path);
+    for (function_id id = 1; id < ingest->profile->functions.count; id++)
+        function_roles(ingest->profile, id);
     release_jobs(&symbolizer);
 }
 
@@ -295,6 +304,7 @@ void ingest_symbolize(struct ingest *ingest) {
                                               stream_property(&ingest->run, PROPERTY_COMMAND),
                                               &ingest->cells}};
     resolve_all(&symbolizer);
+    binary_cache_abandon(ingest->options->binaries);
 
     earlier_names_index(&symbolizer.earlier, ingest->earlier);
     SCOPED_VECTOR(const struct job *) unnamed = {0};

@@ -32,11 +32,13 @@ static bool has_argument(const char *command, const char *word) {
 
 // An installer's own scripts, such as bin/pytest, are started in the same way.
 static bool is_main_script(const struct profile *profile, const struct function *function) {
+    if (!string_equals(profile_string(profile, function->name), "<module>"))
+        return false;
     const char *command = profile_fact_text(profile, FACT_COMMAND);
     const char *folder = profile_fact_text(profile, FACT_WORKING_FOLDER);
     const char *file = profile_string(profile, function->file);
-    if (!command || !string_equals(profile_string(profile, function->name), "<module>") ||
-        !string_ends_with(file, ".py") || name_matches(file, NAMES("*/bin/*", "*/libexec/*")))
+    if (!command || !string_ends_with(file, ".py") ||
+        name_matches(file, NAMES("*/bin/*", "*/libexec/*")))
         return false;
     bool is_below = folder && string_starts_with(file, folder) && file[strlen(folder)] == '/';
     return has_argument(command, file) ||

@@ -18,6 +18,9 @@ static uint32_t child_of(struct folding *folding, uint32_t parent, frame_id fram
     // Where no frame is hidden, no two stacks can become one.
     if (folding->keeps_all_frames && !folding->has_equal_stacks)
         return folding->add_node(folding->tree, parent, frame);
+    enum { MOST_RESERVED = 1 << 13 };
+    if (!folding->children.capacity)
+        id_map_reserve(&folding->children, MIN(folding->profile->nodes.count, MOST_RESERVED));
     uint32_t child;
     if (!id_map_get(&folding->children, key_of_pair(parent, frame), &child)) {
         child = folding->add_node(folding->tree, parent, frame);

@@ -39,14 +39,15 @@ static const char *const library_name_beginnings[] = {
 // clang-format on
 
 static bool begins_with_any(const char *string, const char *const *beginnings) {
-    while (*beginnings && !string_starts_with(string, *beginnings))
+    while (*beginnings && !(*string == **beginnings && string_starts_with(string, *beginnings)))
         beginnings++;
     return *beginnings != NULL;
 }
 
 static bool first_component_is_any(const char *path, const char *const *names) {
     size_t length = strcspn(path, "/\\");
-    while (*names && !(strlen(*names) == length && strncmp(path, *names, length) == 0))
+    while (*names &&
+           !(*path == **names && strlen(*names) == length && strncmp(path, *names, length) == 0))
         names++;
     return *names != NULL;
 }

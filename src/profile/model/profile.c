@@ -46,35 +46,39 @@ static void indexes_destroy(struct profile_indexes *indexes) {
     free(indexes);
 }
 
+// clang-format off
+#define EVERY_VECTOR(X) \
+    X(modules) X(functions) X(operands) X(expressions) X(transfers) X(frames) X(nodes) \
+    X(processes) X(tracks) X(metrics) X(regions) X(edges) X(function_costs) X(facts) X(notes) \
+    X(inputs) X(source_files) X(gauge_readings) X(machine_code) X(instruction_lines)
+// clang-format on
+
 void profile_destroy(struct profile *profile) {
     if (!profile)
         return;
-    profile_data_destroy(profile->data);
+    if (!profile->is_snapshot)
+        profile_data_destroy(profile->data);
     indexes_destroy(profile->indexes);
     vector_deinit(profile->known_roles);
     free(profile->known_roles);
     string_pool_deinit(&profile->strings);
-    vector_deinit(&profile->modules);
-    vector_deinit(&profile->functions);
-    vector_deinit(&profile->operands);
-    vector_deinit(&profile->expressions);
-    vector_deinit(&profile->transfers);
-    vector_deinit(&profile->frames);
-    vector_deinit(&profile->nodes);
-    vector_deinit(&profile->processes);
-    vector_deinit(&profile->tracks);
-    vector_deinit(&profile->metrics);
-    vector_deinit(&profile->regions);
-    vector_deinit(&profile->edges);
-    vector_deinit(&profile->function_costs);
-    vector_deinit(&profile->facts);
-    vector_deinit(&profile->notes);
-    vector_deinit(&profile->inputs);
-    vector_deinit(&profile->source_files);
-    vector_deinit(&profile->gauge_readings);
-    vector_deinit(&profile->machine_code);
-    vector_deinit(&profile->instruction_lines);
+#define DEINIT(vector) vector_deinit(&profile->vector);
+    EVERY_VECTOR(DEINIT)
     free(profile);
+}
+
+struct profile *profile_snapshot(const struct profile *profile) {
+    struct profile *copy = NEW(struct profile);
+    *copy = *profile;
+    copy->is_snapshot = true;
+    copy->indexes = NEW(struct profile_indexes);
+    copy->indexes->indexed_node_count = 1;
+    copy->known_roles = NEW(__typeof__(*copy->known_roles));
+    vector_copy(copy->known_roles, profile->known_roles);
+    copy->strings = string_pool_borrow(&profile->strings);
+#define COPY(vector) vector_copy(&copy->vector, &profile->vector);
+    EVERY_VECTOR(COPY)
+    return copy;
 }
 
 // What identifies an entry, packed into words.

@@ -274,6 +274,7 @@ struct profile {
     metric_id default_metric;
     int64_t start_realtime_ns; // since 1970; 0 if unknown
     bool has_stacks;           // false: only edges and function_costs. True in a new profile.
+    bool is_snapshot;
     struct profile_indexes *indexes;
     VECTOR(uint64_t) *known_roles; // see roles.h
     struct profile_data *data;     // sums, samples and spans: see samples.h
@@ -282,6 +283,9 @@ struct profile {
 // A new profile holds only the entries of id 0: no process, track or metric.
 struct profile *profile_create(void);
 void profile_destroy(struct profile *profile);
+// For another thread, since reports add names and stacks to the profile that they read. It borrows
+// the text of the strings, and the measurements, to which neither may add any more.
+struct profile *profile_snapshot(const struct profile *profile);
 DEFINE_SCOPED_POINTER(struct profile, profile_destroy)
 #define SCOPED_PROFILE SCOPED_POINTER(profile_destroy) struct profile
 

@@ -2,8 +2,6 @@
 
 #include "profile/model/ownership.h"
 
-#define ROLES_ARE_KNOWN ROLE_BIT(63)
-
 static role_set look_up(const struct profile *profile, const struct function *function) {
     const char *name = profile_string(profile, function->name);
     if (function->language == LANGUAGE_DEVICE)
@@ -14,12 +12,11 @@ static role_set look_up(const struct profile *profile, const struct function *fu
                         profile_string(profile, profile->modules.items[function->module].path));
 }
 
-role_set function_roles(const struct profile *profile, function_id function) {
+role_set function_roles_look_up_(const struct profile *profile, function_id function) {
     if (function >= profile->known_roles->count)
         vector_resize(profile->known_roles, profile->functions.count);
     role_set *roles = &profile->known_roles->items[function];
-    if (!*roles)
-        *roles = look_up(profile, &profile->functions.items[function]) | ROLES_ARE_KNOWN;
+    *roles = look_up(profile, &profile->functions.items[function]) | ROLES_ARE_KNOWN;
     return *roles & ~ROLES_ARE_KNOWN;
 }
 

@@ -90,8 +90,9 @@ static bool write_tables(struct table_writer *writer, const struct stored_table 
 static int page_bytes_for(const struct profile *profile) {
     const struct profile_data *data = profile->data;
     size_t rows = profile->functions.count + profile->tracks.count + data->spans.count;
-    return rows < 20000 && data->store.memory_bytes + data->store.spill_bytes < 1 << 20 ? 1024
-                                                                                        : 8192;
+    if (rows >= 20000 || data->store.memory_bytes + data->store.spill_bytes >= 1 << 20)
+        return 8192;
+    return rows < 1500 ? 1024 : 4096;
 }
 
 static struct error *write_database(struct profile *profile, int fd, const char *path) {

@@ -72,41 +72,90 @@ static inline uint64_t load_field(const struct profile *profile, const struct st
     return 0;
 }
 
-static sqlite3_stmt *create_table(struct table_writer *writer, const struct stored_table *table) {
-    SCOPED_TEXT create = {0};
-    SCOPED_TEXT insertion = {0};
-    text_printf(&create, "CREATE TABLE auger_%s(id INTEGER PRIMARY KEY", table->name);
-    text_printf(&insertion, "INSERT INTO auger_%s VALUES(?", table->name);
-    for (const struct stored_column *column = table->columns; column->name; column++) {
-        text_printf(&create, ", %s %s", column->name,
-                    column->type == FIELD_DOUBLE ? "REAL" : "INTEGER");
-        text_append(&insertion, ",?");
+// Binds one row's values from `position` on, and adds them to the checksum.
+typedef void row_binder(const void *context, size_t id, sqlite3_stmt *statement, int position,
+                        uint64_t *checksum);
+
+struct sql_rows {
+    const char *table;
+    size_t count;
+    int column_count; // with the id
+    row_binder *bind;
+    const void *context;
+};
+
+static sqlite3_stmt *prepare_insertion(struct table_writer *writer, struct sql_rows rows,
+                                       size_t batch) {
+    SCOPED_TEXT sql = {0};
+    text_printf(&sql, "INSERT INTO auger_%s VALUES", rows.table);
+    for (size_t row = 0; row < batch; row++) {
+        text_append(&sql, row ? ",(?" : "(?");
+        for (int column = 1; column < rows.column_count; column++)
+            text_append(&sql, ",?");
+        text_append(&sql, ")");
     }
-    text_append(&create, ")");
-    text_append(&insertion, ")");
-    return execute(writer, create.bytes) ? sqlite_prepare(writer->database, insertion.bytes) : NULL;
+    return sqlite_prepare(writer->database, sql.bytes);
+}
+
+// Running a statement costs as much as storing several rows, so most go in batches.
+static bool insert_rows(struct table_writer *writer, struct sql_rows rows, uint64_t *checksum) {
+    enum { BATCH_ROWS = 16, FEWEST_BATCHES = 8 };
+    for (size_t id = 0; id < rows.count;) {
+        size_t batch = rows.count - id >= FEWEST_BATCHES * BATCH_ROWS ? BATCH_ROWS : 1;
+        SCOPED_STATEMENT *statement = prepare_insertion(writer, rows, batch);
+        if (!statement)
+            return false;
+        while (id + batch <= rows.count) {
+            for (int row = 0; row < (int)batch; row++, id++) {
+                int position = 1 + row * rows.column_count;
+                sqlite3_bind_int64(statement, position, (int64_t)id);
+                rows.bind(rows.context, id, statement, position + 1, checksum);
+            }
+            if (!insert(statement))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct struct_rows {
+    const struct profile *profile;
+    const struct stored_table *table;
+    const char *items;
+};
+
+static void bind_struct(const void *context, size_t id, sqlite3_stmt *statement, int position,
+                        uint64_t *checksum) {
+    const struct struct_rows *rows = context;
+    for (const struct stored_column *column = rows->table->columns; column->name; column++) {
+        uint64_t value =
+            load_field(rows->profile, column, rows->items + id * rows->table->row_bytes);
+        if (column->type == FIELD_DOUBLE)
+            sqlite3_bind_double(statement, position++, double_of_bits(value));
+        else
+            sqlite3_bind_int64(statement, position++, (int64_t)value);
+        if (column_is_read(column, DATABASE_SCHEMA_VERSION))
+            *checksum = checksum_add(*checksum, value);
+    }
 }
 
 static bool write_as_sql(struct table_writer *writer, const struct stored_table *table,
                          struct stored_rows rows, struct table_entry *entry) {
-    SCOPED_STATEMENT *statement = create_table(writer, table);
-    for (size_t id = 0; statement && id < rows.count; id++) {
-        int position = 1;
-        sqlite3_bind_int64(statement, position++, (int64_t)id);
-        for (const struct stored_column *column = table->columns; column->name; column++) {
-            uint64_t value =
-                load_field(writer->profile, column, rows.items + id * table->row_bytes);
-            if (column->type == FIELD_DOUBLE)
-                sqlite3_bind_double(statement, position++, double_of_bits(value));
-            else
-                sqlite3_bind_int64(statement, position++, (int64_t)value);
-            if (column_is_read(column, DATABASE_SCHEMA_VERSION))
-                entry->checksum = checksum_add(entry->checksum, value);
-        }
-        if (!insert(statement))
-            return false;
+    SCOPED_TEXT create = {0};
+    int column_count = 1;
+    text_printf(&create, "CREATE TABLE auger_%s(id INTEGER PRIMARY KEY", table->name);
+    for (const struct stored_column *column = table->columns; column->name; column++) {
+        text_printf(&create, ", %s %s", column->name,
+                    column->type == FIELD_DOUBLE ? "REAL" : "INTEGER");
+        column_count++;
     }
-    return statement != NULL;
+    text_append(&create, ")");
+    struct struct_rows structs = {writer->profile, table, rows.items};
+    return execute(writer, create.bytes) &&
+           insert_rows(
+               writer,
+               (struct sql_rows){table->name, rows.count, column_count, bind_struct, &structs},
+               &entry->checksum);
 }
 
 static void pack_rows(const struct profile *profile, const struct stored_table *table,
@@ -162,24 +211,23 @@ static bool is_utf8(const char *string) {
     return true;
 }
 
+static void bind_string(const void *strings, size_t id, sqlite3_stmt *statement, int position,
+                        uint64_t *checksum) {
+    const char *string = string_pool_get(strings, id);
+    size_t length = strlen(string);
+    // Python's sqlite3 fails a whole query on text that is not UTF-8, but takes any blob.
+    if (is_utf8(string))
+        sqlite3_bind_text64(statement, position, string, length, SQLITE_STATIC, SQLITE_UTF8);
+    else
+        sqlite3_bind_blob64(statement, position, string, length, SQLITE_STATIC);
+    *checksum = checksum_add(*checksum, hash_bytes(string, length));
+}
+
 bool table_write_strings(struct table_writer *writer, const struct string_pool *strings) {
-    if (!execute(writer, "CREATE TABLE auger_strings(id INTEGER PRIMARY KEY, text TEXT)"))
-        return false;
-    SCOPED_STATEMENT *statement =
-        sqlite_prepare(writer->database, "INSERT INTO auger_strings VALUES(?,?)");
     struct table_entry entry = {.row_count = string_pool_count(strings)};
-    for (string_id id = 0; statement && id < entry.row_count; id++) {
-        const char *string = string_pool_get(strings, id);
-        size_t length = strlen(string);
-        sqlite3_bind_int64(statement, 1, id);
-        // Python's sqlite3 fails a whole query on text that is not UTF-8, but takes any blob.
-        if (is_utf8(string))
-            sqlite3_bind_text64(statement, 2, string, length, SQLITE_STATIC, SQLITE_UTF8);
-        else
-            sqlite3_bind_blob64(statement, 2, string, length, SQLITE_STATIC);
-        entry.checksum = checksum_add(entry.checksum, hash_bytes(string, length));
-        if (!insert(statement))
-            return false;
-    }
-    return statement && write_entry(writer, "strings", entry);
+    return execute(writer, "CREATE TABLE auger_strings(id INTEGER PRIMARY KEY, text TEXT)") &&
+           insert_rows(writer,
+                       (struct sql_rows){"strings", entry.row_count, 2, bind_string, strings},
+                       &entry.checksum) &&
+           write_entry(writer, "strings", entry);
 }

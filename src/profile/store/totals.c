@@ -110,6 +110,9 @@ static void tree_init(struct tree *tree, struct profile *profile) {
     *tree = (struct tree){0};
     fold_stacks(profile, tree);
     order_depth_first(tree);
+    id_map_reserve(&tree->functions.by_key, profile->functions.count);
+    id_map_reserve(&tree->lines.by_key, profile->frames.count);
+    id_map_reserve(&tree->calls.by_key, profile->frames.count);
     for (node_id node = 0; node < tree->count; node++) {
         const struct frame *frame = &profile->frames.items[tree->nodes[node].frame];
         node_id caller = tree->nodes[node].parent;

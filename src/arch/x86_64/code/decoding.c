@@ -46,7 +46,7 @@ static struct linear_form address_of(const ZydisDecodedOperand *operand) {
 #define STARTS_WITH(name, ...) starts_with_any(name, (const char *const[]){__VA_ARGS__, NULL})
 static bool starts_with_any(const char *name, const char *const *prefixes) {
     for (; *prefixes; prefixes++)
-        if (strncmp(name, *prefixes, strlen(*prefixes)) == 0)
+        if (*name == **prefixes && strncmp(name, *prefixes, strlen(*prefixes)) == 0)
             return true;
     return false;
 }
