@@ -30,7 +30,7 @@ size_t usable_cpu_count(void) {
 
 // The kernel may queue a new thread behind its creator for a tick or two, which is all that a short
 // job lasts. So it begins on another CPU, and is then free to move.
-bool thread_start_beside(pthread_t *thread, void *(*run)(void *), void *argument) {
+static bool start_beside(pthread_t *thread, void *(*run)(void *), void *argument) {
     cpu_set_t usable, others;
     pthread_attr_t attributes;
     if (sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) < 2 ||
@@ -46,6 +46,25 @@ bool thread_start_beside(pthread_t *thread, void *(*run)(void *), void *argument
     return has_started;
 }
 
+static void *run_side_job(void *argument) {
+    struct side_job *job = argument;
+    job->run(job->context);
+    return NULL;
+}
+
+void side_job_start(struct side_job *job, void (*run)(void *context), void *context) {
+    *job = (struct side_job){run, context};
+    job->has_thread = start_beside(&job->thread, run_side_job, job);
+    if (!job->has_thread)
+        run(context);
+}
+
+void side_job_wait(struct side_job *job) {
+    if (job->has_thread)
+        pthread_join(job->thread, NULL);
+    job->has_thread = false;
+}
+
 static void *run_jobs(void *argument) {
     struct work *work = argument;
     for (size_t index; (index = work->next++) < work->count;)
@@ -57,7 +76,7 @@ void parallel_for(size_t count, void (*job)(size_t index, void *context), void *
     struct work work = {.job = job, .context = context, .count = count};
     size_t cpus = usable_cpu_count(), workers = MIN(MIN(cpus, count), MAX_WORKERS), started = 0;
     pthread_t threads[MAX_WORKERS];
-    while (started + 1 < workers && thread_start_beside(&threads[started], run_jobs, &work))
+    while (started + 1 < workers && start_beside(&threads[started], run_jobs, &work))
         started++;
     run_jobs(&work);
     for (size_t i = 0; i < started; i++)

@@ -73,6 +73,7 @@ static void ingest_deinit(struct ingest *ingest) {
     ingest_waits_deinit(ingest->waits);
     arena_deinit(&ingest->arena);
     profile_destroy(ingest->profile);
+    side_job_wait(&ingest->closing);
 }
 
 struct input stream_as_input(struct profile *profile, const char *name,

@@ -12,7 +12,7 @@ struct ingest_options {
     // For another profiler's file: the program, or a library of the same name, if it is not where
     // it was; or NULL.
     const char *binary;
-    struct binary_cache *binaries; // opened ahead, which ingest_streams() uses up; or NULL
+    struct binary_cache *binaries; // opened ahead, and closed by ingest_streams(); or NULL
 };
 
 // How work that is done beside a running program keeps out of its way.

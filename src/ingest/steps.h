@@ -9,6 +9,7 @@
 //   6. facts/ says what ran, how it ended, and what went wrong.
 #pragma once
 
+#include "base/parallel.h"
 #include "ingest/names/known_symbols.h"
 #include "ingest/options.h"
 #include "ingest/python/cells.h"
@@ -133,6 +134,7 @@ struct ingest {
     struct id_map coverage_of_track;
     struct id_map twins_of_function; // a string_id: the names that share its code
     struct ingest_memory *memory;
+    struct side_job closing; // the binaries that were opened ahead
     bool omits_python;
     uint64_t control_word;
     uint64_t label_faults[LABEL_FAULT_COUNT];

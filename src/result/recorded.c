@@ -1,6 +1,5 @@
 #include "result/recorded.h"
 
-#include "base/parallel.h"
 #include "base/progress.h"
 #include "ingest/ingest.h"
 #include "profile/model/notes.h"
@@ -66,30 +65,6 @@ void result_keep_database(const char *folder, const struct result_options *optio
     SCOPED_ERROR struct error *error = database_save(profile, database);
     if (error)
         profile_add_note(profile, NOTE_DATABASE_UNSAVED, "%s", error->message);
-}
-
-static void *write_database(void *context) {
-    struct database_writer *writer = context;
-    writer->error = database_save(writer->profile, writer->path);
-    return NULL;
-}
-
-void database_writer_start(struct database_writer *writer, const char *folder,
-                           const struct profile *profile) {
-    *writer = (struct database_writer){profile_snapshot(profile), result_database_path(folder)};
-    writer->has_thread = thread_start_beside(&writer->thread, write_database, writer);
-    if (!writer->has_thread)
-        write_database(writer);
-}
-
-void database_writer_finish(struct database_writer *writer) {
-    if (writer->has_thread)
-        pthread_join(writer->thread, NULL);
-    if (writer->error)
-        print_warning("%s", writer->error->message);
-    error_destroy(writer->error);
-    profile_destroy(writer->profile);
-    free(writer->path);
 }
 
 struct error *recorded_result_open(const char *folder, const struct result_options *options,

@@ -3,8 +3,6 @@
 
 #include "result/result.h"
 
-#include <pthread.h>
-
 // Whether the folder holds raw streams.
 bool result_has_raw_data(const char *folder);
 // Where any result folder has its database. The caller frees it.
@@ -24,17 +22,3 @@ void result_keep_database(const char *folder, const struct result_options *optio
 static inline bool may_reuse_database(const struct result_options *options) {
     return !options->reparse && !options->ingest.debug_folder_count;
 }
-
-// Keeps a new recording's database while the caller reports on the profile. Zeroed, it is idle.
-struct database_writer {
-    struct profile *profile;
-    char *path;
-    pthread_t thread;
-    bool has_thread;
-    struct error *error;
-};
-
-void database_writer_start(struct database_writer *writer, const char *folder,
-                           const struct profile *profile);
-// Waits, and prints any failure. The profile must last until then.
-void database_writer_finish(struct database_writer *writer);

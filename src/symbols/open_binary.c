@@ -1,6 +1,5 @@
 #include "symbols/open_binary.h"
 
-#include "base/parallel.h"
 #include "base/safe/clock.h"
 #include "symbols/debug_files.h"
 
@@ -12,6 +11,7 @@
 struct binary_cache {
     pthread_mutex_t lock;
     VECTOR(struct open_binary *) binaries;
+    VECTOR(struct arena) strings; // of those that have been closed
 };
 
 static enum binary_status open_matching(const struct binary_identity *binary, int fd,
@@ -98,25 +98,21 @@ struct binary_cache *binary_cache_create(void) {
 void binary_cache_destroy(struct binary_cache *cache) {
     if (!cache)
         return;
-    vector_for_each (binary, &cache->binaries)
-        close_binary(*binary);
+    binary_cache_close_files(cache);
+    vector_for_each (strings, &cache->strings)
+        arena_deinit(strings);
+    vector_deinit(&cache->strings);
     vector_deinit(&cache->binaries);
     free(cache);
 }
 
-static void *close_files(void *context) {
-    struct binary_cache *cache = context;
+void binary_cache_close_files(struct binary_cache *cache) {
     vector_for_each (binary, &cache->binaries) {
-        elf_file_deinit(&(*binary)->debug);
-        elf_file_deinit(&(*binary)->binary);
+        vector_push(&cache->strings, (*binary)->strings.arena);
+        (*binary)->strings.arena = (struct arena){0};
+        close_binary(*binary);
     }
-    return NULL;
-}
-
-void binary_cache_abandon(struct binary_cache *cache) {
-    pthread_t thread;
-    if (cache && thread_start_beside(&thread, close_files, cache))
-        pthread_detach(thread);
+    cache->binaries.count = 0;
 }
 
 static bool is_same_build(const struct binary_identity *a, const struct binary_identity *b) {

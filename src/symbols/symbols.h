@@ -35,9 +35,8 @@ struct address_heat {
 // Keeps binaries open between requests. It must outlive their results.
 struct binary_cache *binary_cache_create(void);
 void binary_cache_destroy(struct binary_cache *cache);
-// In place of that, for a process that will soon exit: unmaps the files on another core, which the
-// exit would wait for. The results stay valid, and the rest is never freed. `cache` may be NULL.
-void binary_cache_abandon(struct binary_cache *cache);
+// Frees all but the results' strings. No request may be under way.
+void binary_cache_close_files(struct binary_cache *cache);
 
 struct symbol_request {
     struct binary_identity binary;

@@ -1,19 +1,17 @@
 #include "cli/options/command.h"
 
-#include "base/progress.h"
 #include "cli/options/reading.h"
 #include "cli/options/record_control.h"
 #include "cli/options/wrapper_options.h"
+#include "cli/recording/answer.h"
 #include "cli/recording/rank.h"
 #include "cli/recording/repeat.h"
-#include "cli/summary.h"
 #include "findings/findings.h"
 #include "record/attach.h"
 #include "record/launch/launch.h"
 #include "record/recording.h"
 #include "result/new_result.h"
 #include "result/read_ahead.h"
-#include "result/recorded.h"
 #include "stream/properties.h"
 
 static const struct command_option options[] = {
@@ -73,40 +71,6 @@ static struct error *read_options(const struct invocation *call, struct record_o
     return counters_try(&how->counters);
 }
 
-static struct error *report(const struct invocation *call, const struct recording *recording,
-                            const struct rank_place *place, struct profile *profile) {
-    if (place->is_silent)
-        return NULL;
-    if (option_given(call, "quiet")) {
-        print_profile_notes(profile);
-        return NULL;
-    }
-    if (place->job_folder && string_equals(place->folder, recording->folder))
-        return rank_print_summary(call, place, profile, recording->wait_status);
-    return print_result_summary(profile, recording->folder, stderr);
-}
-
-// Parsing now, while the modules' files are held, keeps their names whatever happens to them later.
-static struct error *parse_and_report(const struct invocation *call, struct recording *recording,
-                                      const struct rank_place *place) {
-    bool is_quiet = option_given(call, "quiet") || place->is_silent;
-    SCOPED_PROFILE *profile = NULL;
-    if (!is_quiet)
-        progress_begin();
-    // After a short run, writing the database takes as long as the summary.
-    bool overlaps = recording->binaries && !is_quiet;
-    SCOPED_RESULT_OPTIONS result_options = result_options_of_recording(call, recording);
-    result_options.writes_nothing |= overlaps;
-    struct error *error = recorded_result_open(recording->folder, &result_options, &profile);
-    progress_end();
-    SCOPED(database_writer_finish) struct database_writer writer = {0};
-    if (!error && overlaps)
-        database_writer_start(&writer, recording->folder, profile);
-    error = error ?: report(call, recording, place, profile);
-    recording_pack(recording);
-    return error;
-}
-
 static struct error *run_attached(struct invocation *call, const struct record_options *how) {
     static const char *const needless[] = {"repeat", "rank",    "clock", "region",
                                            "events", "counter", "memory"};
@@ -121,7 +85,7 @@ static struct error *run_attached(struct invocation *call, const struct record_o
                                needless[i]);
     SCOPED(recording_deinit) struct recording recording = {0};
     TRY(record_attached(how, (pid_t)pid, !option_given(call, "quiet"), &recording));
-    return parse_and_report(call, &recording, &(struct rank_place){0});
+    return answer_recording(call, &recording, &(struct rank_place){0});
 }
 
 struct early_work {
@@ -169,7 +133,7 @@ static struct error *run(struct invocation *call) {
     recording.binaries = read_ahead_stop(early.ahead);
     // From here on auger's own troubles must not change how the command is seen to have ended.
     signals_ignore_all_but_endings();
-    SCOPED_ERROR struct error *error = parse_and_report(call, &recording, &place);
+    SCOPED_ERROR struct error *error = answer_recording(call, &recording, &place);
     if (error)
         print_warning("%s", error->message);
     call->exit_status = end_like(recording.wait_status);

@@ -296,6 +296,11 @@ void ingest_open_binaries(struct ingest *ingest, const struct ingest_pace *pace)
     release_jobs(&symbolizer);
 }
 
+// On another core, since the process's exit would wait for it.
+static void close_files(void *cache) {
+    binary_cache_close_files(cache);
+}
+
 void ingest_symbolize(struct ingest *ingest) {
     const char *folder = stream_property(&ingest->run, PROPERTY_WORKING_FOLDER);
     struct symbolizer symbolizer = {.ingest = ingest,
@@ -304,7 +309,8 @@ void ingest_symbolize(struct ingest *ingest) {
                                               stream_property(&ingest->run, PROPERTY_COMMAND),
                                               &ingest->cells}};
     resolve_all(&symbolizer);
-    binary_cache_abandon(ingest->options->binaries);
+    if (ingest->options->binaries)
+        side_job_start(&ingest->closing, close_files, ingest->options->binaries);
 
     earlier_names_index(&symbolizer.earlier, ingest->earlier);
     SCOPED_VECTOR(const struct job *) unnamed = {0};

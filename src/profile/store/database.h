@@ -16,6 +16,14 @@ enum database_fault {
 
 // Writes beside `path`, then renames: on failure an older file stays whole.
 MUST_CHECK struct error *database_save(struct profile *profile, const char *path);
+// The same in two steps, for a small profile that is yet to come. The first makes the empty tables.
+struct database_draft;
+MUST_CHECK struct error *database_draft_create(const char *path, struct database_draft **draft);
+MUST_CHECK struct error *database_draft_finish(struct database_draft *draft,
+                                               struct profile *profile);
+void database_draft_destroy(struct database_draft *draft);
+DEFINE_SCOPED_POINTER(struct database_draft, database_draft_destroy)
+#define SCOPED_DATABASE_DRAFT SCOPED_POINTER(database_draft_destroy) struct database_draft
 
 // Never writes to the file or beside it. `fault` may be NULL.
 MUST_CHECK struct error *database_open(const char *path, enum database_fault *fault,

@@ -1,13 +1,13 @@
 #include "profile/store/database.h"
 
+#include "base/draft_file.h"
+#include "base/parallel.h"
 #include "base/progress.h"
+#include "profile/model/folding.h"
 #include "profile/store/schema.h"
 #include "profile/store/sql_views.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 static struct error *error_unwritable(const char *path, const char *reason) {
@@ -15,48 +15,59 @@ static struct error *error_unwritable(const char *path, const char *reason) {
                         reason);
 }
 
-struct saver {
-    struct profile *profile;
-    const char *path;
+enum { SMALL_PAGE_BYTES = 2048, LARGE_PAGE_BYTES = 8192 };
+
+struct database_draft {
+    char *path;
+    struct draft_file file;
     struct table_writer writer;
+    struct profile *profile;
     struct measurements measurements;
     struct totals totals;
+    struct error *totals_error;
 };
 
-static void saver_deinit(struct saver *saver) {
-    table_writer_deinit(&saver->writer);
-    measurements_deinit(&saver->measurements);
-    totals_deinit(&saver->totals);
+void database_draft_destroy(struct database_draft *draft) {
+    if (!draft)
+        return;
+    error_destroy(draft->totals_error);
+    totals_deinit(&draft->totals);
+    measurements_deinit(&draft->measurements);
+    table_writer_deinit(&draft->writer);
+    sqlite3_close(draft->writer.database);
+    draft_file_deinit(&draft->file);
+    free(draft->path);
+    free(draft);
 }
 
-static struct error *error_unless(bool written, const struct saver *saver) {
-    return written ? NULL : error_unwritable(saver->path, sqlite_reason(saver->writer.database));
+static struct error *error_unless(bool written, const struct database_draft *draft) {
+    return written ? NULL : error_unwritable(draft->path, sqlite_reason(draft->writer.database));
 }
 
-static struct error *write_series(struct saver *saver, const struct series *series,
+static struct error *write_series(struct database_draft *draft, const struct series *series,
                                   struct block_range *range) {
     SCOPED_TEXT compressed = {0};
-    *range = (struct block_range){saver->writer.block_count, (int64_t)series_block_count(series)};
+    *range = (struct block_range){draft->writer.block_count, (int64_t)series_block_count(series)};
     for (int64_t i = 0; i < range->count; i++) {
-        TRY(data_read_block(saver->profile->data, series, i, &compressed));
-        TRY(error_unless(table_write_block(&saver->writer, compressed.bytes, compressed.length),
-                         saver));
+        TRY(data_read_block(draft->profile->data, series, i, &compressed));
+        TRY(error_unless(table_write_block(&draft->writer, compressed.bytes, compressed.length),
+                         draft));
     }
     return NULL;
 }
 
 // All sums stand before all samples, so that reading one level is one pass through the file.
-static struct error *write_track_blocks(struct saver *saver) {
-    const struct track_data *tracks = saver->profile->data->tracks.items;
-    size_t count = saver->profile->tracks.count;
-    vector_resize(&saver->measurements.track_blocks, count);
-    struct track_blocks_row *rows = saver->measurements.track_blocks.items;
+static struct error *write_track_blocks(struct database_draft *draft) {
+    const struct track_data *tracks = draft->profile->data->tracks.items;
+    size_t count = draft->profile->tracks.count;
+    vector_resize(&draft->measurements.track_blocks, count);
+    struct track_blocks_row *rows = draft->measurements.track_blocks.items;
     for (size_t i = 0; i < count; i++)
-        TRY(write_series(saver, &tracks[i].sums, &rows[i].sums));
+        TRY(write_series(draft, &tracks[i].sums, &rows[i].sums));
     for (size_t i = 0; i < count; i++) {
         progress_step("writing the database", i, count);
         rows[i].shift_ns = tracks[i].shift_ns;
-        TRY(write_series(saver, &tracks[i].samples, &rows[i].samples));
+        TRY(write_series(draft, &tracks[i].samples, &rows[i].samples));
     }
     return NULL;
 }
@@ -86,95 +97,92 @@ static bool write_tables(struct table_writer *writer, const struct stored_table 
     return true;
 }
 
-// Each of the twenty tables takes a page at least, which matters only in a small file.
-static int page_bytes_for(const struct profile *profile) {
-    const struct profile_data *data = profile->data;
-    size_t rows = profile->functions.count + profile->tracks.count + data->spans.count;
-    if (rows >= 20000 || data->store.memory_bytes + data->store.spill_bytes >= 1 << 20)
-        return 8192;
-    return rows < 1500 ? 1024 : 4096;
-}
-
-static struct error *write_database(struct profile *profile, int fd, const char *path) {
-    SCOPED_SQLITE *database = sqlite_open_descriptor(fd, true);
-    if (!database)
-        return error_unwritable(path, "SQLite cannot start");
-    SCOPED(saver_deinit)
-    struct saver saver = {.profile = profile, .path = path, .writer.database = database};
-    const struct span *spans;
-    size_t span_count;
-    TRY(profile_read_spans(profile, &spans, &span_count));
-    TRY(totals_compute(profile, &saver.totals));
-    collect_measurements(profile, &saver.measurements);
-
-    SCOPED_FREE char *start = string_format(
-        "PRAGMA page_size = %d; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
-        page_bytes_for(profile), DATABASE_APPLICATION_ID, DATABASE_SCHEMA_VERSION);
-    struct table_writer *writer = &saver.writer;
-    TRY(error_unless(sqlite3_exec(database, start, NULL, NULL, NULL) == SQLITE_OK &&
-                         table_writer_init(writer, database, profile) &&
-                         table_write_strings(writer, &profile->strings) &&
-                         write_tables(writer, profile_tables, profile),
-                     &saver));
-    TRY(write_track_blocks(&saver));
-    return error_unless(write_tables(writer, measurement_tables, &saver.measurements) &&
-                            table_write(writer, &span_table, profile->data) &&
-                            sql_views_write(writer, &saver.totals) &&
-                            sqlite3_exec(database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK,
-                        &saver);
-}
-
-// The new file, until it is whole.
-struct draft {
-    int fd;
-    char *path; // unique among all hosts that share the folder
-    bool has_name;
-};
-
-static void draft_deinit(struct draft *draft) {
-    if (draft->fd >= 0)
-        close(draft->fd);
-    if (draft->has_name)
-        unlink(draft->path);
-    free(draft->path);
-}
-
-// Where the file system allows it the draft has no name, so that an interruption leaves nothing.
-static bool draft_open(struct draft *draft, const char *path) {
-    int folder_length = (int)(path_base_name(path) - path);
-    uint64_t unique = getpid();
-    getrandom(&unique, sizeof unique, GRND_NONBLOCK);
-    draft->path = string_format("%.*s.auger-%016" PRIx64 ".tmp", folder_length, path, unique);
-    SCOPED_FREE char *folder = string_format("%.*s.", folder_length, path);
-    if (access("/proc/self/fd", X_OK) == 0)
-        draft->fd = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
-    if (draft->fd < 0) {
-        draft->fd = open(draft->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        draft->has_name = draft->fd >= 0;
-    }
-    return draft->fd >= 0;
-}
-
-static bool draft_publish(struct draft *draft, const char *path) {
-    SCOPED_FREE char *link = string_format("/proc/self/fd/%d", draft->fd);
-    if (!draft->has_name && linkat(AT_FDCWD, link, AT_FDCWD, draft->path, AT_SYMLINK_FOLLOW) != 0)
-        return false;
-    draft->has_name = true;
-    // NFS reports a full disk only on close.
-    if (close(take_fd(&draft->fd)) != 0 || rename(draft->path, path) != 0)
-        return false;
-    draft->has_name = false;
+static bool create_tables(struct table_writer *writer, const struct stored_table *tables) {
+    for (; tables->name; tables++)
+        if (!table_create(writer, tables))
+            return false;
     return true;
 }
 
-struct error *database_save(struct profile *profile, const char *path) {
+static struct error *create_draft(const char *path, int page_bytes, struct database_draft **made) {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return error_create("cannot write a database to %s, which is not a plain file: name a file",
                             path);
-    SCOPED(draft_deinit) struct draft draft = {.fd = -1};
-    if (!draft_open(&draft, path))
+    SCOPED_DATABASE_DRAFT *draft = NEW(struct database_draft);
+    *draft = (struct database_draft){string_copy(path), {.fd = -1}};
+    if (!draft_file_open(&draft->file, path))
         return error_unwritable(path, strerror(errno));
-    TRY(write_database(profile, draft.fd, path));
-    return draft_publish(&draft, path) ? NULL : error_unwritable(path, strerror(errno));
+    struct table_writer *writer = &draft->writer;
+    writer->database = sqlite_open_descriptor(draft->file.fd, true);
+    if (!writer->database)
+        return error_unwritable(path, "SQLite cannot start");
+    SCOPED_FREE char *start = string_format(
+        "PRAGMA page_size = %d; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
+        page_bytes, DATABASE_APPLICATION_ID, DATABASE_SCHEMA_VERSION);
+    TRY(error_unless(sqlite3_exec(writer->database, start, NULL, NULL, NULL) == SQLITE_OK &&
+                         table_writer_init(writer, writer->database) &&
+                         create_tables(writer, profile_tables) &&
+                         create_tables(writer, measurement_tables) &&
+                         table_create(writer, &span_table) && sql_views_create(writer),
+                     draft));
+    *made = TAKE(draft);
+    return NULL;
+}
+
+struct error *database_draft_create(const char *path, struct database_draft **draft) {
+    return create_draft(path, SMALL_PAGE_BYTES, draft);
+}
+
+static void add_up(void *context) {
+    struct database_draft *draft = context;
+    draft->totals_error = totals_compute(draft->profile, &draft->totals);
+}
+
+static bool write_names_while_adding_up(struct database_draft *draft) {
+    struct profile *profile = draft->profile;
+    if (profile->has_stacks) // the one name that the totals would add
+        folding_interpreter_frame(profile);
+    struct side_job adding_up;
+    side_job_start(&adding_up, add_up, draft);
+    collect_measurements(profile, &draft->measurements);
+    bool is_written = table_write_strings(&draft->writer, &profile->strings) &&
+                      write_tables(&draft->writer, profile_tables, profile);
+    side_job_wait(&adding_up);
+    return is_written;
+}
+
+struct error *database_draft_finish(struct database_draft *draft, struct profile *profile) {
+    struct table_writer *writer = &draft->writer;
+    writer->profile = draft->profile = profile;
+    const struct span *spans;
+    size_t span_count;
+    TRY(profile_read_spans(profile, &spans, &span_count));
+    TRY(error_unless(write_names_while_adding_up(draft), draft));
+    TRY(TAKE(draft->totals_error));
+    TRY(write_track_blocks(draft));
+    TRY(error_unless(write_tables(writer, measurement_tables, &draft->measurements) &&
+                         table_write(writer, &span_table, profile->data) &&
+                         sql_views_fill(writer, &draft->totals) &&
+                         sqlite3_exec(writer->database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK,
+                     draft));
+    return draft_file_publish(&draft->file, draft->path)
+               ? NULL
+               : error_unwritable(draft->path, strerror(errno));
+}
+
+// Each of the twenty tables takes a page at least, which matters only in a small file.
+static int page_bytes_for(const struct profile *profile) {
+    const struct profile_data *data = profile->data;
+    size_t rows = profile->functions.count + profile->tracks.count + data->spans.count +
+                  data->packed_span_count;
+    return rows < 20000 && data->store.memory_bytes + data->store.spill_bytes < 1 << 20
+               ? SMALL_PAGE_BYTES
+               : LARGE_PAGE_BYTES;
+}
+
+struct error *database_save(struct profile *profile, const char *path) {
+    SCOPED_DATABASE_DRAFT *draft = NULL;
+    TRY(create_draft(path, page_bytes_for(profile), &draft));
+    return database_draft_finish(draft, profile);
 }

@@ -110,9 +110,16 @@ static const struct view views[] = {
 };
 // clang-format on
 
-bool sql_views_write(struct table_writer *writer, const struct totals *totals) {
+bool sql_views_fill(struct table_writer *writer, const struct totals *totals) {
     for (size_t i = 0; i < ARRAY_COUNT(total_tables); i++)
         if (!table_write(writer, &total_tables[i], totals))
+            return false;
+    return true;
+}
+
+bool sql_views_create(struct table_writer *writer) {
+    for (size_t i = 0; i < ARRAY_COUNT(total_tables); i++)
+        if (!table_create(writer, &total_tables[i]))
             return false;
     SCOPED_TEXT sql = {0};
     for (const struct view *view = views; view < views + ARRAY_COUNT(views); view++) {

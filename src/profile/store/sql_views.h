@@ -4,5 +4,6 @@
 #include "profile/store/tables.h"
 #include "profile/store/totals.h"
 
-// Writes the totals and the views over them. False when SQLite fails.
-bool sql_views_write(struct table_writer *writer, const struct totals *totals);
+// The tables of totals, and the views over them. Each is false when SQLite fails.
+bool sql_views_create(struct table_writer *writer);
+bool sql_views_fill(struct table_writer *writer, const struct totals *totals);

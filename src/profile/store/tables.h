@@ -141,17 +141,17 @@ static inline struct stored_rows table_rows(const struct stored_table *table, co
 
 struct table_writer {
     sqlite3 *database;
-    const struct profile *profile;
+    const struct profile *profile; // the caller sets it before it writes rows
     sqlite3_stmt *insert_block;
     sqlite3_stmt *insert_entry;
     int64_t block_count;
 };
 
-bool table_writer_init(struct table_writer *writer, sqlite3 *database,
-                       const struct profile *profile);
+bool table_writer_init(struct table_writer *writer, sqlite3 *database);
 void table_writer_deinit(struct table_writer *writer);
 // Its id is the block_count before the call.
 bool table_write_block(struct table_writer *writer, const void *bytes, size_t size);
+bool table_create(struct table_writer *writer, const struct stored_table *table);
 bool table_write(struct table_writer *writer, const struct stored_table *table, const void *holder);
 bool table_write_strings(struct table_writer *writer, const struct string_pool *strings);
 

@@ -10,14 +10,14 @@ static bool insert(sqlite3_stmt *statement) {
     return sqlite3_step(statement) == SQLITE_DONE && sqlite3_reset(statement) == SQLITE_OK;
 }
 
-bool table_writer_init(struct table_writer *writer, sqlite3 *database,
-                       const struct profile *profile) {
-    *writer = (struct table_writer){.database = database, .profile = profile};
+bool table_writer_init(struct table_writer *writer, sqlite3 *database) {
+    *writer = (struct table_writer){.database = database};
     if (!execute(writer, "CREATE TABLE auger_contents(name TEXT PRIMARY KEY, row_count INTEGER, "
                          "checksum INTEGER, first_block INTEGER, block_count INTEGER, "
                          "seal INTEGER) WITHOUT ROWID;"
                          "CREATE TABLE auger_blocks(id INTEGER PRIMARY KEY, checksum INTEGER, "
-                         "bytes BLOB)"))
+                         "bytes BLOB);"
+                         "CREATE TABLE auger_strings(id INTEGER PRIMARY KEY, text TEXT)"))
         return false;
     writer->insert_block = sqlite_prepare(database, "INSERT INTO auger_blocks VALUES(?,?,?)");
     writer->insert_entry =
@@ -139,23 +139,23 @@ static void bind_struct(const void *context, size_t id, sqlite3_stmt *statement,
     }
 }
 
-static bool write_as_sql(struct table_writer *writer, const struct stored_table *table,
-                         struct stored_rows rows, struct table_entry *entry) {
+bool table_create(struct table_writer *writer, const struct stored_table *table) {
     SCOPED_TEXT create = {0};
-    int column_count = 1;
     text_printf(&create, "CREATE TABLE auger_%s(id INTEGER PRIMARY KEY", table->name);
-    for (const struct stored_column *column = table->columns; column->name; column++) {
+    for (const struct stored_column *column = table->columns; column->name; column++)
         text_printf(&create, ", %s %s", column->name,
                     column->type == FIELD_DOUBLE ? "REAL" : "INTEGER");
-        column_count++;
-    }
     text_append(&create, ")");
+    return table->is_packed || execute(writer, create.bytes);
+}
+
+static bool write_as_sql(struct table_writer *writer, const struct stored_table *table,
+                         struct stored_rows rows, struct table_entry *entry) {
     struct struct_rows structs = {writer->profile, table, rows.items};
-    return execute(writer, create.bytes) &&
-           insert_rows(
-               writer,
-               (struct sql_rows){table->name, rows.count, column_count, bind_struct, &structs},
-               &entry->checksum);
+    struct sql_rows all = {table->name, rows.count, 1, bind_struct, &structs};
+    for (const struct stored_column *column = table->columns; column->name; column++)
+        all.column_count++;
+    return insert_rows(writer, all, &entry->checksum);
 }
 
 static void pack_rows(const struct profile *profile, const struct stored_table *table,
@@ -225,8 +225,7 @@ static void bind_string(const void *strings, size_t id, sqlite3_stmt *statement,
 
 bool table_write_strings(struct table_writer *writer, const struct string_pool *strings) {
     struct table_entry entry = {.row_count = string_pool_count(strings)};
-    return execute(writer, "CREATE TABLE auger_strings(id INTEGER PRIMARY KEY, text TEXT)") &&
-           insert_rows(writer,
+    return insert_rows(writer,
                        (struct sql_rows){"strings", entry.row_count, 2, bind_string, strings},
                        &entry.checksum) &&
            write_entry(writer, "strings", entry);
