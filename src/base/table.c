@@ -40,16 +40,22 @@ static void place(struct id_table *table, struct id_slot slot) {
     table->slots[position] = slot;
 }
 
+void id_table_reserve(struct id_table *table, size_t count) {
+    struct id_table old = *table;
+    while (is_crowded(count, table->capacity))
+        table->capacity = MAX(2 * table->capacity, FIRST_CAPACITY);
+    if (table->capacity == old.capacity)
+        return;
+    table->slots = NEW_ARRAY(struct id_slot, table->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].id_plus_one)
+            place(table, old.slots[i]);
+    free(old.slots);
+}
+
 void id_table_add(struct id_table *table, uint64_t hash, uint32_t id) {
-    if (is_crowded(table->count, table->capacity)) {
-        struct id_table old = *table;
-        table->capacity = MAX(2 * old.capacity, FIRST_CAPACITY);
-        table->slots = NEW_ARRAY(struct id_slot, table->capacity);
-        for (size_t i = 0; i < old.capacity; i++)
-            if (old.slots[i].id_plus_one)
-                place(table, old.slots[i]);
-        free(old.slots);
-    }
+    if (UNLIKELY(is_crowded(table->count, table->capacity)))
+        id_table_reserve(table, table->count);
     place(table, (struct id_slot){.hash = (uint32_t)hash, .id_plus_one = id + 1});
     table->count++;
 }

@@ -30,6 +30,7 @@ struct id_search {
 
 void id_table_deinit(struct id_table *table);
 struct id_table id_table_copy(const struct id_table *table);
+void id_table_reserve(struct id_table *table, size_t count);
 void id_table_add(struct id_table *table, uint64_t hash, uint32_t id);
 
 static inline struct id_search id_table_search(const struct id_table *table, uint64_t hash) {

@@ -107,10 +107,18 @@ void recording_finish(struct recording *recording, int64_t end_ns) {
         recording_pack(recording);
 }
 
-void recording_pack(struct recording *recording) {
+void recording_pack_aside(struct recording *recording) {
     if (recording->can_pack)
-        streams_pack(recording->spool.raw_folder);
+        recording->packed_streams = streams_pack_aside(recording->spool.raw_folder);
     recording->can_pack = false;
+}
+
+void recording_pack(struct recording *recording) {
+    recording_pack_aside(recording);
+    SCOPED_STRING_LIST paths = recording->packed_streams;
+    recording->packed_streams = (string_list){0};
+    vector_for_each (path, &paths)
+        stream_replace_by_packed(*path);
 }
 
 void recording_abandon(struct recording *recording) {

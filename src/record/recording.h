@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/launcher.h"
+#include "base/string_list.h"
 #include "record/machine/counters.h"
 #include "record/output/control.h"
 #include "record/output/resident_log.h"
@@ -48,6 +49,7 @@ struct recording {
     int wait_status; // the command's
     bool folder_existed;
     bool leaves_packing, can_pack;
+    string_list packed_streams; // that have not been replaced yet
     struct spool spool;
     struct run_log log;
     struct run_control control; // whoever samples from outside asks control_keeps(control.shared)
@@ -75,4 +77,6 @@ int64_t recording_poll(struct recording *recording);
 void recording_finish(struct recording *recording, int64_t end_ns);
 // Compresses the streams, if they are finished and that has not been done.
 void recording_pack(struct recording *recording);
+// Its slow part, which may run while another thread reads the streams.
+void recording_pack_aside(struct recording *recording);
 void recording_abandon(struct recording *recording);

@@ -14,8 +14,8 @@
 #include <sys/eventfd.h>
 
 enum {
-    SHORTEST_REST_MS = 80,
-    RESTS_PER_AGE = 10,
+    SHORTEST_REST_MS = 50,
+    RESTS_PER_AGE = 20,
     REST_FACTOR = 4,          // times what a round takes that finds little new
     LONGEST_RUN_SECONDS = 30, // beside a longer one, the wait at the end is nothing
     MOST_HEAP_BYTES = 256 << 20,

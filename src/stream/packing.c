@@ -39,13 +39,25 @@ static bool write_pieces(int from, int to, struct stream_header header) {
     return pwrite(to, &header, sizeof header, 0) == sizeof header;
 }
 
-void stream_pack(int fd, struct stream_header header, const char *path) {
-    SCOPED_FREE char *draft = string_format("%s.tmp", path);
+static char *draft_path(const char *path) {
+    return string_format("%s.tmp", path);
+}
+
+bool stream_pack_aside(int fd, struct stream_header header, const char *path) {
+    SCOPED_FREE char *draft = draft_path(path);
     int to = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (to < 0)
-        return;
+        return false;
     bool is_whole = write_pieces(fd, to, header);
-    if (close(to) != 0 || !is_whole || rename(draft, path) != 0)
+    if (close(to) == 0 && is_whole)
+        return true;
+    unlink(draft);
+    return false;
+}
+
+void stream_replace_by_packed(const char *path) {
+    SCOPED_FREE char *draft = draft_path(path);
+    if (rename(draft, path) != 0)
         unlink(draft);
 }
 

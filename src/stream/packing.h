@@ -5,8 +5,9 @@
 #include "base/vector.h"
 #include "stream/format.h"
 
-// Where it cannot be done, the stream stays as it is.
-void stream_pack(int fd, struct stream_header header, const char *path);
+// Writes a packed copy beside the stream. Where that cannot be done, it leaves nothing.
+bool stream_pack_aside(int fd, struct stream_header header, const char *path);
+void stream_replace_by_packed(const char *path);
 
 // The piece that was unpacked last. Zeroed, it is ready.
 struct stream_unpacker {

@@ -93,16 +93,22 @@ void stream_trim(const struct stream_reader *reader, const char *path) {
         truncate(path, (off_t)reader->end);
 }
 
-void streams_pack(const char *folder) {
+string_list streams_pack_aside(const char *folder) {
+    string_list packed = {0};
     enum { SHORTEST_PACKED_BYTES = 256 << 10 };
     SCOPED_STRING_LIST names = stream_folder_list(folder);
     vector_for_each (name, &names) {
         SCOPED_FREE char *path = path_join(folder, *name);
+        struct stat status;
+        if (stat(path, &status) != 0 || status.st_size < SHORTEST_PACKED_BYTES)
+            continue;
         SCOPED_STREAM_READER reader;
         if (stream_reader_open(&reader, path) == STREAM_OPENED && reader.is_unlocked &&
-            reader.end >= SHORTEST_PACKED_BYTES && !reader.is_cut && !reader.header.packed_bytes)
-            stream_pack(reader.fd, reader.header, path);
+            reader.end >= SHORTEST_PACKED_BYTES && !reader.is_cut && !reader.header.packed_bytes &&
+            stream_pack_aside(reader.fd, reader.header, path))
+            vector_push(&packed, TAKE(path));
     }
+    return packed;
 }
 
 void stream_reader_deinit(struct stream_reader *reader) {

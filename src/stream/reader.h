@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/safe/cursor.h"
+#include "base/string_list.h"
 #include "base/vector.h"
 #include "stream/packing.h"
 
@@ -35,8 +36,9 @@ enum stream_status {
 enum stream_status stream_reader_open(struct stream_reader *reader, const char *path);
 // Cuts the sparse file of a stream to its length, if it is provably finished and can be written.
 void stream_trim(const struct stream_reader *reader, const char *path);
-// Packs each long stream of the folder that is provably finished.
-void streams_pack(const char *folder);
+// Packs each long stream of the folder that is provably finished. Returns their paths, each for
+// stream_replace_by_packed().
+string_list streams_pack_aside(const char *folder);
 void stream_reader_deinit(struct stream_reader *reader);
 #define SCOPED_STREAM_READER SCOPED(stream_reader_deinit) struct stream_reader
 

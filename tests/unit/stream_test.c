@@ -91,8 +91,11 @@ static void read_back_whole_and_cut(bool packs) {
     assert_true(has_writer(path));
     stream_writer_close(&stream);
     assert_false(has_writer(path));
-    if (packs)
-        streams_pack(folder);
+    if (packs) {
+        SCOPED_STRING_LIST packed = streams_pack_aside(folder);
+        vector_for_each (each, &packed)
+            stream_replace_by_packed(*each);
+    }
     SCOPED_STREAM_READER whole;
     stream_reader_open(&whole, path);
     assert_true(whole.end > 4 << 20); // more than one packed piece

@@ -47,8 +47,8 @@ static transfer_stacks list_stacks(const struct selection *selection, const bool
     transfer_stacks stacks = {0};
     for (node_id node = 1; profile->transfers.count > 1 && node < selection->profile_node_count;
          node++)
-        if (node_has_transfer(profile, node) && stack_self(selection, node).weight > 0 &&
-            (!keeps || keeps[node]))
+        if ((!keeps || keeps[node]) && stack_self(selection, node).weight > 0 &&
+            node_has_transfer(profile, node))
             vector_push(&stacks,
                         (struct transfer_stack){
                             profile->transfers.items[profile_node_frame(profile, node)->transfer],

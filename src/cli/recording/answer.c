@@ -16,13 +16,14 @@ struct keeper {
     struct error *error;
 };
 
-static void begin_database(void *context) {
+static void begin_files(void *context) {
     struct keeper *keeper = context;
     SCOPED_FREE char *path = result_database_path(keeper->recording->folder);
     keeper->error = database_draft_create(path, &keeper->draft);
+    recording_pack_aside(keeper->recording);
 }
 
-static void keep_files(void *context) {
+static void finish_database(void *context) {
     struct keeper *keeper = context;
     if (keeper->draft)
         keeper->error = database_draft_finish(keeper->draft, keeper->snapshot);
@@ -57,7 +58,7 @@ struct error *answer_recording(const struct invocation *call, struct recording *
     SCOPED_PROFILE *profile = NULL;
     SCOPED(keeper_deinit) struct keeper keeper = {recording};
     if (overlaps)
-        side_job_start(&keeper.job, begin_database, &keeper);
+        side_job_start(&keeper.job, begin_files, &keeper);
     if (!is_quiet)
         progress_begin();
     SCOPED_RESULT_OPTIONS options = result_options_of_recording(call, recording);
@@ -67,7 +68,7 @@ struct error *answer_recording(const struct invocation *call, struct recording *
     side_job_wait(&keeper.job);
     if (overlaps && !error) {
         keeper.snapshot = profile_snapshot(profile);
-        side_job_start(&keeper.job, keep_files, &keeper);
+        side_job_start(&keeper.job, finish_database, &keeper);
     }
     error = error ?: report(call, recording, place, profile);
     recording_pack(recording);

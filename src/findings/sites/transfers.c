@@ -27,9 +27,11 @@ struct transfer_row transfers_of_finding(const struct rule_context *context,
     SCOPED_FREE bool *keeps = NEW_ARRAY(bool, selection->profile_node_count);
     double weight = 0;
     for (node_id node = 1; node < selection->profile_node_count; node++) {
-        keeps[node] =
-            !amount_is_empty(stack_self(selection, node)) && is_of_finding(context, finding, node);
-        weight += keeps[node] ? stack_self(selection, node).weight : 0;
+        double self = stack_self(selection, node).weight;
+        if (self != 0 && is_of_finding(context, finding, node)) {
+            keeps[node] = true;
+            weight += self;
+        }
     }
     struct transfer_row chief = transfers_chief(selection, keeps);
     return chief.amount.weight >= LEAST_DESCRIBED_FRACTION * weight ? chief

@@ -1,7 +1,10 @@
 #include "ingest/read/raw_tree.h"
 
 void raw_tree_init(struct raw_tree *tree) {
+    enum { USUAL_NODE_COUNT = 1 << 14 };
     *tree = (struct raw_tree){0};
+    vector_reserve(&tree->nodes, USUAL_NODE_COUNT);
+    id_table_reserve(&tree->index, USUAL_NODE_COUNT);
     vector_push(&tree->nodes, (struct raw_node){.frame.kind = RAW_MARKER});
 }
 

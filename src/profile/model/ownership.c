@@ -128,12 +128,14 @@ bool path_looks_like_library(const char *given) {
     SCOPED_FREE char *path = string_copy(given);
     for (char *backslash = path; (backslash = strchr(backslash, '\\'));)
         *backslash = '/';
+    size_t length;
+    if (begins_with_any(path, library_beginnings) || path_python_package(path, &length) ||
+        path_is_python_standard_library(given))
+        return true;
     for (const char *const *part = library_parts; *part; part++)
         if (strstr(path, *part))
             return true;
-    size_t length;
-    return begins_with_any(path, library_beginnings) || path_python_package(path, &length) ||
-           path_is_python_standard_library(given);
+    return false;
 }
 
 bool name_looks_like_library(const char *name) {

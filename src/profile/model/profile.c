@@ -73,6 +73,8 @@ struct profile *profile_snapshot(const struct profile *profile) {
     copy->is_snapshot = true;
     copy->indexes = NEW(struct profile_indexes);
     copy->indexes->indexed_node_count = 1;
+    copy->indexes->functions = id_table_copy(&profile->indexes->functions);
+    copy->indexes->frames = id_table_copy(&profile->indexes->frames);
     copy->known_roles = NEW(__typeof__(*copy->known_roles));
     vector_copy(copy->known_roles, profile->known_roles);
     copy->strings = string_pool_borrow(&profile->strings);

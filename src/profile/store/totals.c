@@ -178,15 +178,20 @@ static void add_line_and_call_totals(const struct tree *tree, const struct cost 
     }
 }
 
-static struct error *add_totals_from_stacks(struct profile *profile, const struct tree *tree,
-                                            metric_id metric, struct totals *totals) {
-    SCOPED_FREE struct amount *amounts = NEW_ARRAY(struct amount, profile->nodes.count);
+static void add_totals_from_stacks(const struct profile *profile, const struct tree *tree,
+                                   metric_id metric, struct totals *totals) {
     SCOPED_FREE struct cost *by_node = NEW_ARRAY(struct cost, tree->count);
-    TRY(profile_read_node_sums(profile, metric, amounts));
     struct amount whole = {0};
-    for (node_id node = 0; node < profile->nodes.count; node++) {
-        amount_add(&whole, amounts[node]);
-        by_node[tree->shown_as[node]].self += amounts[node].weight;
+    for (metric_id part = 0; part < profile->metrics.count; part++) {
+        const struct amount_map *sums = profile_node_sums(profile, part);
+        if (!(profile->metrics.items[metric].parts >> part & 1))
+            continue;
+        for (node_id node = 0; node < sums->index_plus_one.count; node++) {
+            if (!sums->index_plus_one.items[node])
+                continue;
+            amount_add(&whole, amount_map_get(sums, node));
+            by_node[tree->shown_as[node]].self += amount_map_get(sums, node).weight;
+        }
     }
     for (node_id node = tree->count - 1; node > 0; node--) {
         by_node[node].total += by_node[node].self;
@@ -195,7 +200,6 @@ static struct error *add_totals_from_stacks(struct profile *profile, const struc
     vector_push(&totals->metric_totals, (struct metric_total){whole.weight, whole.samples});
     add_function_totals(profile, &tree->functions, by_node, metric, totals);
     add_line_and_call_totals(tree, by_node, metric, totals);
-    return NULL;
 }
 
 static void add_totals_from_edges(const struct profile *profile, struct totals *totals) {
@@ -240,7 +244,7 @@ struct error *totals_compute(struct profile *profile, struct totals *totals) {
     SCOPED(tree_deinit) struct tree tree;
     tree_init(&tree, profile);
     for (metric_id metric = 0; metric < profile->metrics.count; metric++)
-        TRY(add_totals_from_stacks(profile, &tree, metric, totals));
+        add_totals_from_stacks(profile, &tree, metric, totals);
     for (track_id track = 0; track < profile->tracks.count; track++)
         TRY(add_track_totals(profile, track, totals));
     return NULL;
