@@ -16,7 +16,7 @@ static size_t most_bytes_for(size_t frame_count) {
 }
 
 static bool frames_equal(struct stack_frame a, struct stack_frame b) {
-    return a.place == b.place && a.owner == b.owner && a.kind == b.kind;
+    return __builtin_memcmp(&a, &b, sizeof a) == 0;
 }
 
 static size_t shared_frame_count(const struct sample_writer *samples,
@@ -97,7 +97,7 @@ static uint8_t *put_frames(uint8_t *out, const struct stack_frame *frames, size_
         out = put_varint(out, frame.owner << FRAME_KIND_BITS | MIN(frame.kind, FRAME_KIND_ESCAPE));
         if (UNLIKELY(frame.kind >= FRAME_KIND_ESCAPE))
             out = put_varint(out, frame.kind - FRAME_KIND_ESCAPE);
-        out = put_varint(out, frame.place);
+        out = put_varint_unpredictable(out, frame.place);
     }
     return out;
 }

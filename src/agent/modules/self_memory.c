@@ -16,9 +16,6 @@ bool self_memory_test(void) {
 }
 
 static const void *view(struct memory *memory, uint64_t address, size_t size) {
-    for (size_t i = 0; i < VOUCHED_COUNT; i++)
-        if (address >= memory->vouched[i].start && address + size <= memory->vouched[i].end)
-            return (const void *)address;
     struct checked_pages *checked = ((struct self_memory *)memory)->checked;
     uint64_t last_page = min_page_start(address + MAX(size, 1) - 1);
     for (uint64_t page = min_page_start(address);; page += MIN_PAGE_BYTES) {
@@ -39,7 +36,7 @@ struct self_memory self_memory_begin(struct checked_pages *checked, uint64_t sp,
                                      uint64_t stack_start, uint64_t stack_end) {
     if (++checked->walk == MIN_PAGE_BYTES)
         *checked = (struct checked_pages){.walk = 1};
-    struct self_memory own = {.memory = {.view = view, .view_tables = view_tables},
+    struct self_memory own = {.memory = {.view = view, .view_tables = view_tables, .is_own = true},
                               .checked = checked};
     if (sp > stack_start && sp < stack_end) {
         own.memory.window_start = sp;

@@ -24,15 +24,21 @@ struct memory {
     uint64_t window_start;
     uint64_t window_end;
     const uint8_t *window_bytes;
-    // What the walker knows to be mapped during this walk, so that `view` need not ask.
+    // What the walker knows to be mapped during this walk, which its own memory need not check.
     struct address_range vouched[VOUCHED_COUNT];
+    bool is_own; // a view is then the address itself
 };
 
 static inline const void *memory_view(struct memory *memory, uint64_t address, size_t size) {
     if (LIKELY(address >= memory->window_start && address < memory->window_end &&
                size <= memory->window_end - address))
         return memory->window_bytes + (address - memory->window_start);
-    return address + size < address ? NULL : memory->view(memory, address, size);
+    if (address + size < address)
+        return NULL;
+    for (size_t i = 0; memory->is_own && i < VOUCHED_COUNT; i++)
+        if (address >= memory->vouched[i].start && address + size <= memory->vouched[i].end)
+            return (const void *)address;
+    return memory->view(memory, address, size);
 }
 
 // The word must lie inside the window.

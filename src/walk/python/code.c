@@ -11,18 +11,6 @@ enum {
     MAX_ATTACHED_BYTES = 1 << 20,
 };
 
-// The cache holds one for each code object, and one for each position in it that has been sampled.
-union cached_code {
-    uint64_t word;
-    struct {
-        uint64_t id : 24;
-        uint64_t line : 22;
-        uint64_t is_transient : 1;
-        uint64_t is_library : 1;
-        uint64_t contents_hash : 16;
-    };
-};
-
 struct code_contents {
     struct python_code names;
     struct byte_span line_table;
@@ -236,17 +224,6 @@ static uint32_t find_line(struct memory *memory, const struct python_runtime *ru
     return line <= MAX_LINE ? line : 0;
 }
 
-static struct code_position as_position(union cached_code cached) {
-    return (struct code_position){cached.id, cached.line, cached.is_library, cached.is_transient};
-}
-
-bool code_position_recall(struct address_space *space, uint64_t key,
-                          struct code_position *position) {
-    union cached_code cached = {.word = word_cache_get(space->code_cache, key)};
-    *position = as_position(cached);
-    return cached.word != 0;
-}
-
 bool code_position_locate(struct address_space *space, struct python_runtime *runtime,
                           const struct code_object *code, uint64_t position_bytes, uint64_t key,
                           struct code_position *position) {
@@ -262,6 +239,6 @@ bool code_position_locate(struct address_space *space, struct python_runtime *ru
             find_line(space->memory, runtime, code, contents.line_table.size, position_bytes);
         word_cache_put(space->code_cache, key, cached.word);
     }
-    *position = as_position(cached);
+    *position = code_position_of(cached);
     return true;
 }

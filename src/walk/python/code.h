@@ -29,9 +29,30 @@ struct code_position {
     bool is_transient; // it seems to be from exec or eval, whose code is soon freed
 };
 
+// The cache holds one for each code object, and one for each position in it that has been sampled.
+union cached_code {
+    uint64_t word;
+    struct {
+        uint64_t id : 24;
+        uint64_t line : 22;
+        uint64_t is_transient : 1;
+        uint64_t is_library : 1;
+        uint64_t contents_hash : 16;
+    };
+};
+
+static inline struct code_position code_position_of(union cached_code cached) {
+    return (struct code_position){cached.id, cached.line, cached.is_library, cached.is_transient};
+}
+
 // `key` stands for the code object and the position. False if nothing is remembered under it.
-bool code_position_recall(struct address_space *space, uint64_t key,
-                          struct code_position *position);
+static inline bool code_position_recall(struct word_cache_view cache, uint64_t key,
+                                        struct code_position *position) {
+    union cached_code cached = {.word = word_cache_view_get(cache, key)};
+    *position = code_position_of(cached);
+    return cached.word != 0;
+}
+
 // Reads what the code object points to, and remembers the answer. Code objects die and a new one
 // may give the same key: if it finds that, it sets the runtime's `reuses_code_objects`.
 bool code_position_locate(struct address_space *space, struct python_runtime *runtime,

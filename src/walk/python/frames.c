@@ -34,8 +34,8 @@ static void mark_frames(struct chain *chain, uint64_t marker) {
 }
 
 // Negative before the first instruction.
-static int64_t position_in_bytecode(const struct chain *chain, const uint8_t *frame,
-                                    uint64_t code) {
+static inline int64_t position_in_bytecode(const struct chain *chain, const uint8_t *frame,
+                                           uint64_t code) {
     const struct python_layout *layout = &chain->runtime->layout;
     struct memory *memory = chain->space->memory;
     if (!layout->code_bytecode)
@@ -57,7 +57,31 @@ static uint64_t key_of_frame(const struct python_layout *layout, const uint8_t *
     return hash_u64(hash_u64(code ^ word_field(frame, layout->frame_globals) << 16) + position);
 }
 
-static bool add_frame(struct chain *chain, uint64_t address, const uint8_t *frame, uint8_t owner) {
+enum frame_reading { FRAME_IS_WRONG, FRAME_IS_STARTING, FRAME_IS_FOUND };
+
+static __attribute__((noinline)) enum frame_reading read_code(struct chain *chain,
+                                                              const uint8_t *frame, uint64_t code,
+                                                              bool is_generator, int64_t position,
+                                                              uint64_t key,
+                                                              struct code_position *found) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    bool is_other_code = code != chain->code.address || !code;
+    if (is_other_code &&
+        !code_object_read(chain->space->memory, chain->runtime, code, &chain->code))
+        return FRAME_IS_WRONG;
+    if (layout->code_bytecode) // from 3.11 it stands just before the globals
+        chain->code.function = word_field(frame, layout->frame_globals - sizeof(uint64_t)) &
+                               ~(uint64_t)REFERENCE_TAG_MASK;
+    if (layout->code_bytecode && !is_generator && position < chain->code.prelude_bytes)
+        return FRAME_IS_STARTING;
+    return code_position_locate(chain->space, chain->runtime, &chain->code, MAX(position, 0), key,
+                                found)
+               ? FRAME_IS_FOUND
+               : FRAME_IS_WRONG;
+}
+
+static inline __attribute__((always_inline)) bool add_frame(struct chain *chain, uint64_t address,
+                                                            const uint8_t *frame, uint8_t owner) {
     const struct python_layout *layout = &chain->runtime->layout;
     uint64_t code = word_field(frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAG_MASK;
     uint64_t key = key_of_frame(layout, frame, code) + (owner == OWNED_BY_GENERATOR);
@@ -65,22 +89,16 @@ static bool add_frame(struct chain *chain, uint64_t address, const uint8_t *fram
     struct code_position found;
     if (position < -2 || position > MAX_BYTECODE_BYTES)
         return false;
-    if (UNLIKELY(chain->is_full_check || !code_position_recall(chain->space, key, &found) ||
+    if (UNLIKELY(chain->is_full_check ||
+                 !code_position_recall(word_cache_view(chain->space->code_cache), key, &found) ||
                  (found.is_transient && chain->stack->count < TRANSIENT_FRAMES_CHECKED))) {
-        bool is_other_code = code != chain->code.address || !code;
-        if (is_other_code &&
-            !code_object_read(chain->space->memory, chain->runtime, code, &chain->code))
-            return false;
-        if (layout->code_bytecode) // from 3.11 it stands just before the globals
-            chain->code.function = word_field(frame, layout->frame_globals - sizeof(uint64_t)) &
-                                   ~(uint64_t)REFERENCE_TAG_MASK;
+        struct code_position read;
+        enum frame_reading reading =
+            read_code(chain, frame, code, owner == OWNED_BY_GENERATOR, position, key, &read);
         // As in a traceback, a frame that is still being set up is left out.
-        if (layout->code_bytecode && owner != OWNED_BY_GENERATOR &&
-            position < chain->code.prelude_bytes)
-            return true;
-        if (!code_position_locate(chain->space, chain->runtime, &chain->code, MAX(position, 0), key,
-                                  &found))
-            return false;
+        if (reading != FRAME_IS_FOUND)
+            return reading == FRAME_IS_STARTING;
+        found = read;
     }
     uint64_t place = python_place(found.line, MAX(position, 0) / 2 + 1);
     chain->stack->frames[chain->stack->count++] =
