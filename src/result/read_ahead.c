@@ -16,7 +16,8 @@
 enum {
     SHORTEST_REST_MS = 50,
     RESTS_PER_AGE = 20,
-    REST_FACTOR = 4,          // times what a round takes that finds little new
+    CHECK_INTERVAL_MS = 5,
+    REST_FACTOR = 6,          // times what a round takes that finds little new
     LONGEST_RUN_SECONDS = 30, // beside a longer one, the wait at the end is nothing
     MOST_HEAP_BYTES = 256 << 20,
     MOST_UNPACKED_BYTES = 64 << 20,
@@ -33,6 +34,7 @@ struct read_ahead {
     pthread_t thread;
     int stop_fd;
     int64_t start_ns;
+    int64_t next_check_ms; // of its memory
     bool has_given_up;
     void *answer_heap; // of the thread that waits, until its pages have been touched
 };
@@ -48,7 +50,10 @@ static int64_t age_ms(const struct read_ahead *ahead) {
 
 static bool may_go_on(void *context) {
     struct read_ahead *ahead = context;
-    ahead->has_given_up |= own_anonymous_bytes() > MOST_HEAP_BYTES;
+    if (age_ms(ahead) >= ahead->next_check_ms) {
+        ahead->has_given_up |= own_anonymous_bytes() > MOST_HEAP_BYTES;
+        ahead->next_check_ms = age_ms(ahead) + CHECK_INTERVAL_MS;
+    }
     return !ahead->has_given_up && rest(ahead, 0);
 }
 

@@ -26,6 +26,7 @@ struct open_binary {
     // In a cache, for the next request: each address's frames, which end with one without a name.
     struct id_map first_frame_of_address;
     VECTOR(struct symbol_frame) frames;
+    size_t prepared_address_count; // of the last request that worked ahead
 };
 
 struct readable_name {

@@ -142,15 +142,42 @@ void symbols_name_imports(const struct symbol_request *request, struct arena *na
     binary_give_back(request, binary, NULL);
 }
 
+static void follow_code(struct open_binary *binary, const struct symbol_request *request,
+                        struct symbol_result *result) {
+    binary_read_symbols(binary, request);
+    binary_read_dwarf(binary, request);
+    tail_calls_find(&binary->tail_calls, request->calls, request->call_count);
+    hot_code_collect(&binary->hot_code, request,
+                     binary->binary.elf && elf_file_has_dwarf(&binary->binary), result);
+}
+
+static void add_frames_if_new(struct open_binary *binary, uint64_t address,
+                              struct symbol_result *result) {
+    uint32_t ignored;
+    if (!id_map_get(&binary->first_frame_of_address, address, &ignored))
+        add_frames_once(binary, address, result);
+}
+
+void symbols_work_ahead(const struct symbol_request *request, struct symbol_result *result) {
+    struct open_binary *binary = binary_take(request);
+    *result = (struct symbol_result){.status = binary->status};
+    if (request->address_count != binary->prepared_address_count)
+        follow_code(binary, request, result);
+    if (request->address_count != binary->prepared_address_count && binary->has_read_dwarf) {
+        for (size_t i = 0; i < request->address_count; i++)
+            add_frames_if_new(binary, request->addresses[i], result);
+        vector_for_each (instruction, &result->instructions)
+            add_frames_if_new(binary, instruction->address, result);
+    }
+    binary->prepared_address_count = request->address_count;
+    binary_give_back(request, binary, &result->strings);
+}
+
 void symbols_resolve(const struct symbol_request *request, struct symbol_result *result) {
     struct open_binary *binary = binary_take(request);
     *result = (struct symbol_result){.status = binary->status};
     if (request->address_count) {
-        binary_read_symbols(binary, request);
-        binary_read_dwarf(binary, request);
-        tail_calls_find(&binary->tail_calls, request->calls, request->call_count);
-        hot_code_collect(&binary->hot_code, request,
-                         binary->binary.elf && elf_file_has_dwarf(&binary->binary), result);
+        follow_code(binary, request, result);
         list_addresses(request, result);
     }
     vector_push(&result->first_frame, 0);

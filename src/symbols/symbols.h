@@ -105,6 +105,9 @@ struct symbol_result {
 // Only sets `import` in the calls that leave the module. The names go into `names`.
 void symbols_name_imports(const struct symbol_request *request, struct arena *names);
 void symbols_resolve(const struct symbol_request *request, struct symbol_result *result);
+// Only fills the cache, for a list of addresses that grows. Of the result, only `frames` means
+// anything: those that are new.
+void symbols_work_ahead(const struct symbol_request *request, struct symbol_result *result);
 void symbol_result_deinit(struct symbol_result *result);
 
 // Whether the open file is that build.

@@ -81,15 +81,24 @@ static void name_imports(size_t index, void *context) {
         symbols_name_imports(&request, &job->imports);
 }
 
+static void resolve_ahead(size_t index, void *context) {
+    struct symbolizer *symbolizer = context;
+    struct job *job = &symbolizer->jobs.items[index];
+    if (!may_go_on(symbolizer))
+        return;
+    struct symbol_request request = request_for(symbolizer->ingest->options, job->binary);
+    request.most_unpacked_bytes = symbolizer->pace->most_unpacked_bytes;
+    symbols_work_ahead(&request, &job->result);
+    vector_for_each (frame, &job->result.frames)
+        native_roles(frame->name, job->binary->identity.path); // which remembers the answer
+}
+
 static void resolve(size_t index, void *context) {
     struct symbolizer *symbolizer = context;
     struct job *job = &symbolizer->jobs.items[index];
     struct binary *binary = job->binary;
-    if (!may_go_on(symbolizer))
-        return;
     symbol_list_sort(&binary->symbols);
     struct symbol_request request = request_for(symbolizer->ingest->options, binary);
-    request.most_unpacked_bytes = symbolizer->pace ? symbolizer->pace->most_unpacked_bytes : 0;
     symbols_resolve(&request, &job->result);
     binary->addresses.count = 0;
     vector_for_each (address, &job->result.addresses)
@@ -273,7 +282,7 @@ static void resolve_all(struct symbolizer *symbolizer) {
     ingest_list_calls(ingest);
     parallel_for(symbolizer->jobs.count, name_imports, symbolizer);
     ingest_pass_on_imports(ingest);
-    parallel_for(symbolizer->jobs.count, resolve, symbolizer);
+    parallel_for(symbolizer->jobs.count, symbolizer->pace ? resolve_ahead : resolve, symbolizer);
 }
 
 static void release_jobs(struct symbolizer *symbolizer) {
@@ -287,10 +296,6 @@ static void release_jobs(struct symbolizer *symbolizer) {
 void ingest_open_binaries(struct ingest *ingest, const struct ingest_pace *pace) {
     struct symbolizer symbolizer = {.ingest = ingest, .pace = pace};
     resolve_all(&symbolizer);
-    // The answers are remembered.
-    vector_for_each (job, &symbolizer.jobs)
-        vector_for_each (frame, &job->result.frames)
-            native_roles(frame->name, job->binary->identity.path);
     for (function_id id = 1; id < ingest->profile->functions.count; id++)
         function_roles(ingest->profile, id);
     release_jobs(&symbolizer);
