@@ -171,6 +171,16 @@ def test_spinning(tmp_path, native):
     assert assert_finds(result, "spin-wait", NATIVE)["best_speedup"] is None
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="OpenBLAS starts no thread")
+def test_a_little_spinning_is_not_called_work(tmp_path):
+    record(tmp_path / "r", SYSTEM_PYTHON, "-c", "import numpy, time; time.sleep(0.3)",
+           env={"OPENBLAS_NUM_THREADS": "2"})
+    titles = [spot["title"] for spot in ask("explain", tmp_path / "r")["hotspots"]]
+    with statistically():
+        assert "A library's idle threads spinning" in titles
+        assert "Work in blas_thread_server" not in titles
+
+
 def test_more_threads_than_cores(tmp_path, native):
     core = max(os.sched_getaffinity(0))
     result = recorded(tmp_path, native, "crowd", preexec_fn=lambda: os.sched_setaffinity(0, {core}))

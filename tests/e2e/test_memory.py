@@ -129,8 +129,9 @@ def test_the_line_is_that_which_calls_the_programs_own_wrapper(tmp_path):
     record_memory(tmp_path / "r", build("memory/wrapped.c", tmp_path / "program", "-O0"))
     rows = ask("memory", tmp_path / "r")["lines"][:4]
     sizes = {"density": 60, "pressure": 40, "energy": 20, "malloc(10": 10}
-    for row, (words, size) in zip(rows, sizes.items(), strict=True):
-        assert words in row["source"] and row["bytes"] == pytest.approx(size * 1e6, rel=0.15)
+    with statistically():  # the peak is a reading of the last block while it fills
+        for row, (words, size) in zip(rows, sizes.items(), strict=True):
+            assert words in row["source"] and row["bytes"] == pytest.approx(size * 1e6, rel=0.15)
 
 
 OBJECTS = """
@@ -203,7 +204,9 @@ def test_the_largest_rank_is_named(tmp_path):
         AUGER, "record", "-q", "--memory", "-o", tmp_path / "job", "--", SYSTEM_PYTHON, "-Sc",
         script)  # without site, whose imports would be <module> too
     assert "in rank 1, the largest" in auger("memory", tmp_path / "job").stdout
-    assert megabytes(tmp_path / "job", "peak", "--rank", 1)["<module>"] == pytest.approx(70, abs=3)
+    peak = megabytes(tmp_path / "job", "peak", "--rank", 1)
+    with statistically():
+        assert peak["<module>"] == pytest.approx(70, abs=3)
 
 
 def test_a_leak_is_told_from_a_table_and_from_temporaries(tmp_path):

@@ -1,4 +1,5 @@
 """`auger record` as a command: what it passes on, what it refuses, and what it keeps."""
+import contextlib
 import os
 import random
 import shutil
@@ -128,6 +129,24 @@ def test_the_database_is_made_again_from_the_streams_and_stands_alone(result, tm
     assert top(result) == table
     shutil.rmtree(result / "raw")
     assert top(result) == top(result / "profile.db") == table
+
+
+def test_working_ahead_and_beside_the_summary_changes_nothing(libraries_python, tmp_path):
+    def rows():
+        with contextlib.closing(sqlite3.connect(database)) as connection:
+            return [sorted(connection.execute(f"SELECT {columns}"), key=repr) for columns in (
+                "metric, function, module, file, line, self, total FROM functions_by_metric",
+                "* FROM lines_by_metric", "caller, callee, total FROM call_edges")]
+    result, database = tmp_path / "r", tmp_path / "r/profile.db"
+    summary = auger("record", "-F", 5000, "-o", result, "--", libraries_python, "-c",
+                    "import pandas, scipy.stats").stderr
+    written, first = database.stat().st_mtime_ns, rows()
+    assert auger("report", result).stdout.split("Can I")[0] in summary
+    assert database.stat().st_mtime_ns == written  # although the streams were packed meanwhile
+    assert {path.suffix for path in (result / "raw").iterdir()} == {".stream"}
+    database.unlink()
+    top(result)
+    assert rows() == first and len(first[0]) > 100
 
 
 def test_a_stream_cut_at_any_byte_gives_what_came_before(result):

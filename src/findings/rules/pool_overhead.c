@@ -75,7 +75,8 @@ static function_id function_around(struct rule_context *context, string_id file,
     return 0;
 }
 
-// Higher where the line names a function that ran, and where it is beside the pool's creation.
+// Higher where the line names a function that ran, is beside the pool's creation, or is in a
+// function that ran.
 static int likelihood(struct rule_context *context, string_id file, uint32_t line,
                       function_id creator) {
     struct code_file code = code_file_of(&context->sources, file);
@@ -85,7 +86,8 @@ static int likelihood(struct rule_context *context, string_id file, uint32_t lin
     vector_for_each (own, &context->lines)
         names_a_task |=
             own->node && find_word(text_string(&statement), context->short_names[own->function]);
-    return 1 + 2 * names_a_task + (creator && function_around(context, file, line) == creator);
+    function_id around = function_around(context, file, line);
+    return 1 + 4 * names_a_task + 2 * (creator && around == creator) + (around != 0);
 }
 
 // The calling thread only waits, so it may have no sample: then the source has to show the line.
