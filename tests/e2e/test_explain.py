@@ -91,6 +91,15 @@ def test_imports_name_the_package_that_is_not_used(tmp_path):
     finding = assert_finds(tmp_path / "result", "imports", FOLDER / "importing.py")
     with statistically():
         assert "pandas" in finding["title"] and "numpy" in finding["evidence"]
+        saved_pct = 100 - 100 / finding["best_speedup"]
+        assert saved_pct < 0.9 * finding["share_pct"]  # NumPy has to stay
+
+
+def test_a_run_that_fails_shows_no_import_to_be_needless(tmp_path):
+    (tmp_path / "job.py").write_text((FOLDER / "importing.py").read_text() + "1 / 0\n")
+    record(tmp_path / "result", PYTHON, tmp_path / "job.py", env=QUIET_PYTHON, status=1)
+    words = " ".join(auger("explain", tmp_path / "result").stdout.split())
+    assert "Importing modules" in words and "hardly uses" not in words
 
 
 @pytest.mark.parametrize("style", ["with_pool", "with_executor", "clean"])

@@ -213,8 +213,9 @@ bool expression_append_operands(struct text *text, const struct profile *profile
                 : operands[i].type && !operands[i].name && operands[i].role != OPERAND_CALLEE)
             named[count++] = &operands[i];
     for (size_t i = 0; i < count; i++) {
+        const char *before_item = i && named[i - 1]->length == 1 ? ": " : ", among them ";
         text_append(text, i == 0                                                ? ""
-                          : named[i]->role == OPERAND_ITEM                      ? ", among them "
+                          : named[i]->role == OPERAND_ITEM                      ? before_item
                           : i + 1 < count && named[i + 1]->role != OPERAND_ITEM ? ", "
                                                                                 : " and ");
         operand_append_words(text, profile, named[i]);

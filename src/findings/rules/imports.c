@@ -3,6 +3,9 @@
 #include "findings/candidates.h"
 #include "findings/code.h"
 #include "findings/sites/calls.h"
+#include "profile/model/facts.h"
+
+#include <math.h>
 
 // Nobody notices less.
 #define MIN_IMPORT_SECONDS 0.1
@@ -107,9 +110,11 @@ static void describe(struct rule_context *context, struct finding *finding,
     if (!candidates->details.count)
         return;
     const struct detail_tally *idle = NULL, *chosen = candidates->details.items;
-    // A run that hardly gets past its imports shows nothing of what it needs. NumPy is loaded by
-    // nearly every other package, whether or not it is named.
-    bool gets_to_work = finding->amount.weight < MAX_IMPORT_FRACTION * context->notable_of;
+    // A run that fails, or hardly gets past its imports, shows nothing of what it needs. NumPy is
+    // loaded by nearly every other package, whether or not it is named.
+    bool gets_to_work = finding->amount.weight < MAX_IMPORT_FRACTION * context->notable_of &&
+                        !(profile_fact_number(context->profile, FACT_EXIT_STATUS) > 0) &&
+                        !(profile_fact_number(context->profile, FACT_EXIT_SIGNAL) > 0);
     vector_for_each (package, &candidates->details)
         if (!idle && gets_to_work && !string_equals(package->detail, "numpy") &&
             package->weight >= MIN_IDLE_FRACTION * finding->amount.weight &&
@@ -119,6 +124,7 @@ static void describe(struct rule_context *context, struct finding *finding,
             chosen = idle = package;
     finding_point_at(finding, context, context->lines.items[chosen->line].node);
     finding->is_aside = !idle;
+    finding->kept_fraction = idle ? fmax(1 - idle->weight / finding->amount.weight, 0) : 0;
     if (idle)
         finding->advice = context_format(context,
                                          "this run hardly uses %s: remove the import if you can, "

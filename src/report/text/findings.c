@@ -182,9 +182,20 @@ static double place_pct(const struct finding *finding, double weight) {
 // The largest places but its own line, as "line 61 (12 %), io.py:7 (5.1 %) and 4 more".
 static void append_other_lines(struct text *text, const struct selection *selection,
                                const struct finding *finding) {
+    // A generator expression is a function of its own, on the line of another.
+    SCOPED_LIST(place_list) lines = {0};
+    SCOPED(id_map_deinit) struct id_map numbers = {0};
+    for (const struct place *place = finding->places;
+         place < finding->places + finding->place_count; place++) {
+        uint32_t number = id_map_number(&numbers, key_of_pair(place->file, place->line));
+        if (number == lines.count)
+            vector_push(&lines, *place);
+        else
+            lines.items[number].weight += place->weight;
+    }
+    place_list_sort(&lines);
     size_t shown = 0, others = 0;
-    for (size_t i = 0; i < finding->place_count; i++) {
-        const struct place *place = &finding->places[i];
+    vector_for_each (place, &lines) {
         if (!place->line || (place->file == finding->file && place->line == finding->line))
             continue;
         others++;
