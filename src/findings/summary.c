@@ -4,6 +4,7 @@
 #include "analysis/select/names.h"
 #include "analysis/tables/steps.h"
 #include "base/text.h"
+#include "base/wildcards.h"
 #include "profile/model/facts.h"
 #include "profile/model/roles.h"
 
@@ -139,6 +140,7 @@ static struct error *choose_name_for_mine(struct summary *summary) {
                           function_counts[row->module] <= MOST_FUNCTIONS_OF_WRAPPER &&
                           share_of(selection, row->self).pct < SMALLEST_LINE_PCT;
         if (is_library && !is_wrapper && !strchr("[<", *row->name) &&
+            !name_matches(row->name, NAMES("sh", "dash", "bash", "zsh")) &&
             !(row->module && is_system[row->module])) {
             if (share_of(selection, row->total).pct >= SMALLEST_PCT_FOR_MINE)
                 summary->name_for_mine = string_copy(row->name);

@@ -1,8 +1,10 @@
 """Programs that hang, crash or fool other profilers. Each must behave as it does alone, and give a
 right profile. Each program's first comment says what it does."""
 import fcntl
+import os
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -156,6 +158,15 @@ def test_a_sandbox_is_sampled_as_far_as_it_allows(kind, goes_on, options, tmp_pa
     assert (seconds_under(profile, "inside") > 0) == goes_on
     notes = {note["kind"] for note in ask("report", tmp_path / "r")["notes"]}
     assert ("stopped-early" in notes) != goes_on
+
+
+def test_a_thread_that_waits_for_a_core_takes_no_signal_into_a_sandbox(tmp_path):
+    build("hazards/strict_sandbox.c", tmp_path / "strict_sandbox", "-DWORK_US=30000")
+    one_core = ["taskset", "-c", max(os.sched_getaffinity(0))]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda number: run_unharmed("strict_sandbox few_calls", tmp_path,
+                                                  tmp_path / str(number), before=one_core),
+                      range(24)))
 
 
 def test_a_library_that_first_runs_in_a_sandbox_is_not_looked_for_on_disk(tmp_path):

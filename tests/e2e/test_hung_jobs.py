@@ -152,7 +152,7 @@ def cluster(tmp_path_factory):
 
 @pytest.mark.parametrize("mpi", LAUNCHERS)
 def test_a_job_on_two_hosts_from_recording_to_ranks(cluster, mpi, tmp_path):
-    program = build("uneven_ranks.c", tmp_path / "uneven", compiler=f"mpicc.{mpi}")
+    program = build("uneven_ranks.c", tmp_path / "uneven", "-DOVER_TCP", compiler=f"mpicc.{mpi}")
     process = run(*cluster.launcher(mpi, 1), AUGER, "record", "--", program, cwd=tmp_path)
     [folder] = tmp_path.glob("auger.job*")
     answer = ask("ranks", folder)

@@ -189,6 +189,24 @@ block = b"x" * 60_000_000
         assert megabytes(result, "peak")["[freed but kept]"] == pytest.approx(64, rel=0.15)
 
 
+def test_a_slightly_higher_peak_while_python_cleans_up_is_not_the_one_explained(tmp_path):
+    result = record_script(tmp_path, """import mmap, time
+class Store:
+    def fill(self):
+        self.items = [b"x" * (1000 + i % 2) for i in range(100_000)]
+        self.last = bytes(5000)
+    def __del__(self, sleep=time.sleep, map_pages=mmap.mmap):
+        self.items.clear()
+        pages = map_pages(-1, 3_000_000)
+        pages[::1000] = bytes(3000)
+        sleep(0.05)
+store = Store()
+store.fill()
+""")
+    with statistically():
+        assert megabytes(result, "peak").get("fill") == pytest.approx(105, rel=0.1)
+
+
 def test_workers_count_shared_pages_once(libraries_python, tmp_path):
     truth = printed_truth(record_memory(tmp_path / "r", libraries_python, MEMORY / "workers.py",
                                         env=ONE_THREAD))

@@ -27,6 +27,10 @@ int main(int count, char **words) {
     if (!messages)
         relax(rank == 1 ? 0.6 : 0.2);
     MPI_Barrier(MPI_COMM_WORLD);
+#ifdef OVER_TCP
+    // MPICH 4.0 with UCX can hang if one rank begins to finalize while another is in the barrier.
+    nanosleep(&(struct timespec){.tv_nsec = 200 * 1000 * 1000}, NULL);
+#endif
     MPI_Finalize();
     return 0;
 }

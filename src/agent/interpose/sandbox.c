@@ -4,6 +4,7 @@
 #include "agent/interpose/privileges.h"
 #include "agent/interpose/seccomp_filter.h"
 #include "agent/state/variables.h"
+#include "agent/threads/last_signals.h"
 #include "agent/threads/registry.h"
 #include "stream/definitions.h"
 #include "stream/properties.h"
@@ -41,6 +42,7 @@ static void give_up_children(void) {
 }
 
 static void give_up_sampling(void) {
+    bool may_read_files = !agent.is_in_sandbox;
     give_up_children();
     signal_bits mask = change_true_mask(SIG_BLOCK, ALL_SIGNALS);
     if (agent_open_stream())
@@ -50,7 +52,13 @@ static void give_up_sampling(void) {
             "it: turn that off, or use `auger record -p PID`");
     threads_flush();
     agent.process->pid = 0;
-    threads_stop_clocks();
+    // A filter may be for all threads, and would kill one that returns from the handler. Twice,
+    // since a thread that was in there may have started a clock.
+    for (int round = 0; round < 2; round++) {
+        threads_stop_clocks();
+        if (may_read_files)
+            threads_await_last_signals();
+    }
     this_thread = NULL;
     change_true_mask(SIG_SETMASK, mask);
 }

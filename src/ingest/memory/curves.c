@@ -8,6 +8,8 @@
 enum { STORED_INTERVALS = 150 };
 // A snapshot knows the blocks better than a poll does, so it may be this much lower.
 #define SNAPSHOT_PREFERENCE 1.03
+// Likewise a moment of the program's work, against one when Python has freed most of its objects.
+#define WORK_PREFERENCE 1.05
 
 typedef VECTOR(const struct stream_reading *) reading_list;
 
@@ -187,14 +189,23 @@ static struct peak_moment find_joint_peak(const struct ingest_memory *memory) {
     return peak;
 }
 
+static int64_t work_end_ns(const struct process_memory *process) {
+    vector_for_each (reading, &process->stream->readings)
+        if (reading->kind == READING_WORK_ENDED)
+            return stream_profile_time_ns(process->stream, reading->time_ns);
+    return INT64_MAX;
+}
+
 struct peak_moment curves_find_peak(const struct ingest_memory *memory) {
     struct peak_moment sole = {0}, joint = find_joint_peak(memory);
     double best = 0;
     vector_for_each (process, &memory->processes) {
+        int64_t end_ns = work_end_ns(process);
         vector_for_each (point, &process->points) {
             double bytes = resident_sum(point->resident);
             sole.bytes = fmax(sole.bytes, bytes);
             bytes *= point->is_snapshot ? SNAPSHOT_PREFERENCE : 1;
+            bytes /= point->time_ns > end_ns ? WORK_PREFERENCE : 1;
             // A forked child is as large as its parent, but only by the parent's blocks.
             bool is_inherited = process->forked_from &&
                                 resident_sum(point->share) < 0.9 * resident_sum(point->resident);

@@ -20,15 +20,19 @@
               0);                                                                                  \
     } while (0)
 
+#ifndef WORK_US
+#define WORK_US 250000
+#endif
+
 static volatile long count;
 
 static NOINLINE void outside(void) {
-    for (long i = 0; i < 250000 * ROUNDS_PER_US; i++)
+    for (long i = 0; i < WORK_US * ROUNDS_PER_US; i++)
         count = i;
 }
 
 static NOINLINE void inside(void) {
-    for (long i = 0; i <= 250000 * ROUNDS_PER_US; i++)
+    for (long i = 0; i <= WORK_US * ROUNDS_PER_US; i++)
         count = i;
 }
 
