@@ -263,7 +263,7 @@ def test_callgrind_with_separate_callers_and_cachegrind(tmp_path):
     ("events: Ir\nfn=f\n1 2\n1 two\nfn=g\n", "line 4: "),
     ("Function,CPU Time\nf,1.5\ng,n/a\n", "line 3: a time is not a number"),
     ('{"traceEvents":[{"ph":"X","ts":1,"dur":2} oops]}', "byte 43: "),
-    (gzip.compress(b"a;b 1\n" * 99)[:20] + b"\xff" * 40, "gzip data is damaged"),
+    (gzip.compress(b"a;b 1\n" * 99, mtime=0)[:20] + b"\xff" * 40, "gzip data is damaged"),
     ("a;" * 100_001 + "b 1\n", "limit of 100,000 frames"),
     ('{"traceEvents":' + "[" * 10_001, "limit of 10,000"),
 ], ids=lambda value: str(value[:12]))
