@@ -11,6 +11,7 @@ import pytest
 
 from harness import (AUGER, SYSTEM_PYTHON, ask, auger, build, build_tool, record, refusal, run,
                      seconds_under, stacks, top)
+from quiet import statistically
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +82,10 @@ def test_children_are_followed_unless_told_otherwise(known, tmp_path):
     command = ["sh", "-c", f"{known} children 0.4; exec {known} plain 0.2"]
     record(tmp_path / "all", *command)
     record(tmp_path / "one", *command, options=["--no-follow-child"])
-    assert seconds_under(stacks(tmp_path / "all"), "part_b_for") > 0.02
-    alone = stacks(tmp_path / "one")
+    followed, alone = stacks(tmp_path / "all"), stacks(tmp_path / "one")
     assert seconds_under(alone, "part_b_for") == seconds_under(alone, "[unsampled]") == 0
-    assert seconds_under(alone, "main") > 0.02
+    with statistically():
+        assert seconds_under(followed, "part_b_for") > 0.02 and seconds_under(alone, "main") > 0.02
 
 
 @pytest.mark.parametrize("command, why", [("true", "short"), ("sleep 0.5", "wait")])

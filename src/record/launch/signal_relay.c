@@ -159,11 +159,17 @@ static void stop_like_command(struct signal_relay *relay, int number) {
     witness_has_seen(&relay->witness, (struct witness_report){0}); // ends its watch
 }
 
+// auger was itself stopped a moment ago, and has been told to go on. A new stop would erase that.
+static bool has_continuation_pending(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT);
+}
+
 // The watcher's ptrace stops show here too, and must stay for it to find.
 static void stop_if_command_has(struct signal_relay *relay) {
     siginfo_t stop = {0};
     if (waitid(P_PID, relay->command, &stop, WSTOPPED | WNOHANG | WNOWAIT) == 0 && stop.si_pid &&
-        stop.si_code == CLD_STOPPED) {
+        stop.si_code == CLD_STOPPED && !has_continuation_pending()) {
         int number = stop.si_status;
         waitid(P_PID, relay->command, &stop, WSTOPPED | WNOHANG);
         stop_like_command(relay, number);
