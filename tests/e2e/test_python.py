@@ -93,7 +93,8 @@ for name in "sorter of ünïcode 名", "before", "名" * 100:
 def test_threads_have_pythons_names(python, tmp_path):
     record(tmp_path / "result", python, "-c", NAMED_THREADS)
     names = {thread["name"] for thread in ask("threads", tmp_path / "result")["threads"]}
-    assert names >= {"sorter of ünïcode 名", "after", "名" * 42}
+    with statistically():  # a name is read only at some samples
+        assert names >= {"sorter of ünïcode 名", "after", "名" * 42}
 
 
 @each_python

@@ -12,12 +12,15 @@
 enum { MAX_TRIES = 20, WEIGHT_NS = 1000 * 1000 };
 enum { LONGEST_SETTLING_NS = 20 * 1000 * 1000, SETTLING_STEP_US = 50 };
 #define LONGEST_STOP_WAIT_NS (2 * NS_PER_SECOND)
+// For all threads together. One that waits for a core shows nothing of itself meanwhile.
+#define LONGEST_PATIENCE_NS (2 * NS_PER_SECOND)
 
 struct target {
     struct watch *watch;
     struct watched_process *process;
     struct watched_thread *thread;
     const struct alarm *alarm;
+    int64_t patient_until_ns;
 };
 
 static bool read_running(const struct target *target, struct stream_sample *sample) {
@@ -44,15 +47,19 @@ static bool read_running(const struct target *target, struct stream_sample *samp
 }
 
 // A running thread is first given time to block, in case it is amid a transfer.
-static enum thread_activity read_activity(pid_t tid, struct schedule_counts *counts,
+static enum thread_activity read_activity(const struct target *target,
+                                          struct schedule_counts *counts,
                                           struct blocked_call *call) {
+    pid_t tid = target->thread->tid;
     proc_read_counts(tid, NULL, counts);
     enum thread_activity activity = proc_read_activity(tid, NULL, call);
     if (activity != ACTIVITY_RUNNING)
         return activity;
     int64_t last_cpu_ns = counts->cpu_ns + CPU_NS_BEFORE_FIRST_STOP;
     int64_t deadline_ns = monotonic_ns() + LONGEST_SETTLING_NS;
-    while (activity != ACTIVITY_ENDED && monotonic_ns() < deadline_ns) {
+    while (activity != ACTIVITY_ENDED &&
+           monotonic_ns() <
+               MAX(deadline_ns, activity == ACTIVITY_RUNNING ? target->patient_until_ns : 0)) {
         usleep(SETTLING_STEP_US);
         proc_read_counts(tid, NULL, counts);
         activity = proc_read_activity(tid, NULL, call);
@@ -72,7 +79,7 @@ static void sample_thread(const struct target *target) {
     for (int tries = 0; tries < MAX_TRIES && !is_read; tries++) {
         struct schedule_counts counts = {0};
         struct blocked_call call;
-        enum thread_activity activity = read_activity(thread->tid, &counts, &call);
+        enum thread_activity activity = read_activity(target, &counts, &call);
         if (activity == ACTIVITY_ENDED || !thread_list(target->watch, target->process, thread))
             return;
         if (activity == ACTIVITY_RUNNING) {
@@ -112,6 +119,7 @@ static void *take_snapshot(void *context) {
     watch_init(&watch, settings);
     alarm_prepare();
     SCOPED(alarm_deinit) struct alarm alarm = alarm_create();
+    int64_t patient_until_ns = monotonic_ns() + LONGEST_PATIENCE_NS;
     vector_for_each (pid, request->pids)
         watch_add_process(&watch, *pid, false);
     for (size_t i = 0; i < watch.processes.count; i++) {
@@ -119,7 +127,7 @@ static void *take_snapshot(void *context) {
         if (!process_refresh(&watch, process))
             continue;
         vector_for_each (thread, &process->threads) {
-            sample_thread(&(struct target){&watch, process, *thread, &alarm});
+            sample_thread(&(struct target){&watch, process, *thread, &alarm, patient_until_ns});
             if (!settings->ignores_children)
                 watch_add_children(&watch, (*thread)->tid, false);
         }
