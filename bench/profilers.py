@@ -23,10 +23,11 @@ PERF = Profiler("perf", bool(find("perf")), lambda command, rate: [
     "perf", "record", "-q", "-e", "cpu-clock:u", "-F", rate, "--call-graph", "dwarf", "-o",
     "perf.data", *command])
 
-# Its timer cannot go faster than the kernel's tick, whatever is asked.
+# Its timer cannot go faster than the kernel's tick, whatever is asked. It can deadlock while the
+# program throws a C++ exception, which ends the benchmark: run it again.
 GPERFTOOLS = Profiler("gperftools", bool(ctypes.util.find_library("profiler")),
                       lambda command, rate: [
-    "env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.prof",
+    "timeout", 120, "env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.prof",
     f"CPUPROFILE_FREQUENCY={min(rate, 4000)}", *command])
 
 # It ends with an error now and then, when it finds that the program has.
