@@ -15,7 +15,7 @@
 
 enum {
     SHORTEST_REST_MS = 50,
-    RESTS_PER_AGE = 20,
+    RESTS_PER_AGE = 10,
     CHECK_INTERVAL_MS = 5,
     REST_FACTOR = 6,          // times what a round takes that finds little new
     LONGEST_RUN_SECONDS = 30, // beside a longer one, the wait at the end is nothing
