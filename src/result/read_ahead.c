@@ -22,8 +22,7 @@ enum {
     MOST_HEAP_BYTES = 256 << 20,
     MOST_UNPACKED_BYTES = 64 << 20,
     LEAST_FREE_BYTES = 1 << 30,
-    // What a short run takes. Page faults, and freeing small pages at exit, were a quarter of the
-    // wait.
+    // What a short run takes. Faulting in small pages, and freeing them, is a quarter of the wait.
     ANSWER_HEAP_BYTES = 12 << 20,
     OWN_HEAP_BYTES = 30 << 20,
 };

@@ -18,10 +18,16 @@ import { job, locked, recordScript, stages, training } from "../recordings.js";
 
 const squeezed = (text) => text.replace(/[\s#`]+/g, "");
 
+/** What the command prints, with its name before each hint of an option, as the page has it. */
+function printedForPage(words) {
+  const command = words.includes("event") ? "regions --by event" : words[0];
+  return auger(words).replace(/(--by\s+lock\s+)?--limit\s+0\s+shows/g, `auger ${command} $&`);
+}
+
 /** The page has the command's whole text, in its order, but for what `without` matches. */
 async function assertEqualsCommand(page, words, { part = ".command", without = /$^/ } = {}) {
   await settle(page);
-  const printed = auger(words).replace(without, "");
+  const printed = printedForPage(words).replace(without, "");
   assert.ok(printed.length > 100);
   assert.equal(
     squeezed(await page.locator(`${part} .report`).first().textContent()),
@@ -97,7 +103,8 @@ test("Ranks, Devices and Regions equal their commands", async (t) => {
   await assertEqualsCommand(devices, ["threads", training(), "--metric", "wall"]);
   const regions = await view(t, stages(), "#tab=regions");
   const printed =
-    auger(["regions", stages()]) + auger(["regions", stages(), "--by", "event", "-n", "10"]);
+    printedForPage(["regions", stages()]) +
+    printedForPage(["regions", stages(), "--by", "event", "-n", "10"]);
   assert.equal(squeezed(await regions.textContent(".report")), squeezed(printed));
 });
 
