@@ -1,9 +1,9 @@
 // Time under Python's import machinery, by package and by the user's line that asked for it.
+#include "analysis/run/whole_run.h"
 #include "analysis/tables/rows.h"
 #include "findings/candidates.h"
 #include "findings/code.h"
 #include "findings/sites/calls.h"
-#include "profile/model/facts.h"
 
 #include <math.h>
 
@@ -113,8 +113,7 @@ static void describe(struct rule_context *context, struct finding *finding,
     // A run that fails, or hardly gets past its imports, shows nothing of what it needs. NumPy is
     // loaded by nearly every other package, whether or not it is named.
     bool gets_to_work = finding->amount.weight < MAX_IMPORT_FRACTION * context->notable_of &&
-                        !(profile_fact_number(context->profile, FACT_EXIT_STATUS) > 0) &&
-                        !(profile_fact_number(context->profile, FACT_EXIT_SIGNAL) > 0);
+                        !run_failed(context->profile);
     vector_for_each (package, &candidates->details)
         if (!idle && gets_to_work && !string_equals(package->detail, "numpy") &&
             package->weight >= MIN_IDLE_FRACTION * finding->amount.weight &&
