@@ -15,14 +15,14 @@ static size_t most_bytes_for(size_t frame_count) {
     return MAX_FIXED_BYTES + frame_count * MAX_FRAME_BYTES;
 }
 
-static bool frames_equal(struct stack_frame a, struct stack_frame b) {
-    return __builtin_memcmp(&a, &b, sizeof a) == 0;
+static bool frames_equal(const struct stack_frame *a, const struct stack_frame *b) {
+    return !((a->place ^ b->place) | (a->owner ^ b->owner) | (a->kind ^ b->kind));
 }
 
 static size_t shared_frame_count(const struct sample_writer *samples,
                                  const struct stream_sample *sample) {
     size_t count = 0, limit = MIN(samples->previous_count, sample->frame_count);
-    while (count < limit && frames_equal(samples->previous[count], sample->frames[count]))
+    while (count < limit && LIKELY(frames_equal(&samples->previous[count], &sample->frames[count])))
         count++;
     return count;
 }
@@ -93,11 +93,15 @@ static uint8_t *put_fixed_part(struct sample_writer *samples, const struct strea
 static uint8_t *put_frames(uint8_t *out, const struct stack_frame *frames, size_t count,
                            struct stack_frame *copy) {
     for (size_t i = 0; i < count; i++) {
-        struct stack_frame frame = copy[i] = frames[i];
-        out = put_varint(out, frame.owner << FRAME_KIND_BITS | MIN(frame.kind, FRAME_KIND_ESCAPE));
-        if (UNLIKELY(frame.kind >= FRAME_KIND_ESCAPE))
-            out = put_varint(out, frame.kind - FRAME_KIND_ESCAPE);
-        out = put_varint_unpredictable(out, frame.place);
+        uint32_t owner = frames[i].owner, kind = frames[i].kind;
+        uint64_t place = frames[i].place;
+        copy[i] = frames[i];
+        if (LIKELY(kind < FRAME_KIND_ESCAPE))
+            out = put_varint(out, owner << FRAME_KIND_BITS | kind);
+        else
+            out = put_varint(put_varint(out, owner << FRAME_KIND_BITS | FRAME_KIND_ESCAPE),
+                             kind - FRAME_KIND_ESCAPE);
+        out = put_varint_unpredictable(out, place);
     }
     return out;
 }

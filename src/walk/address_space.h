@@ -16,6 +16,14 @@ struct code_module {
     bool is_go; // frame pointers throughout, and no .eh_frame
 };
 
+// The rule last used at each place in one thread's stack. Its outer frames seldom change, and here
+// their rules can be loaded before their return addresses. Zeroed, it is empty.
+struct recent_rules {
+    struct recent_rule {
+        uint64_t key, word;
+    } at[512];
+};
+
 struct jit_object;
 struct notebook_cell;
 
@@ -45,6 +53,7 @@ struct address_space {
     // Unwind rules by address; NULL to go without. Change the generation to forget them all.
     struct word_cache *rule_cache;
     uint64_t rule_generation;
+    struct recent_rules *recent_rules; // optional; the walked thread's own
 
     // The interpreter, for a stack whose native walk fails before it shows one; or NULL.
     struct python_runtime *python;

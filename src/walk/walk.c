@@ -43,7 +43,7 @@ struct walk_result walk_stack(struct address_space *space, struct walked_thread 
         runtime = space->python;
     if (runtime)
         python_stack_read(space, runtime, &thread->python, &python);
-    if (runtime && space->notebook_cells)
+    if (runtime && runtime->has_cells && space->notebook_cells)
         notebook_cells_note(space, runtime, &python);
     merge_stacks(space, runtime, &native, end == UNWIND_AT_ROOT, &python, buffers->merged);
     size_t frame_count = native.count + python.count;

@@ -188,7 +188,7 @@ static void assert_merges(bool has_markers, size_t native_count, const uint64_t 
 }
 
 static void python_frames_follow_the_loop_that_runs_them(UNUSED void **state) {
-    static const uint64_t markers[] = {150, 150, 350};
+    static const uint64_t markers[] = {150, 0, 350};
     assert_merges(true, 5, markers, 3, "43c21ba0");
     assert_merges(true, 3, markers, 3, "c21ba0"); // the native walk failed
     assert_merges(false, 5, NULL, 2, "43b21a0");

@@ -50,12 +50,12 @@ static void update_python_name(struct thread *thread, const struct address_space
 }
 
 // Apart, so that its buffer is not on the stack during the walk.
-static __attribute__((noinline)) void sample_operands(struct thread *thread,
-                                                      struct address_space *space,
-                                                      const struct walk_result *result) {
+static __attribute__((noinline)) void read_operands(struct address_space *space,
+                                                    const struct python_runtime *runtime,
+                                                    const struct due_visits *due) {
     struct copied_memory copied;
     copied_memory_init(&copied, space->memory);
-    operands_sample(space, &copied.objects, &thread->walked.python, result, &thread->buffers);
+    operands_read(space, &copied.objects, runtime, due);
 }
 
 static bool walk(struct thread *thread, const ucontext_t *context, int64_t time_ns,
@@ -67,12 +67,17 @@ static bool walk(struct thread *thread, const ucontext_t *context, int64_t time_
                           thread->stack_start, thread->stack_end);
     struct self_space space = self_space_begin(&memory.memory);
     space.time_ns = time_ns;
+    space.space.recent_rules = thread_recent_rules(thread);
+    if (UNLIKELY(!thread->samples.block_bytes)) // any that are there name another stream's modules
+        *space.space.recent_rules = (struct recent_rules){0};
     do
         *result = walk_stack(&space.space, &thread->walked, &registers, &thread->buffers);
     while (result->needs_larger_buffers && thread_grow_buffers(thread));
     update_python_name(thread, &space.space);
-    if (result->python_frame_count)
-        sample_operands(thread, &space.space, result);
+    struct due_visits due;
+    operands_choose(&space.space, &thread->walked.python, result, &thread->buffers, &due);
+    if (due.count)
+        read_operands(&space.space, result->python, &due);
     return !space.met_unready_module;
 }
 

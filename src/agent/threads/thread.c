@@ -11,7 +11,8 @@ enum {
     // The walk's buffers, then the copy of the last stack.
     BYTES_PER_DEPTH = WALK_BYTES_PER_DEPTH + 2 * sizeof(struct stack_frame),
     BYTES_BEFORE_RECORD = ALTERNATE_STACK_BYTES + HANDLER_STACK_BYTES,
-    SLOT_BYTES = BYTES_BEFORE_RECORD + sizeof(struct thread) + FIRST_BUFFER_DEPTH * BYTES_PER_DEPTH,
+    SLOT_BYTES = BYTES_BEFORE_RECORD + sizeof(struct thread) + sizeof(struct recent_rules) +
+                 FIRST_BUFFER_DEPTH * BYTES_PER_DEPTH,
 };
 
 static void use_buffers(struct thread *thread, void *bytes, size_t depth) {
@@ -46,7 +47,7 @@ void threads_unlock_memory(void) {
 void thread_clear(struct thread *thread) {
     unmap_grown_buffers(thread);
     *thread = (struct thread){.shown_alternate_stack.ss_flags = SS_DISABLE};
-    use_buffers(thread, thread + 1, FIRST_BUFFER_DEPTH);
+    use_buffers(thread, thread_recent_rules(thread) + 1, FIRST_BUFFER_DEPTH);
 }
 
 bool thread_grow_buffers(struct thread *thread) {

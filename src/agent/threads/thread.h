@@ -19,7 +19,7 @@ struct shown_mask {
     bool is_holding;
 };
 
-// One slot holds the alternate signal stack, the handler's stack, this, and the
+// One slot holds the alternate signal stack, the handler's stack, this, its recent rules and the
 // first buffers. Only the pages that are touched take memory.
 enum {
     ALTERNATE_STACK_BYTES = 256 * 1024, // the program's SA_ONSTACK handlers may run here too
@@ -75,6 +75,11 @@ extern __thread struct thread *this_thread __attribute__((tls_model("initial-exe
 
 static inline void *alternate_stack_start(struct thread *thread) {
     return (char *)thread - HANDLER_STACK_BYTES - ALTERNATE_STACK_BYTES;
+}
+
+// Apart from the record, so that a thread that is never sampled touches no page for them.
+static inline struct recent_rules *thread_recent_rules(struct thread *thread) {
+    return (struct recent_rules *)(thread + 1);
 }
 
 // A zeroed record with its buffers; NULL without memory.

@@ -44,7 +44,8 @@ static inline const void *memory_view(struct memory *memory, uint64_t address, s
 // The word must lie inside the window.
 static inline uint64_t memory_window_word(const struct memory *memory, uint64_t address) {
     uint64_t word;
-    memcpy(&word, memory->window_bytes + (address - memory->window_start), sizeof word);
+    uintptr_t bias = (uintptr_t)memory->window_bytes - memory->window_start;
+    memcpy(&word, (const void *)(address + bias), sizeof word);
     return word;
 }
 

@@ -2,6 +2,7 @@
 // allocation, no exit.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { VARINT_MAX_BYTES = 10 };
@@ -19,11 +20,12 @@ static inline uint8_t *put_varint(uint8_t *out, uint64_t value) {
 static inline uint8_t *put_varint_unpredictable(uint8_t *out, uint64_t value) {
     if (value >> 28)
         return put_varint(out, value);
-    uint32_t bits = (uint32_t)value;
-    uint32_t spread =
-        (bits & 0x7f) | (bits << 1 & 0x7f00) | (bits << 2 & 0x7f0000) | (bits << 3 & 0x7f000000);
-    unsigned last_byte = (31 - __builtin_clz(spread | 1)) / 8;
-    spread |= 0x80808080u & ((1u << 8 * last_byte) - 1);
+    static const uint32_t continuations[] = {0, 0x80, 0x8080, 0x808080};
+    uint32_t spread = (uint32_t)value;
+    size_t last_byte = (spread >= 1 << 7) + (spread >= 1 << 14) + (spread >= 1 << 21);
+    spread += 3 * (spread & 0xfffc000); // 14 bits in each half, then 7 in each byte
+    spread += spread & 0x3f803f80;
+    spread |= continuations[last_byte];
     __builtin_memcpy(out, &spread, sizeof spread); // both processors are little-endian
     return out + last_byte + 1;
 }

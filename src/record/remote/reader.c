@@ -80,8 +80,10 @@ struct walk_result stack_reader_walk(struct stack_reader *reader, struct remote_
         if (remote_space_confirm(remote, reader->buffers.merged, result.frame_count)) {
             page_cache_list_used(remote->pages, &thread->pages);
             struct remote_objects objects = {{{.view = view_object}}, &remote->memory};
-            operands_sample(&remote->space, &objects.copies, &thread->walked.python, &result,
-                            &reader->buffers);
+            struct due_visits due;
+            operands_choose(&remote->space, &thread->walked.python, &result, &reader->buffers,
+                            &due);
+            operands_read(&remote->space, &objects.copies, result.python, &due);
             return result;
         }
     }

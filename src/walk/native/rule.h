@@ -53,7 +53,7 @@ static inline uint64_t instruction_address(uint64_t pc, bool is_return_address) 
 
 static inline uint64_t rule_key(const struct address_space *space, uint64_t pc,
                                 bool is_return_address) {
-    return (pc << 1 | is_return_address) ^ space->rule_generation * 0xff51afd7ed558ccdu;
+    return 2 * pc + (is_return_address + space->rule_generation * 0xff51afd7ed558ccdu);
 }
 
 static inline union unwind_rule rule_find(struct address_space *space, uint64_t pc,

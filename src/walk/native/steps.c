@@ -3,6 +3,7 @@
 
 enum {
     WORD_BYTES = sizeof(uint64_t),
+    STACK_ALIGNMENT_BYTES = 16,
     // How far up a frame pointer is believed when no rule vouches for it.
     MAX_UNRULED_FRAME_BYTES = 16 << 20,
 };
@@ -114,28 +115,48 @@ static bool is_outermost(const struct unwinder *unwinder, uint64_t sp) {
 
 // Takes the steps that nearly all frames need, as step_simply() would: by a cached rule, within the
 // memory's window. It keeps the three registers out of memory, and stops before any other frame.
-static void take_common_steps(struct unwinder *unwinder) {
+static __attribute__((noinline)) void take_common_steps(struct unwinder *unwinder) {
     const struct address_space space = *unwinder->space;
     const struct memory memory = *space.memory;
     struct native_stack *stack = unwinder->stack;
     struct native_frame *frame = &stack->frames[stack->count],
-                        *end = &stack->frames[stack->capacity];
+                        *last = &stack->frames[stack->capacity - 1];
     uint64_t *values = unwinder->registers.values;
     uint64_t sp = values[REGISTER_SP], fp = values[REGISTER_FP], pc = values[REGISTER_PC];
     struct word_cache_view rules = word_cache_view(space.rule_cache);
-    for (; frame + 1 < end; frame++) {
-        union unwind_rule rule = {.word = word_cache_view_get(rules, rule_key(&space, pc, true))};
-        bool used_fp = rule.kind == RULE_FROM_FP;
-        uint64_t cfa = (used_fp ? fp : sp) + rule.cfa_offset;
-        uint64_t fp_slot = cfa - WORD_BYTES * MAX(rule.saved_fp_words, 1);
-        if ((rule.kind != RULE_FROM_SP && !used_fp) || cfa > memory.window_end || fp_slot < sp ||
-            fp_slot >= cfa || (HAS_LINK_REGISTER && rule_return_slot(rule, cfa) - sp >= cfa - sp) ||
-            !memory_window_word(&memory, rule_return_slot(rule, cfa)))
+    struct recent_rule only = {0}, *recents = space.recent_rules ? space.recent_rules->at : &only;
+    size_t recent_mask = space.recent_rules ? ARRAY_COUNT(space.recent_rules->at) - 1 : 0;
+    for (; frame < last; frame++) {
+        uint64_t key = rule_key(&space, pc, true);
+        struct recent_rule *recent = &recents[sp / STACK_ALIGNMENT_BYTES & recent_mask];
+        union unwind_rule rule = {.word = recent->word};
+        if (UNLIKELY(recent->key != key)) {
+            rule.word = word_cache_view_get(rules, key);
+            if (!rule.word)
+                break;
+            *recent = (struct recent_rule){key, rule.word};
+        }
+        uint64_t cfa = sp + rule.cfa_offset;
+        if (UNLIKELY(rule.kind != RULE_FROM_SP)) {
+            if (rule.kind != RULE_FROM_FP)
+                break;
+            unwinder->used_fp = true;
+            cfa = fp + rule.cfa_offset;
+        }
+        uint64_t return_slot = rule_return_slot(rule, cfa);
+        uint64_t fp_depth = WORD_BYTES * (uint64_t)rule.saved_fp_words;
+        if (cfa > memory.window_end || cfa < sp + WORD_BYTES || fp_depth > cfa - sp ||
+            (HAS_LINK_REGISTER && return_slot - sp >= cfa - sp))
             break;
-        *frame = (struct native_frame){instruction_address(pc, true), sp, rule.module};
-        unwinder->used_fp |= used_fp;
-        fp = rule.saved_fp_words ? memory_window_word(&memory, fp_slot) : fp;
-        pc = strip_return_address(memory_window_word(&memory, rule_return_slot(rule, cfa)));
+        uint64_t return_address = memory_window_word(&memory, return_slot);
+        if (!return_address)
+            break;
+        fp = fp_depth ? memory_window_word(&memory, cfa - fp_depth) : fp;
+        frame->address = instruction_address(pc, true);
+        frame->sp = sp;
+        frame->module = rule.module;
+        frame->caller_guessed = false;
+        pc = strip_return_address(return_address);
         sp = cfa;
     }
     stack->count = frame - stack->frames;
@@ -145,10 +166,11 @@ static void take_common_steps(struct unwinder *unwinder) {
 }
 
 static bool can_take_common_steps(const struct unwinder *unwinder) {
+    const struct memory *memory = unwinder->space->memory;
+    uint64_t sp = unwinder->registers.values[REGISTER_SP];
     return unwinder->is_return_address && !unwinder->follows_all_registers &&
            unwinder->registers.known == (FRAME_REGISTERS | REGISTER_BIT(REGISTER_FP)) &&
-           unwinder->space->rule_cache &&
-           unwinder->registers.values[REGISTER_SP] >= unwinder->space->memory->window_start;
+           unwinder->space->rule_cache && sp >= memory->window_start && sp < memory->window_end;
 }
 
 enum unwind_end unwind_by_rules(struct unwinder *unwinder) {

@@ -44,14 +44,10 @@ static uint8_t *put_description(uint8_t *out, uint64_t object,
     return out;
 }
 
-// One frame at one sample.
-struct frame_visit {
+struct operand_reader {
     struct address_space *space;
     struct object_memory *copies;
     const struct python_runtime *runtime;
-    const struct python_frame *frame;
-    size_t frames_below;
-    uint64_t number; // among the samples of its instruction
 };
 
 struct frame_slots {
@@ -102,35 +98,57 @@ static void forget(struct object_memory *copies) {
         copies->forget(copies);
 }
 
-static bool read_slots(const struct frame_visit *visit, const struct code_object *code,
-                       struct frame_slots *slots) {
-    struct memory *memory = &visit->copies->memory;
-    uint64_t variables = visit->frame->address + visit->runtime->layout.frame_locals;
+static bool read_slots(const struct operand_reader *reader, const struct frame_visit *visit,
+                       const struct code_object *code, struct frame_slots *slots) {
+    struct memory *memory = &reader->copies->memory;
+    uint64_t variables = visit->frame->address + reader->runtime->layout.frame_locals;
     slots->variable_count = code->variable_count;
     slots->stack_count = MIN(code->stack_size, MAX_DESCRIBED_SLOTS);
-    forget(visit->copies);
+    forget(reader->copies);
     return memory_read(memory, variables, slots->variables,
                        MIN(slots->variable_count, MAX_COMPARED_VARIABLES) * WORD_BYTES) &&
            memory_read(memory, variables + slots->variable_count * WORD_BYTES, slots->stack,
                        slots->stack_count * WORD_BYTES);
 }
 
-static void read_operands(const struct frame_visit *visit, const struct code_object *code) {
+static void read_operands(const struct operand_reader *reader, const struct frame_visit *visit,
+                          const struct code_object *code) {
     struct frame_slots slots;
-    if (!read_slots(visit, code, &slots))
+    if (!read_slots(reader, visit, code, &slots))
         return;
     struct stack_frame frame = visit->frame->frame;
     uint8_t reading[READING_BYTES];
     uint8_t *out = put_varint(reading, (frame.place >> PYTHON_LINE_BITS) - 1);
     out = put_varint(put_varint(out, visit->number), visit->frames_below);
-    struct python_objects objects = {&visit->copies->memory, visit->runtime};
+    struct python_objects objects = {&reader->copies->memory, reader->runtime};
     const uint8_t *last_start = reading + sizeof reading - 2 * MAX_DESCRIPTION_BYTES;
     for (size_t i = 0; i < slots.stack_count && out <= last_start; i++) {
         out = put_slot(out, &objects, &slots, i);
-        forget(visit->copies);
+        forget(reader->copies);
     }
-    visit->space->attach(visit->space, CODE_OPERANDS, frame.owner,
-                         &(struct byte_span){reading, out - reading}, 1);
+    reader->space->attach(reader->space, CODE_OPERANDS, frame.owner,
+                          &(struct byte_span){reading, out - reading}, 1);
+}
+
+static void read_visit(const struct operand_reader *reader, const struct frame_visit *visit) {
+    const struct python_frame *frame = visit->frame;
+    const struct python_layout *layout = &reader->runtime->layout;
+    struct memory *memory = reader->space->memory;
+    struct code_object code;
+    uint64_t address = memory_word(memory, frame->address + layout->frame_code);
+    if (!code_object_read(memory, reader->runtime, address & ~(uint64_t)REFERENCE_TAG_MASK, &code))
+        return;
+    code_attach_bytecode(reader->space, reader->runtime, &code, frame->frame.owner);
+    if (frame->is_library && visit->number < FIRST_LIBRARY_READING)
+        return;
+    if (layout->code_bytecode && (!reader->copies->begin || reader->copies->begin(reader->copies)))
+        read_operands(reader, visit, &code);
+}
+
+void operands_read(struct address_space *space, struct object_memory *copies,
+                   const struct python_runtime *runtime, const struct due_visits *due) {
+    for (size_t i = 0; i < due->count; i++)
+        read_visit(&(struct operand_reader){space, copies, runtime}, &due->list[i]);
 }
 
 // An instruction that has been met often is read so seldom that it needs no budget.
@@ -145,27 +163,15 @@ static bool is_afforded(struct python_thread *thread, const struct frame_visit *
     return true;
 }
 
-static void visit_frame(struct python_thread *thread, struct frame_visit visit, bool reads_pairs) {
-    const struct python_frame *frame = visit.frame;
-    struct address_space *space = visit.space;
+static bool count_visit(struct word_cache *counts, struct python_thread *thread,
+                        struct frame_visit *visit, bool reads_pairs) {
+    const struct python_frame *frame = visit->frame;
     if (!frame->address)
-        return;
+        return false;
     uint64_t key = hash_combine(hash_u64(frame->frame.place), frame->frame.owner);
-    visit.number = word_cache_get(space->code_cache, key) + 1;
-    word_cache_put(space->code_cache, key, visit.number);
-    if (LIKELY(!is_due(visit.number, reads_pairs)) || !is_afforded(thread, &visit))
-        return;
-    const struct python_layout *layout = &visit.runtime->layout;
-    struct code_object code;
-    uint64_t address = memory_word(space->memory, frame->address + layout->frame_code);
-    if (!code_object_read(space->memory, visit.runtime, address & ~(uint64_t)REFERENCE_TAG_MASK,
-                          &code))
-        return;
-    code_attach_bytecode(space, visit.runtime, &code, frame->frame.owner);
-    if (frame->is_library && visit.number < FIRST_LIBRARY_READING)
-        return;
-    if (layout->code_bytecode && (!visit.copies->begin || visit.copies->begin(visit.copies)))
-        read_operands(&visit, &code);
+    visit->number = word_cache_get(counts, key) + 1;
+    word_cache_put(counts, key, visit->number);
+    return UNLIKELY(is_due(visit->number, reads_pairs)) && is_afforded(thread, visit);
 }
 
 static size_t native_frames_at_end(const struct stack_frame *frames, size_t count) {
@@ -177,10 +183,11 @@ static size_t native_frames_at_end(const struct stack_frame *frames, size_t coun
 
 // The frame that matters most is the innermost of the user's own. Which that is can only be guessed
 // here, so all the others take turns beside it.
-void operands_sample(struct address_space *space, struct object_memory *copies,
-                     struct python_thread *thread, const struct walk_result *walk,
-                     const struct walk_buffers *buffers) {
+void operands_choose(struct address_space *space, struct python_thread *thread,
+                     const struct walk_result *walk, const struct walk_buffers *buffers,
+                     struct due_visits *due) {
     size_t count = walk->python_frame_count;
+    due->count = 0;
     if (!count)
         return;
     thread->reading_debt -= thread->reading_debt > 0;
@@ -188,14 +195,12 @@ void operands_sample(struct address_space *space, struct object_memory *copies,
     while (own < count && buffers->python[own].is_library)
         own++;
     own = own < count ? own : 0;
-    size_t below = native_frames_at_end(buffers->merged, walk->frame_count);
-    visit_frame(
-        thread,
-        (struct frame_visit){space, copies, walk->python, &buffers->python[own], below + own},
-        true);
-    if (other != own)
-        visit_frame(thread,
-                    (struct frame_visit){space, copies, walk->python, &buffers->python[other],
-                                         below + other},
-                    false);
+    const size_t chosen[] = {own, other};
+    for (size_t i = 0; i < (other == own ? 1 : 2); i++) {
+        struct frame_visit visit = {&buffers->python[chosen[i]]};
+        if (!count_visit(space->code_cache, thread, &visit, chosen[i] == own))
+            continue;
+        visit.frames_below = native_frames_at_end(buffers->merged, walk->frame_count) + chosen[i];
+        due->list[due->count++] = visit;
+    }
 }

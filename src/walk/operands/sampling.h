@@ -18,7 +18,22 @@ struct object_memory {
     void (*forget)(struct object_memory *memory);
 };
 
-// After a walk, while the thread still stands where it did.
-void operands_sample(struct address_space *space, struct object_memory *copies,
-                     struct python_thread *thread, const struct walk_result *walk,
-                     const struct walk_buffers *buffers);
+// One frame at one sample.
+struct frame_visit {
+    const struct python_frame *frame;
+    size_t frames_below;
+    uint64_t number; // among the samples of its instruction
+};
+
+struct due_visits {
+    size_t count; // mostly 0
+    struct frame_visit list[2];
+};
+
+// After a walk, counts the visits of two of its frames, and lists those that are due for a reading.
+void operands_choose(struct address_space *space, struct python_thread *thread,
+                     const struct walk_result *walk, const struct walk_buffers *buffers,
+                     struct due_visits *due);
+// While the thread still stands where it did.
+void operands_read(struct address_space *space, struct object_memory *copies,
+                   const struct python_runtime *runtime, const struct due_visits *due);

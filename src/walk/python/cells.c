@@ -7,20 +7,9 @@
 
 enum { MOST_KEYS = 1 << 15, MOST_TRIES = 3, MOST_PROBES = 16 };
 
-static bool holds(struct byte_span text, const char *part) {
-    size_t length = strlen(part);
-    for (size_t at = 0; at + length <= text.size; at++)
-        if (text.bytes[at] == (uint8_t)*part && memcmp(text.bytes + at, part, length) == 0)
-            return true;
-    return false;
-}
-
-// /tmp/ipykernel_77/3147812342.py, or in a terminal <ipython-input-7-5f2a>.
 static bool read_cell_file(const struct python_objects *objects, uint64_t object,
                            struct python_string *file) {
-    return python_text_read(objects, object, file) &&
-           (holds(file->characters, "/ipykernel_") || holds(file->characters, "<ipython-input-")) &&
-           !holds(file->characters, "ipykernel_launcher");
+    return python_text_read(objects, object, file) && is_cell_file(*file);
 }
 
 // Its place in the set, which holds 0 if it is new; NULL if it is there, or there is no room.

@@ -177,6 +177,12 @@ static bool looks_like_library(struct python_string file) {
            contains(file, "-packages/") || contains(file, "<frozen ");
 }
 
+// /tmp/ipykernel_77/3147812342.py, or in a terminal <ipython-input-7-5f2a>.
+bool is_cell_file(struct python_string file) {
+    return (contains(file, "/ipykernel_") || contains(file, "<ipython-input-")) &&
+           !contains(file, "ipykernel_launcher");
+}
+
 static void notice_asyncio(struct python_runtime *runtime, const struct python_code *names,
                            uint64_t code) {
     if (contains(names->file, "/asyncio/events.py") && contains(names->name, "_run") &&
@@ -202,6 +208,8 @@ static union cached_code find_or_define(struct address_space *space, struct pyth
         return cached;
     cached.id = space->define_code(space, &contents->names);
     notice_asyncio(runtime, &contents->names, code->address);
+    if (is_cell_file(contents->names.file))
+        runtime->has_cells = true;
     cached.contents_hash = contents->hash;
     cached.is_library = looks_like_library(contents->names.file);
     cached.is_transient = !cached.is_library && !starts_with(contents->names.file, "/");

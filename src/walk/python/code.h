@@ -68,6 +68,9 @@ void code_attach_bytecode(struct address_space *space, const struct python_runti
 bool python_string_read(struct memory *memory, const struct python_runtime *runtime,
                         uint64_t address, struct python_string *string);
 
+// Whether a code object of this file name is a notebook cell's.
+bool is_cell_file(struct python_string file);
+
 // A field of a structure that memory_view() has shown.
 static inline uint64_t word_field(const uint8_t *structure, uint32_t offset) {
     uint64_t value;

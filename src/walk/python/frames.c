@@ -28,9 +28,14 @@ struct chain {
     bool is_full_check;
 };
 
+static inline bool is_shim(uint8_t owner) {
+    return owner >= FIRST_SHIM_OWNER && owner <= LAST_SHIM_OWNER;
+}
+
 static void mark_frames(struct chain *chain, uint64_t marker) {
-    for (; chain->first_unmarked < chain->stack->count; chain->first_unmarked++)
+    if (chain->first_unmarked < chain->stack->count)
         chain->stack->frames[chain->first_unmarked].marker = marker;
+    chain->first_unmarked = chain->stack->count;
 }
 
 // Negative before the first instruction.
@@ -49,12 +54,27 @@ static inline int64_t position_in_bytecode(const struct chain *chain, const uint
     return (int64_t)(word_field(frame, layout->frame_position) - bytecode);
 }
 
-// All that tells where a frame is, short of following a pointer.
+// Of all that tells where a frame is, short of following a pointer.
+static inline uint64_t key_of_place(uint64_t code, uint64_t globals, uint64_t position) {
+    return hash_u64(code ^ globals << 16) + position;
+}
+
 static uint64_t key_of_frame(const struct python_layout *layout, const uint8_t *frame,
-                             uint64_t code) {
+                             uint64_t code, bool is_generator) {
     uint64_t position = layout->code_bytecode ? word_field(frame, layout->frame_position)
                                               : (uint32_t)int_field(frame, layout->frame_position);
-    return hash_u64(hash_u64(code ^ word_field(frame, layout->frame_globals) << 16) + position);
+    return key_of_place(code + is_generator, word_field(frame, layout->frame_globals), position);
+}
+
+// Field by field: a copy of the whole would wait for its parts to reach memory.
+static inline void set_frame(struct python_frame *frame, uint64_t address,
+                             struct code_position found, uint64_t position_bytes) {
+    frame->frame.place = python_place(found.line, position_bytes / 2 + 1);
+    frame->frame.owner = found.code_id;
+    frame->frame.kind = STACK_FRAME_PYTHON;
+    frame->marker = 0;
+    frame->address = address;
+    frame->is_library = found.is_library;
 }
 
 enum frame_reading { FRAME_IS_WRONG, FRAME_IS_STARTING, FRAME_IS_FOUND };
@@ -84,7 +104,7 @@ static inline __attribute__((always_inline)) bool add_frame(struct chain *chain,
                                                             const uint8_t *frame, uint8_t owner) {
     const struct python_layout *layout = &chain->runtime->layout;
     uint64_t code = word_field(frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAG_MASK;
-    uint64_t key = key_of_frame(layout, frame, code) + (owner == OWNED_BY_GENERATOR);
+    uint64_t key = key_of_frame(layout, frame, code, owner == OWNED_BY_GENERATOR);
     int64_t position = position_in_bytecode(chain, frame, code);
     struct code_position found;
     if (position < -2 || position > MAX_BYTECODE_BYTES)
@@ -100,11 +120,7 @@ static inline __attribute__((always_inline)) bool add_frame(struct chain *chain,
             return reading == FRAME_IS_STARTING;
         found = read;
     }
-    uint64_t place = python_place(found.line, MAX(position, 0) / 2 + 1);
-    chain->stack->frames[chain->stack->count++] =
-        (struct python_frame){.frame = {place, found.code_id, STACK_FRAME_PYTHON},
-                              .address = address,
-                              .is_library = found.is_library};
+    set_frame(&chain->stack->frames[chain->stack->count++], address, found, MAX(position, 0));
     return true;
 }
 
@@ -133,7 +149,7 @@ static bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous
     uint8_t owner = layout->frame_owner ? frame[layout->frame_owner] : 0;
     if (owner >= FIRST_SHIM_OWNER) {
         mark_frames(chain, address);
-        return owner <= LAST_SHIM_OWNER;
+        return is_shim(owner);
     }
     if (!add_frame(chain, address, frame, owner))
         return false;
@@ -144,10 +160,61 @@ static bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous
     return true;
 }
 
+// Takes the callers that nearly all frames have, as read_frame() would: those further down in the
+// same chunk, at a place that is remembered, and the shims between them. Returns the first other.
+static __attribute__((noinline)) uint64_t take_common_frames(struct chain *chain,
+                                                             uint64_t address) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    const struct memory *memory = chain->space->memory;
+    struct python_stack *stack = chain->stack;
+    struct python_frame *next = &stack->frames[stack->count];
+    const struct python_frame *end = &stack->frames[stack->capacity],
+                              *end_of_inner = &stack->frames[TRANSIENT_FRAMES_CHECKED];
+    struct word_cache_view cache = word_cache_view(chain->space->code_cache);
+    struct address_range unread = memory->vouched[VOUCHED_PYTHON_FRAMES];
+    uint64_t last_shim = memory->window_start, last_code = UINT64_MAX, last_pointer = 0;
+    struct code_position found = {0};
+    while (next < end) {
+        const uint8_t *frame = (const uint8_t *)address;
+        if (UNLIKELY(address < unread.start || address >= unread.end)) {
+            if (address <= last_shim || address >= memory->window_end ||
+                memory->window_end - address <= layout->frame_owner ||
+                !is_shim(frame[layout->frame_owner]))
+                break;
+            stack->count = next - stack->frames;
+            mark_frames(chain, last_shim = address);
+            address = word_field(frame, layout->frame_previous);
+            continue;
+        }
+        if (address + layout->frame_owner >= unread.end || frame[layout->frame_owner] ||
+            (layout->frame_is_entry && frame[layout->frame_is_entry]))
+            break;
+        uint64_t code = word_field(frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAG_MASK;
+        uint64_t pointer = word_field(frame, layout->frame_position);
+        uint64_t position = pointer - code - layout->code_bytecode;
+        if (code != last_code || pointer != last_pointer) { // else it has called itself
+            uint64_t key = key_of_place(code, word_field(frame, layout->frame_globals), pointer);
+            if (position > MAX_BYTECODE_BYTES || !code_position_recall(cache, key, &found) ||
+                (found.is_transient && next < end_of_inner))
+                break;
+            last_code = code;
+            last_pointer = pointer;
+        }
+        unread.end = address;
+        address = word_field(frame, layout->frame_previous);
+        set_frame(next++, unread.end, found, position);
+    }
+    stack->count = next - stack->frames;
+    return address;
+}
+
 // Adds the whole chain, or nothing.
 static bool read_chain(struct chain *chain, uint64_t frame) {
     struct python_stack *stack = chain->stack;
     size_t count_before = chain->first_unmarked = stack->count;
+    const struct python_layout *layout = &chain->runtime->layout;
+    bool has_common_frames = chain->space->memory->is_own && !chain->is_full_check &&
+                             layout->thread_chunk && !layout->frame_copy;
     uint64_t landmark = 0; // moved on at each power of two, to notice a loop
     for (size_t steps = 1; frame && stack->count < stack->capacity; steps++) {
         bool loops = frame == landmark;
@@ -157,7 +224,10 @@ static bool read_chain(struct chain *chain, uint64_t frame) {
             stack->count = count_before;
             return false;
         }
+        if (has_common_frames)
+            frame = take_common_frames(chain, frame);
     }
+    mark_frames(chain, UNKNOWN_MARKER);
     return true;
 }
 

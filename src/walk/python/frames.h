@@ -6,9 +6,12 @@
 #include "walk/address_space.h"
 #include "walk/python/runtime.h"
 
+#define UNKNOWN_MARKER UINT64_MAX
+
 struct python_frame {
     struct stack_frame frame;
-    // From 3.11: an address in the native frame of the interpreter loop that runs this one.
+    // From 3.11: an address in the native frame of the interpreter loop that runs this one; 0 if
+    // that loop also runs the frame before.
     uint64_t marker;
     uint64_t address; // of the interpreter's own frame, or 0 if it is not running
     bool is_library;  // by the look of its path

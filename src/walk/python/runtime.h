@@ -20,6 +20,7 @@ struct python_runtime {
     struct address_range interpreter_loop[2];
     // Set once a dead code object's address has been seen reused by one that looks the same.
     atomic_bool reuses_code_objects;
+    atomic_bool has_cells; // a notebook's cell has been sampled
     // The code objects of asyncio's Handle._run and of its loop's _run_once, once they are seen.
     _Atomic uint64_t asyncio_handle_code, asyncio_loop_code;
 };
