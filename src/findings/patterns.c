@@ -1,26 +1,41 @@
 #include "findings/patterns.h"
 
+enum path_match { PATH_UNTRIED, PATH_HOLDS_PLACE, PATH_LACKS_PLACE };
+
+// Many functions share a path, so the answers are kept in `tried`, by string_id.
+static bool holds_place(const struct profile *profile, string_id path, const char *place,
+                        uint8_t *tried) {
+    if (tried[path] == PATH_UNTRIED)
+        tried[path] =
+            strstr(profile_string(profile, path), place) ? PATH_HOLDS_PLACE : PATH_LACKS_PLACE;
+    return tried[path] == PATH_HOLDS_PLACE;
+}
+
 static bool matches_pattern(const struct rule_context *context, function_id id,
-                            const struct code_pattern *pattern) {
+                            const struct code_pattern *pattern, uint8_t *tried) {
     const struct profile *profile = context->profile;
     const struct function *function = &profile->functions.items[id];
     if (pattern->place ? function_is_surely_own(context, id) : context->traits[id] & TRAIT_PYTHON)
         return false;
-    if (pattern->names && !name_matches(context->short_names[id], pattern->names))
+    if (pattern->place && !holds_place(profile, function->file, pattern->place, tried) &&
+        !holds_place(profile, profile->modules.items[function->module].path, pattern->place, tried))
         return false;
-    return !pattern->place || strstr(profile_string(profile, function->file), pattern->place) ||
-           strstr(function_module_path(profile, function), pattern->place);
+    return !pattern->names || name_matches(context->short_names[id], pattern->names);
 }
 
 bool *match_patterns(const struct rule_context *context, const struct code_pattern *patterns) {
     size_t count = context->profile->functions.count;
     bool *matches = NULL;
-    for (const struct code_pattern *pattern = patterns; pattern->place || pattern->names; pattern++)
+    for (const struct code_pattern *pattern = patterns; pattern->place || pattern->names;
+         pattern++) {
+        SCOPED_FREE uint8_t *tried =
+            NEW_ARRAY(uint8_t, string_pool_count(&context->profile->strings));
         for (function_id id = 1; id < count; id++)
-            if (matches_pattern(context, id, pattern)) {
+            if (matches_pattern(context, id, pattern, tried)) {
                 matches = matches ?: NEW_ARRAY(bool, count);
                 matches[id] = true;
             }
+    }
     return matches;
 }
 

@@ -81,7 +81,7 @@ struct rule_context {
     // The rest is empty for a profile without stacks.
     function_id *function_of_node; // rules walk the tree often, and this saves them two look-ups
     struct stack_summary *stacks;  // by node
-    struct idle_stack *idle;       // by node
+    const struct idle_stack *idle; // by node
     struct amount *unclaimed;      // by node: running time that no finding has taken yet
     uint32_t *claimants;           // by node: the finding that took all of it, as an index plus 1
     VECTOR(node_id) leaves;        // the nodes that had any running time

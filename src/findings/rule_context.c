@@ -171,7 +171,7 @@ struct error *rule_context_init(struct rule_context *context, struct selection *
     if (selection->is_estimated)
         return NULL;
     summarise_stacks(context);
-    context->idle = idle_stacks_of(selection->profile, selection->layers);
+    context->idle = selection_idle_stacks(selection);
     return gather_running_time(context);
 }
 
@@ -189,7 +189,6 @@ void rule_context_deinit(struct rule_context *context) {
     free(context->traits);
     free(context->short_names);
     free(context->stacks);
-    free(context->idle);
     free(context->unclaimed);
     free(context->claimants);
     free(context->function_of_node);

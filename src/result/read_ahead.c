@@ -24,7 +24,7 @@ enum {
     LEAST_FREE_BYTES = 1 << 30,
     // What a short run takes. Faulting in small pages, and freeing them, is a quarter of the wait.
     ANSWER_HEAP_BYTES = 12 << 20,
-    OWN_HEAP_BYTES = 30 << 20,
+    OWN_HEAP_BYTES = 60 << 20, // malloc maps a block over 32 MB apart
 };
 
 struct read_ahead {
@@ -61,8 +61,9 @@ static void prepare_heaps(struct read_ahead *ahead) {
         return;
     explicit_bzero(ahead->answer_heap, ANSWER_HEAP_BYTES);
     free(TAKE(ahead->answer_heap));
-    void *volatile own = heap_extend(OWN_HEAP_BYTES);
-    free(own);
+    void *volatile halves[] = {heap_extend(OWN_HEAP_BYTES / 2), heap_extend(OWN_HEAP_BYTES / 2)};
+    free(halves[0]);
+    free(halves[1]);
 }
 
 static void *work(void *context) {

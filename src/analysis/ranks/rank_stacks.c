@@ -28,14 +28,13 @@ struct job_snapshot {
     struct rank_stacks *stacks;
     VECTOR(struct sample) samples;
     struct job_process *processes;
-    struct idle_stack *idle_stacks;
+    const struct idle_stack *idle_stacks;
     struct id_map leader_of_rank, group_of_key;
 };
 
 static void snapshot_deinit(struct job_snapshot *job) {
     vector_deinit(&job->samples);
     free(job->processes);
-    free(job->idle_stacks);
     id_map_deinit(&job->leader_of_rank);
     id_map_deinit(&job->group_of_key);
 }
@@ -274,7 +273,7 @@ struct error *rank_stacks_find(struct selection *selection, struct rank_stacks *
     struct job_snapshot job = {.selection = selection,
                                .stacks = stacks,
                                .processes = NEW_ARRAY(struct job_process, profile->processes.count),
-                               .idle_stacks = idle_stacks_of(profile, selection->layers)};
+                               .idle_stacks = selection_idle_stacks(selection)};
     TRY(selection_visit_all_samples(selection, keep_sample, &job));
     find_launchers(&job);
     weigh_claims(&job);

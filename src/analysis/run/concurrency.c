@@ -88,12 +88,12 @@ static void share_out_time(struct concurrency *concurrency) {
     occupancy_accumulate(&concurrency->elapsed_of);
 }
 
-struct error *concurrency_measure(struct profile *profile, const uint8_t *layers,
+struct error *concurrency_measure(struct profile *profile, const struct idle_stack *stacks,
                                   const bool *keeps_track, struct concurrency **made) {
     int64_t end_ns = profile_end_ns(profile);
     SCOPED_POINTER(concurrency_destroy) struct concurrency *concurrency = NEW(struct concurrency);
     *concurrency = (struct concurrency){.profile = profile,
-                                        .stacks = idle_stacks_of(profile, layers),
+                                        .stacks = stacks,
                                         .running = occupancy_create(end_ns),
                                         .ready = occupancy_create(end_ns),
                                         .elapsed_of = occupancy_create(end_ns)};
@@ -121,7 +121,6 @@ struct error *concurrency_measure(struct profile *profile, const uint8_t *layers
 void concurrency_destroy(struct concurrency *concurrency) {
     if (!concurrency)
         return;
-    free(concurrency->stacks);
     occupancy_deinit(&concurrency->running);
     occupancy_deinit(&concurrency->ready);
     occupancy_deinit(&concurrency->elapsed_of);

@@ -10,7 +10,7 @@
 struct concurrency {
     const struct profile *profile;
     metric_id cpu_metric;
-    struct idle_stack *stacks;
+    const struct idle_stack *stacks;
     struct occupancy running;
     struct occupancy ready;      // running, or waiting for a CPU
     struct occupancy elapsed_of; // accumulated: the elapsed time in each second of CPU time
@@ -20,8 +20,9 @@ struct concurrency {
 
 // False unless the profile has samples of CPU time that say when they were taken.
 bool concurrency_is_known(const struct profile *profile, metric_id *cpu_metric);
-// `keeps_track` may be NULL for all. The concurrency must be known.
-MUST_CHECK struct error *concurrency_measure(struct profile *profile, const uint8_t *layers,
+// `keeps_track` may be NULL for all. The concurrency must be known, and `stacks` must outlast it.
+MUST_CHECK struct error *concurrency_measure(struct profile *profile,
+                                             const struct idle_stack *stacks,
                                              const bool *keeps_track, struct concurrency **made);
 void concurrency_destroy(struct concurrency *concurrency);
 DEFINE_SCOPED_POINTER(struct concurrency, concurrency_destroy)

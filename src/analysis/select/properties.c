@@ -3,11 +3,17 @@
 
 #include <math.h>
 
+const struct idle_stack *selection_idle_stacks(struct selection *selection) {
+    if (!selection->idle_stacks)
+        selection->idle_stacks = idle_stacks_of(selection->profile, selection->layers);
+    return selection->idle_stacks;
+}
+
 struct error *selection_concurrency(struct selection *selection,
                                     const struct concurrency **concurrency) {
     metric_id cpu;
     if (!selection->concurrency && concurrency_is_known(selection->profile, &cpu))
-        TRY(concurrency_measure(selection->profile, selection->layers, NULL,
+        TRY(concurrency_measure(selection->profile, selection_idle_stacks(selection), NULL,
                                 &selection->concurrency));
     *concurrency = selection->concurrency;
     return NULL;

@@ -215,5 +215,6 @@ void selection_destroy(struct selection *selection) {
     idle_threads_deinit(&selection->idle);
     span_shares_destroy(selection->spans);
     concurrency_destroy(selection->concurrency);
+    free(selection->idle_stacks);
     free(selection);
 }

@@ -59,6 +59,7 @@ struct selection {
     struct idle_threads idle;        // whose waits for work are left out
     struct span_shares *spans;       // private
     struct concurrency *concurrency; // private
+    struct idle_stack *idle_stacks;  // private
 };
 
 // The profile and the filters must outlast the selection; `filters` may be NULL. Filters that the
@@ -82,6 +83,8 @@ double selection_value(const struct selection *selection, double weight);
 // The share of samples not under MARKER_INCOMPLETE; NAN if there are no stacks.
 double selection_complete_pct(const struct selection *selection);
 
+// By the profile's node_id; made on demand.
+const struct idle_stack *selection_idle_stacks(struct selection *selection);
 // Of all threads, whatever the filters keep; NULL if the profile cannot tell. It is made on demand,
 // from every sample.
 MUST_CHECK struct error *selection_concurrency(struct selection *selection,

@@ -21,7 +21,7 @@ struct moment {
 struct lock_scan {
     struct selection *selection;
     lock_list *locks;
-    struct idle_stack *stacks;
+    const struct idle_stack *stacks;
     uint64_t *own_lines; // by node: a hash of the user's lines on the stack
     struct id_map track_of_tid, sole_waiter, lock_of_key, site_of_key, seen_threads, weight_of_node;
     VECTOR(double) node_weights;
@@ -34,7 +34,6 @@ struct lock_scan {
 enum { SEVERAL_THREADS = UINT32_MAX - 1 };
 
 static void scan_deinit(struct lock_scan *scan) {
-    free(scan->stacks);
     free(scan->own_lines);
     id_map_deinit(&scan->track_of_tid);
     id_map_deinit(&scan->sole_waiter);
@@ -244,7 +243,7 @@ struct error *locks_measure(struct selection *selection, lock_list *locks) {
     if (!profile_find_metric(profile, METRIC_WALL, &wall))
         return NULL;
     SCOPED(scan_deinit)
-    struct lock_scan scan = {selection, locks, idle_stacks_of(profile, selection->layers),
+    struct lock_scan scan = {selection, locks, selection_idle_stacks(selection),
                              .time_metrics = profile->metrics.items[wall].parts};
     scan.own_lines = hash_own_lines(&scan);
     for (track_id track = 0; track < profile->tracks.count; track++) {

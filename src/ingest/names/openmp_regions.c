@@ -93,7 +93,16 @@ static void rename_body(struct profile *profile, function_id id, struct region_b
     profile_replace_function(profile, id, function);
 }
 
+static bool has_openmp(const struct profile *profile) {
+    for (function_id id = 1; id < profile->functions.count; id++)
+        if (function_roles(profile, id) & (ROLE_STARTS_TEAM | ROLE_PARALLEL_REGION))
+            return true;
+    return false;
+}
+
 void ingest_name_openmp_regions(struct profile *profile) {
+    if (!has_openmp(profile))
+        return;
     SCOPED_FREE struct region_body *bodies =
         NEW_ARRAY(struct region_body, profile->functions.count);
     for (node_id node = 1; node < profile->nodes.count; node++)

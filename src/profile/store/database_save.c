@@ -15,7 +15,7 @@ static struct error *error_unwritable(const char *path, const char *reason) {
                         reason);
 }
 
-enum { SMALL_PAGE_BYTES = 2048, LARGE_PAGE_BYTES = 8192 };
+enum { SMALL_PAGE_BYTES = 4096, LARGE_PAGE_BYTES = 8192 };
 
 struct database_draft {
     char *path;

@@ -108,7 +108,8 @@ static bool insert_rows(struct table_writer *writer, struct sql_rows rows, uint6
         while (id + batch <= rows.count) {
             for (int row = 0; row < (int)batch; row++, id++) {
                 int position = 1 + row * rows.column_count;
-                sqlite3_bind_int64(statement, position, (int64_t)id);
+                if (row == 0) // SQLite numbers the others itself, which spares it a search
+                    sqlite3_bind_int64(statement, position, (int64_t)id);
                 rows.bind(rows.context, id, statement, position + 1, checksum);
             }
             if (!insert(statement))

@@ -161,8 +161,8 @@ static struct error *print_concurrency(const struct threads_report *report) {
     if (!concurrency_is_known(selection->profile, &cpu))
         return NULL;
     SCOPED_POINTER(concurrency_destroy) struct concurrency *concurrency = NULL;
-    TRY(concurrency_measure(selection->profile, selection->layers, selection->keeps_track,
-                            &concurrency));
+    TRY(concurrency_measure(selection->profile, selection_idle_stacks(selection),
+                            selection->keeps_track, &concurrency));
     struct range range = selection->filters->time_ns;
     SCOPED_HISTOGRAM histogram = concurrency_histogram(concurrency, &concurrency->running, range);
     if (!(histogram.total_ns > 0))
