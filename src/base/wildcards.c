@@ -33,7 +33,7 @@ static __attribute__((noinline)) bool matches_one(const char *name, const char *
 // Every function meets hundreds of patterns, and nearly all fail on their first character.
 bool name_matches(const char *name, const char *const *patterns) {
     for (; *patterns; patterns++)
-        if ((**patterns == *name || ends_plain_text[(uint8_t) * *patterns]) &&
+        if ((**patterns == *name || ends_plain_text[(uint8_t)patterns[0][0]]) &&
             matches_one(name, *patterns))
             return true;
     return false;

@@ -3,8 +3,8 @@
 #include "analysis/run/whole_run.h"
 #include "analysis/select/names.h"
 #include "analysis/tables/steps.h"
+#include "base/launcher.h"
 #include "base/text.h"
-#include "base/wildcards.h"
 #include "profile/model/facts.h"
 #include "profile/model/roles.h"
 
@@ -140,7 +140,7 @@ static struct error *choose_name_for_mine(struct summary *summary) {
                           function_counts[row->module] <= MOST_FUNCTIONS_OF_WRAPPER &&
                           share_of(selection, row->self).pct < SMALLEST_LINE_PCT;
         if (is_library && !is_wrapper && !strchr("[<", *row->name) &&
-            !name_matches(row->name, NAMES("sh", "dash", "bash", "zsh")) &&
+            program_kind_of(row->name) != PROGRAM_WRAPPER &&
             !(row->module && is_system[row->module])) {
             if (share_of(selection, row->total).pct >= SMALLEST_PCT_FOR_MINE)
                 summary->name_for_mine = string_copy(row->name);

@@ -255,6 +255,40 @@ def test_time_without_a_line_is_shown_at_the_function_s_heaviest_line(tmp_path):
     assert ask("explain", tmp_path / "folded")["hotspots"][0]["line"] == 7
 
 
+def test_time_without_a_line_is_not_put_on_other_lines(tmp_path):
+    (tmp_path / "folded").write_text("work (m.py:0) 690\nwork (m.py:7) 300\nwork (m.py:9) 10\n")
+    words = " ".join(auger("explain", tmp_path / "folded").stdout.split())
+    assert "This line has 30 %; the rest is on 1 other line, or on no known line (69 %)." in words
+
+
+def test_a_library_s_work_in_a_pool_is_not_the_cost_of_making_the_pool(tmp_path):
+    (tmp_path / "m.py").write_text("""import calendar, multiprocessing
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    pool.map(calendar.calendar, range(1000, 2500))
+""")
+    record(tmp_path / "r", PYTHON, tmp_path / "m.py")
+    hot_spot = ask("explain", tmp_path / "r")["hotspots"][0]
+    assert hot_spot["line"] == 2 and hot_spot["title"].startswith("Work in the processes that ")
+
+
+def test_a_generator_expression_counts_for_the_line_that_holds_it(tmp_path):
+    (tmp_path / "m.py").write_text("""table = {letter: letter for letter in "abcdefgh"}
+def count(text):
+    return tuple(table[letter] for letter in text)
+def main():
+    seen = {}
+    for _ in range(1_000_000):
+        seen["a"] = seen["b"] = seen["c"] = seen["d"] = table["a"]
+        seen["e"] = seen["f"] = seen["g"] = seen["h"] = table["b"]
+        seen["m"] = seen["n"] = seen["o"] = seen["p"] = table["c"]
+        seen["i"] = seen["j"] = seen["k"] = seen["l"] = count("abcdefg")
+main()
+""")
+    record(tmp_path / "r", PYTHON, tmp_path / "m.py")
+    with statistically():
+        assert findings_of(tmp_path / "r")[0]["line"] == 3
+
+
 def test_stacks_from_another_profiler(tmp_path):
     stacks = tmp_path / "py-spy.folded"
     stacks.write_text(

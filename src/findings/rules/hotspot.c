@@ -82,7 +82,7 @@ static const char *title_of_work(struct rule_context *context, function_id funct
     if (length && (function_roles(context->profile, function) & ROLE_PARALLEL_REGION))
         return context_format(context, "Work in an OpenMP region of %.*s", length, name);
     if (string_equals(name, "<module>"))
-        return "Work outside any function";
+        return "Other work in the top-level code";
     return context_format(context, "Work in %s",
                           function_roles(context->profile, function) & (ROLE_LIBC | ROLE_MATH)
                               ? plain_function_name(context, function)
@@ -187,6 +187,16 @@ static const char *title_of_operation(struct rule_context *context,
                        : NULL;
 }
 
+// A forked worker keeps the stack of the call that started it.
+static bool is_in_workers(const struct rule_context *context, const struct site *site) {
+    SCOPED_FREE double *fractions = site_fractions_below(context, site);
+    for (function_id id = 1; id < context->profile->functions.count; id++)
+        if (fractions[id] > MIN_CHIEF_FRACTION && context->traits[id] & TRAIT_PYTHON &&
+            function_roles(context->profile, id) & ROLE_LAUNCHES_TASK)
+            return true;
+    return false;
+}
+
 static void title_line(struct rule_context *context, struct finding *finding, struct site *chief) {
     const char *call = site_evidence(context, chief)->call;
     if (!call)
@@ -252,11 +262,16 @@ static void emit_groups(struct rule_context *context, struct sites *sites,
                 vector_push(&group, &sites->list.items[i]);
         if (grouping == BY_CALL_NAME && group.items[0]->line == (*vector_last(&group))->line)
             continue;
+        const char *call =
+            grouping == BY_OWN_FUNCTION ? NULL : site_evidence(context, group.items[0])->call;
+        bool starts_workers = call && is_in_workers(context, group.items[0]);
         struct finding *finding = emit_group(context, &group);
-        if (finding && grouping == BY_HANDING_LINE)
+        if (finding && starts_workers)
+            finding->title = context_format(context, "Work in the processes that %s started", call);
+        else if (finding && grouping == BY_HANDING_LINE)
             title_line(context, finding, group.items[0]);
-        if (finding && grouping == BY_CALL_NAME)
-            finding->title = context_format(context, "Time in %s", group.items[0]->evidence->call);
+        else if (finding && grouping == BY_CALL_NAME)
+            finding->title = context_format(context, "Time in %s", call);
     }
 }
 

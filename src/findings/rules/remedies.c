@@ -185,23 +185,23 @@ static struct finding *emit_from_rows(struct choosing *choosing, const struct re
 }
 
 // With the steps taken along, the heaviest site may lie far from most of the time. So the finding
-// points at the heaviest line that has a fitting site, in the heaviest function that has one.
+// points at a fitting site whose line and whose function are both heavy.
 static size_t index_of_central(const struct choosing *choosing, const struct finding *finding) {
     size_t central = 0;
-    double most_in_function = 0, most_on_line = 0;
+    double best = 0;
     for (size_t i = 0; i < choosing->words.count; i++) {
         const struct site *site = choosing->fitting.items[i];
         double in_function = 0, on_line = 0;
         for (size_t k = 0; k < finding->place_count; k++) {
             const struct place *place = &finding->places[k];
-            in_function += place->function == site->function ? place->weight : 0;
-            on_line +=
-                place->function == site->function && place->line == site->line ? place->weight : 0;
+            // A generator expression is a function of its own, on the line of another.
+            bool is_on_line = place->file == site->file && place->line == site->line;
+            in_function += place->function == site->function || is_on_line ? place->weight : 0;
+            on_line += is_on_line ? place->weight : 0;
         }
-        if ((COMPARE(in_function, most_in_function) ?: COMPARE(on_line, most_on_line)) > 0) {
+        if (in_function * on_line > best) {
             central = i;
-            most_in_function = in_function;
-            most_on_line = on_line;
+            best = in_function * on_line;
         }
     }
     return central;

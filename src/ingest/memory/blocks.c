@@ -32,21 +32,14 @@ static void add_block(struct profile *profile, struct process_memory *process,
     vector_push(&process->blocks, block);
 }
 
-// Returns the time at which the program's work ended.
-static int64_t read_lives(struct profile *profile, struct process_memory *process,
-                          struct id_map *block_of_id) {
-    int64_t end_ns = INT64_MAX - 1;
+static void read_lives(struct profile *profile, struct process_memory *process,
+                       struct id_map *block_of_id) {
     vector_for_each (reading, &process->stream->readings) {
         int64_t time_ns = stream_profile_time_ns(process->stream, reading->time_ns);
         uint32_t index;
         if (reading->kind == READING_HELD) {
             id_map_set(block_of_id, reading->values[0], process->blocks.count);
             add_block(profile, process, reading->values);
-        } else if (reading->kind == READING_WORK_ENDED) {
-            // Unless the interpreter was only a part of a program that went on.
-            end_ns = process->end_ns - time_ns < time_ns - process->start_ns + NS_PER_SECOND
-                         ? time_ns
-                         : end_ns;
         } else if (reading->kind == READING_FREED &&
                    id_map_get(block_of_id, reading->values[0], &index)) {
             process->blocks.items[index].freed_ns = time_ns;
@@ -56,7 +49,6 @@ static int64_t read_lives(struct profile *profile, struct process_memory *proces
                         (struct touch){time_ns, (double)reading->values[1]});
         }
     }
-    return end_ns;
 }
 
 static void add_allocated(struct profile *profile, const struct process_memory *process,
@@ -89,7 +81,8 @@ void blocks_replay(struct profile *profile, struct process_memory *process) {
     if (!process->stream->threads.count)
         return;
     SCOPED(id_map_deinit) struct id_map block_of_id = {0};
-    int64_t end_ns = read_lives(profile, process, &block_of_id);
+    read_lives(profile, process, &block_of_id);
+    int64_t end_ns = curve_work_end_ns(process);
     int64_t short_life_ns = (process->end_ns - process->start_ns) / SHORT_LIVES_PER_PROCESS;
     vector_for_each (block, &process->blocks)
         if (block->freed_ns <= end_ns && block->freed_ns - block->sample.time_ns < short_life_ns)

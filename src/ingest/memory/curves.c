@@ -189,18 +189,23 @@ static struct peak_moment find_joint_peak(const struct ingest_memory *memory) {
     return peak;
 }
 
-static int64_t work_end_ns(const struct process_memory *process) {
-    vector_for_each (reading, &process->stream->readings)
-        if (reading->kind == READING_WORK_ENDED)
-            return stream_profile_time_ns(process->stream, reading->time_ns);
-    return INT64_MAX;
+int64_t curve_work_end_ns(const struct process_memory *process) {
+    int64_t end_ns = INT64_MAX - 1; // before the freeing of a block that is never freed
+    vector_for_each (reading, &process->stream->readings) {
+        int64_t time_ns = stream_profile_time_ns(process->stream, reading->time_ns);
+        // Unless the interpreter was only a part of a program that went on.
+        if (reading->kind == READING_WORK_ENDED &&
+            process->end_ns - time_ns < time_ns - process->start_ns + NS_PER_SECOND)
+            end_ns = time_ns;
+    }
+    return end_ns;
 }
 
 struct peak_moment curves_find_peak(const struct ingest_memory *memory) {
     struct peak_moment sole = {0}, joint = find_joint_peak(memory);
     double best = 0;
     vector_for_each (process, &memory->processes) {
-        int64_t end_ns = work_end_ns(process);
+        int64_t end_ns = curve_work_end_ns(process);
         vector_for_each (point, &process->points) {
             double bytes = resident_sum(point->resident);
             sole.bytes = fmax(sole.bytes, bytes);

@@ -80,6 +80,8 @@ struct peak_moment {
 
 // curves.c
 void curves_read(struct ingest *ingest);
+// When Python began to tear its objects down; else later than any time.
+int64_t curve_work_end_ns(const struct process_memory *process);
 struct peak_moment curves_find_peak(const struct ingest_memory *memory);
 // The last at or before the time; NULL if there is none.
 const struct memory_point *curve_point_at(const struct process_memory *process, int64_t time_ns);

@@ -195,7 +195,9 @@ static void append_other_lines(struct text *text, const struct selection *select
     }
     place_list_sort(&lines);
     size_t shown = 0, others = 0;
+    double on_no_line = 0;
     vector_for_each (place, &lines) {
+        on_no_line += place->line ? 0 : place->weight;
         if (!place->line || (place->file == finding->file && place->line == finding->line))
             continue;
         others++;
@@ -208,8 +210,13 @@ static void append_other_lines(struct text *text, const struct selection *select
             text_append_place(text, selection->profile, place->file, place->line, 0);
         text_printf(text, " (%s)", words_for_pct(place_pct(finding, place->weight)).text);
     }
-    if (others > shown)
-        text_printf(text, shown ? " and %zu more" : "%zu others", others - shown);
+    if (others > shown && shown)
+        text_printf(text, " and %zu more", others - shown);
+    else if (others > shown)
+        text_append(text, words_for_count_of(others, "other line").text);
+    if (others && place_pct(finding, on_no_line) >= LEAST_PLACE_PCT)
+        text_printf(text, ", or on no known line (%s)",
+                    words_for_pct(place_pct(finding, on_no_line)).text);
 }
 
 // Where no few lines hold it, functions say more: "advance (41 %), energy (12 %) and 2 more".
