@@ -12,7 +12,7 @@ INTRODUCTION = """\
 `auger explain --rule NAME` shows an entry's slow example and its mended twin.
 
 The gain is how many times less CPU time the mended example took, for the same result, on a busy
-2 GHz Xeon. It belongs to that example, and can differ twofold between runs.
+virtual machine. It belongs to that example, and can differ twofold between runs.
 `make bench BENCHMARKS=remedies` measures the gains again.
 
 `scripts/update_remedies.py page` writes this page from the files in `remedies/`, where

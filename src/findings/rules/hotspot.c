@@ -183,8 +183,14 @@ static const char *title_of_operation(struct rule_context *context,
     SCOPED_TEXT noun = {0};
     operand_append_words(&noun, context->profile,
                          &(struct operand){.type = chief->type, .length = UNKNOWN_COUNT});
-    return noun.length ? context_format(context, "%s %s", verbs[expression->operation], noun.bytes)
-                       : NULL;
+    bool builds = (expression->operation == OPERATION_BINARY ||
+                   expression->operation == OPERATION_IN_PLACE) &&
+                  name_matches(profile_string(context->profile, chief->type),
+                               NAMES("list", "tuple", "str", "bytes", "set"));
+    return noun.length
+               ? context_format(context, "%s %s",
+                                builds ? "Building" : verbs[expression->operation], noun.bytes)
+               : NULL;
 }
 
 // A forked worker keeps the stack of the call that started it.

@@ -1,6 +1,7 @@
 #include "findings/sites/steps.h"
 
 #include "analysis/tables/expressions.h"
+#include "base/wildcards.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/frames.h"
 
@@ -8,6 +9,7 @@
 enum { MOST_ELEMENTS = 1000 };
 // A site with less has too few samples to show its operands, and hardly matters.
 #define TINY_PCT 1.0
+#define COSTLY_BUILTIN_PCT 20.0
 // Running bytecode for this much of its time shows that a site has no long work to do.
 #define MIN_BYTECODE_FRACTION 0.1
 enum { MIN_SAMPLES_TO_SPREAD = 30, FEWEST_OVERHEAD_FUNCTIONS = 7 };
@@ -73,6 +75,13 @@ static bool has_small_operands(struct rule_context *context, struct site *site) 
            site->expression->operation == OPERATION_SET_ITEM;
 }
 
+// Such as str() of a float: however small its operands, it has work of its own to do.
+static bool is_costly_builtin(struct rule_context *context, struct site *site) {
+    const char *call = site_evidence(context, site)->call;
+    return call && name_matches(call, NAMES("round", "str", "repr", "format", "print")) &&
+           100 * site->amount.weight >= COSTLY_BUILTIN_PCT * context->notable_of;
+}
+
 bool site_is_step(struct rule_context *context, struct site *site) {
     if (!site->node || site->has_callbacks)
         return false;
@@ -87,6 +96,8 @@ bool site_is_step(struct rule_context *context, struct site *site) {
     if (callee && !site->called &&
         string_equals(profile_string(context->profile, callee->type), "function"))
         return true;
+    if (is_costly_builtin(context, site))
+        return false;
     bool calls_python = context->traits[site->called] & TRAIT_PYTHON;
     switch (site->expression->operation) {
     case OPERATION_CALL:
