@@ -205,6 +205,19 @@ def test_wider_vectors_promise_a_bounded_gain(tmp_path):
     assert finding["remedy"] == "built-for-older-processor" and finding["best_speedup"] <= 4
 
 
+def test_pairs_packed_within_a_round_would_gain_nothing_from_wider_vectors(tmp_path):
+    Path("a.c").write_text("""#include <time.h>
+        double __attribute__((vector_size(16))) z[1024];
+        double w[1024];
+        int main(void) { while (clock() < 300000) for (int round = 0; round < 100; round++)
+            for (int i = 0; i < 1024; i++) {
+                double a = (((w[i] * 0.5 + 2) * w[i] + 3) * w[i] + 4) * w[i];
+                z[i] = (((z[i] * 0.25 + a) * 0.5 + a) * 0.125 + 1) * 0.75; } }""")
+    record("r", build(tmp_path / "a.c", tmp_path / "a", "-O3"))
+    assert "128 bits" in auger("loops", "r").stdout
+    assert "built-for-older-processor" not in {f["remedy"] for f in ask("explain", "r")["findings"]}
+
+
 NEST = """#include <time.h>
 double grid[512][512];
 __attribute__((noipa)) void sweep(int n) {

@@ -5,7 +5,6 @@
 
 #define LEAST_FRACTION_OF_ONE_KIND 0.6
 // With less, the compiler may only have paired some operations within one round.
-#define LEAST_PRAISED_VECTOR_PCT 75.0
 #define LEAST_DIVIDING_FRACTION 0.4
 
 // A scalar loop's kind is its obstacle, and a vector loop's comes after those, by its width.
@@ -34,7 +33,7 @@ static size_t kind_of(const struct profile *profile, struct code_location at) {
     if (at.loop->stride_counts[STRIDE_LONG] && !loop_waits_for_divisions(at.loop))
         return KIND_JUMPING;
     if (!at.loop->float_count ||
-        (loop_is_vector(at.loop) && loop_vector_pct(at.loop) < LEAST_PRAISED_VECTOR_PCT))
+        (loop_is_vector(at.loop) && loop_vector_pct(at.loop) < MOSTLY_VECTOR_PCT))
         return OBSTACLE_NONE;
     if (!loop_is_vector(at.loop))
         return at.loop->has_vector_twin ? OBSTACLE_NONE : loop_obstacle(at.loop);

@@ -60,7 +60,8 @@ uint32_t loop_qualities(const struct profile *profile, struct code_location at) 
         [LOOP_INNERMOST] = true,
         [LOOP_LONG] = is_long,
         [LOOP_VECTOR] = is_vector,
-        [LOOP_NARROW] = is_vector && loop->has_old_encoding &&
+        [LOOP_NARROW] = is_vector && !loop_calls_take_time(loop) &&
+                        loop_vector_pct(loop) >= MOSTLY_VECTOR_PCT && loop->has_old_encoding &&
                         profile_fact_number(profile, FACT_VECTOR_BITS) > loop->vector_bits,
         [LOOP_VECTORIZABLE] = obstacle == OBSTACLE_UNSEEN,
         [LOOP_REDUCTION] = obstacle == OBSTACLE_REDUCTION && loop->stride_counts[STRIDE_UNIT],

@@ -3,6 +3,9 @@
 
 #include "findings/sites/sites.h"
 
+// With less, the compiler has only packed pairs within a round, such as a complex number's parts.
+#define MOSTLY_VECTOR_PCT 75.0
+
 // A bit for each enum loop_quality. 0 unless most of the site's time is in innermost loops.
 uint32_t site_loop_qualities(struct rule_context *context, const struct site *site);
 // The same for one innermost loop.
