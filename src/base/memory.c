@@ -43,12 +43,19 @@ void heap_keep_little(void) {
 }
 
 void *heap_extend(size_t size) {
-    enum { THREAD_HEAP_BYTES = 64 << 20 };
+    enum { THREAD_HEAP_BYTES = 64 << 20, USUAL_MOST_MAPPINGS = 65536 };
     mallopt(M_TRIM_THRESHOLD, THREAD_HEAP_BYTES);
-    mallopt(M_MMAP_THRESHOLD, (int)size + getpagesize());
+    mallopt(M_MMAP_MAX, 0);
     void *block = malloc(size);
-    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    mallopt(M_MMAP_MAX, USUAL_MOST_MAPPINGS);
     return block ? in_huge_pages(block, size) : NULL;
+}
+
+void *heap_release(void *block, size_t touched_bytes) {
+    size_t edge_bytes = HUGE_PAGE_BYTES - (uintptr_t)block % HUGE_PAGE_BYTES;
+    if (block)
+        explicit_bzero((char *)block + edge_bytes, touched_bytes);
+    return block ? realloc(block, edge_bytes) : NULL;
 }
 
 char *string_copy(const char *text) {

@@ -4,6 +4,7 @@
 #include "base/safe/clock.h"
 #include "ingest/memory/memory.h"
 #include "ingest/names/compiled_python.h"
+#include "ingest/owners/installers.h"
 #include "ingest/owners/owners.h"
 #include "ingest/python/expressions.h"
 #include "ingest/python/operands.h"
@@ -174,8 +175,11 @@ void ingest_work_ahead(const char *raw_folder, const struct ingest_options *opti
                        const struct ingest_pace *pace) {
     SCOPED(ingest_deinit) struct ingest ingest = {.options = options, .profile = profile_create()};
     SCOPED_ERROR struct error *error = read_samples(&ingest, raw_folder);
-    if (!error)
-        ingest_open_binaries(&ingest, pace);
+    if (error)
+        return;
+    ingest_open_binaries(&ingest, pace);
+    vector_for_each (function, &ingest.profile->functions)
+        installers_read_ahead(profile_string(ingest.profile, function->file));
 }
 
 struct error *ingest_streams(const char *raw_folder, const struct ingest_options *options,

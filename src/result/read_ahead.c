@@ -23,8 +23,8 @@ enum {
     MOST_UNPACKED_BYTES = 64 << 20,
     LEAST_FREE_BYTES = 1 << 30,
     // What a short run takes. Faulting in small pages, and freeing them, is a quarter of the wait.
-    ANSWER_HEAP_BYTES = 12 << 20,
-    OWN_HEAP_BYTES = 60 << 20, // malloc maps a block over 32 MB apart
+    ANSWER_HEAP_BYTES = 14 << 20,
+    OWN_HEAP_BYTES = 60 << 20,
 };
 
 struct read_ahead {
@@ -59,11 +59,10 @@ static bool may_go_on(void *context) {
 static void prepare_heaps(struct read_ahead *ahead) {
     if (!ahead->answer_heap)
         return;
-    explicit_bzero(ahead->answer_heap, ANSWER_HEAP_BYTES);
-    free(TAKE(ahead->answer_heap));
-    void *volatile halves[] = {heap_extend(OWN_HEAP_BYTES / 2), heap_extend(OWN_HEAP_BYTES / 2)};
-    free(halves[0]);
-    free(halves[1]);
+    static void *volatile unused_edges[2];
+    unused_edges[0] = heap_release(TAKE(ahead->answer_heap), ANSWER_HEAP_BYTES - HUGE_PAGE_BYTES);
+    unused_edges[1] = heap_release(heap_extend(OWN_HEAP_BYTES), 0);
+    (void)unused_edges;
 }
 
 static void *work(void *context) {

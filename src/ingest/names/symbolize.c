@@ -29,6 +29,7 @@ struct symbolizer {
     struct earlier_names earlier;
     struct cython_names cython;
     struct numba_names numba;
+    struct id_map string_of_address; // for names that last as long as the jobs
 };
 
 // The most work first, so that the cores finish together.
@@ -137,20 +138,29 @@ static void keep_earlier_lines(struct symbolizer *symbolizer, struct named_frame
     named->function = profile->functions.items[named->frame.function];
 }
 
+// A binary's frames share their names and paths, which are long.
+static string_id intern_lasting(struct symbolizer *symbolizer, const char *text) {
+    string_id id;
+    if (!id_map_get(&symbolizer->string_of_address, (uintptr_t)text, &id))
+        id_map_set(&symbolizer->string_of_address, (uintptr_t)text,
+                   id = profile_intern(symbolizer->ingest->profile, text));
+    return id;
+}
+
 static void add_frame(struct symbolizer *symbolizer, struct binary *binary, uint64_t address,
                       const struct symbol_frame *symbol, size_t inline_depth) {
     struct profile *profile = symbolizer->ingest->profile;
     struct named_frame named = {
-        .function = {.name = profile_intern(profile, symbol->name),
-                     .signature = profile_intern(profile, symbol->signature),
+        .function = {.name = intern_lasting(symbolizer, symbol->name),
+                     .signature = intern_lasting(symbolizer, symbol->signature),
                      .module = binary->module,
-                     .file = profile_intern(profile, symbol->definition_file),
+                     .file = intern_lasting(symbolizer, symbol->definition_file),
                      .line = symbol->definition_line,
                      .language = LANGUAGE_NATIVE,
                      .flags = (symbol->is_unnamed ? FUNCTION_UNNAMED : 0) |
                               (symbol->is_unoptimized ? FUNCTION_UNOPTIMIZED : 0)},
         .frame = {.address = address,
-                  .file = profile_intern(profile, symbol->file),
+                  .file = intern_lasting(symbolizer, symbol->file),
                   .line = symbol->line,
                   .inline_depth = inline_depth}};
     named.function.file = cell_names_file(&symbolizer->ingest->cells, named.function.file);
@@ -191,8 +201,11 @@ static bool add_known_frame(struct symbolizer *symbolizer, struct binary *binary
         return false;
     SCOPED_TEXT name = {0}, signature = {0};
     demangle(symbol->name, &name, &signature);
-    add_frame(symbolizer, binary, address,
-              &(struct symbol_frame){text_string(&name), text_string(&signature), "", ""}, 0);
+    struct arena *arena = &symbolizer->ingest->arena;
+    struct symbol_frame frame = {arena_copy(arena, text_string(&name), name.length),
+                                 arena_copy(arena, text_string(&signature), signature.length), "",
+                                 ""};
+    add_frame(symbolizer, binary, address, &frame, 0);
     return true;
 }
 
@@ -325,6 +338,7 @@ void ingest_symbolize(struct ingest *ingest) {
     if (unnamed.count)
         note_lost_names(ingest->profile, unnamed.items, unnamed.count);
     release_jobs(&symbolizer);
+    id_map_deinit(&symbolizer.string_of_address);
     earlier_names_deinit(&symbolizer.earlier);
     cython_names_deinit(&symbolizer.cython);
     numba_names_deinit(&symbolizer.numba);

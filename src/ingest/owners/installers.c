@@ -5,13 +5,12 @@
 #include "profile/model/ownership.h"
 
 #include <glob.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 void installer_records_deinit(struct installer_records *records) {
     id_map_deinit(&records->is_installation);
     id_map_deinit(&records->is_python_library);
-    id_map_deinit(&records->read_site_folders);
-    id_map_deinit(&records->locally_built_files);
     id_map_deinit(&records->packaged_files);
 }
 
@@ -89,8 +88,7 @@ static bool was_built_from_local_folder(const char *dist_info) {
                                      "*/builddir/build/*", "*/cvmfs/*"));
 }
 
-static void read_site_folder(struct installer_records *records, const char *site) {
-    id_map_set(&records->read_site_folders, key_of_path(site), 0);
+static void read_site_folder(const char *site, struct id_map *locally_built_files) {
     const char *python = path_python_folder(site);
     SCOPED_FREE char *prefix = string_copy_bytes(site, python ? python - site : 0);
     if (*prefix && !holds_any(prefix, NAMES("conda-meta", "pyvenv.cfg")) &&
@@ -108,17 +106,32 @@ static void read_site_folder(struct installer_records *records, const char *site
             SCOPED_FREE char *path = string_format(
                 "%s/%.*s", site, (int)strcspn(line + is_quoted, is_quoted ? "\"" : ","),
                 line + is_quoted);
-            id_map_set(&records->locally_built_files, key_of_path(path), 0);
+            id_map_set(locally_built_files, key_of_path(path), 0);
         }
     }
 }
 
-static bool is_of_local_package(struct installer_records *records, const char *path,
-                                const char *package) {
+// A folder may hold hundreds of packages, on a slow file system. So it is read once for all of a
+// job's ranks, and while the program still runs.
+static bool is_of_local_package(const char *path, const char *package) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct id_map read_sites, locally_built_files;
     SCOPED_FREE char *site = string_copy_bytes(path, package - 1 - path);
-    if (!set_holds(&records->read_site_folders, site))
-        read_site_folder(records, site);
-    return set_holds(&records->locally_built_files, path);
+    pthread_mutex_lock(&lock);
+    if (!set_holds(&read_sites, site)) {
+        id_map_set(&read_sites, key_of_path(site), 0);
+        read_site_folder(site, &locally_built_files);
+    }
+    bool is_local = set_holds(&locally_built_files, path);
+    pthread_mutex_unlock(&lock);
+    return is_local;
+}
+
+void installers_read_ahead(const char *path) {
+    size_t length;
+    const char *package = *path == '/' ? path_python_package(path, &length) : NULL;
+    if (package)
+        is_of_local_package(path, package);
 }
 
 // Python itself knows its library by os.py.
@@ -159,7 +172,7 @@ enum owner installer_records_owner(struct installer_records *records, const char
         return OWNER_UNKNOWN;
     const char *package = path_python_package(path, &length), *python = path_python_folder(path);
     if (package)
-        return is_of_local_package(records, path, package) ? OWNER_USER : OWNER_UNKNOWN;
+        return is_of_local_package(path, package) ? OWNER_USER : OWNER_UNKNOWN;
     if (python && is_only_named_like_python(records, path, python))
         return is_in_installation(records, path) ? OWNER_LIBRARY : OWNER_USER;
     if (path_looks_like_library(path))

@@ -7,7 +7,6 @@
 struct installer_records {
     const char *working_folder; // of the run; or NULL
     struct id_map is_installation, is_python_library;
-    struct id_map read_site_folders, locally_built_files;
     struct id_map packaged_files;
     bool has_read_packages;
 };
@@ -15,3 +14,5 @@ struct installer_records {
 void installer_records_deinit(struct installer_records *records);
 // OWNER_UNKNOWN where nothing speaks of the file.
 enum owner installer_records_owner(struct installer_records *records, const char *path);
+// Does the slow part of that for this file and those installed beside it.
+void installers_read_ahead(const char *path);

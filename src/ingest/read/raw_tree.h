@@ -38,6 +38,7 @@ struct raw_node {
     uint32_t parent;
     uint32_t sample_count; // of CPU time, with this on top
     uint32_t last_child;   // most callers call one function, which is then found without the index
+    bool has_indexed_children; // from its second on
 };
 
 enum { RAW_ROOT = 0, MAX_RAW_BYTECODES = (1 << 20) - 1, MAX_RAW_INSTRUCTIONS = 1 << 20 };

@@ -187,10 +187,30 @@ static enum owner owner_of(struct path_scan *scan, const struct function *functi
     return strchr(profile_string(profile, module), '/') ? OWNER_USER : OWNER_UNKNOWN;
 }
 
+static bool has_undecided_code(const struct profile *profile) {
+    for (function_id id = 1; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        if (!function->owner && function->language != LANGUAGE_MARKER)
+            return true;
+    }
+    return false;
+}
+
+static void note_python_prefixes(struct path_scan *scan) {
+    const struct profile *profile = scan->profile;
+    SCOPED_FREE bool *is_seen = NEW_ARRAY(bool, string_pool_count(&profile->strings));
+    vector_for_each (module, &profile->modules)
+        note_python_prefix(scan, module->path);
+    vector_for_each (function, &profile->functions) {
+        if (!is_seen[function->file] && function_is_python(profile, function))
+            note_python_prefix(scan, function->file);
+        is_seen[function->file] = true;
+    }
+}
+
 uint8_t *profile_function_owners(const struct profile *profile, const uint8_t *path_evidence) {
     size_t string_count = string_pool_count(&profile->strings);
     SCOPED_FREE uint8_t *path_owners = NEW_ARRAY(uint8_t, string_count);
-    SCOPED_FREE bool *is_seen = NEW_ARRAY(bool, string_count);
     if (path_evidence)
         memcpy(path_owners, path_evidence, string_count);
     const char *command = profile_fact_text(profile, FACT_COMMAND);
@@ -199,13 +219,8 @@ uint8_t *profile_function_owners(const struct profile *profile, const uint8_t *p
     struct path_scan scan = {.profile = profile,
                              .path_owners = path_owners,
                              .runs_a_string = option && (!script || option < script)};
-    vector_for_each (module, &profile->modules)
-        note_python_prefix(&scan, module->path);
-    vector_for_each (function, &profile->functions) {
-        if (!is_seen[function->file] && function_is_python(profile, function))
-            note_python_prefix(&scan, function->file);
-        is_seen[function->file] = true;
-    }
+    if (has_undecided_code(profile))
+        note_python_prefixes(&scan);
     uint8_t *owners = NEW_ARRAY(uint8_t, profile->functions.count);
     for (function_id id = 1; id < profile->functions.count; id++)
         owners[id] = owner_of(&scan, &profile->functions.items[id]);
