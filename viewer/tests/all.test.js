@@ -1,8 +1,13 @@
 // One entry, so that one browser and one set of recordings serve all the tests.
-import { after } from "node:test";
-import "./cases/page.js";
-import "./cases/timeline.js";
-import "./cases/reports.js";
-import { finish } from "./harness.js";
+import { after, test } from "node:test";
+import { browserName, browserObstacle } from "./browser.js";
 
-after(finish);
+const obstacle = browserObstacle();
+if (obstacle && process.env.AUGER_REQUIRE_ALL) throw new Error(obstacle);
+if (obstacle) {
+  test(`the page in ${browserName}`, { skip: obstacle });
+} else {
+  const { finish } = await import("./harness.js");
+  after(finish);
+  await import("./cases.js");
+}

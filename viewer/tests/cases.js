@@ -1,0 +1,3 @@
+import "./cases/page.js";
+import "./cases/timeline.js";
+import "./cases/reports.js";
