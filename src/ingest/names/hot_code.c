@@ -86,16 +86,21 @@ void ingest_keep_hot_code(struct ingest *ingest, const struct binary *binary,
                     (struct machine_code){binary->module, function->elf_machine, function->address,
                                           profile_intern(profile, function->digits)});
     struct instruction_line last = {0};
+    const struct symbol_frame *last_frame = NULL;
     SCOPED(id_map_deinit) struct id_map is_library_file = {0};
     vector_for_each (instruction, &result->instructions) {
         const struct symbol_frame *frame =
             telling_frame(result, instruction->address, &is_library_file);
-        struct instruction_line line = {binary->module,
-                                        instruction->address,
-                                        profile_intern(profile, frame->name),
-                                        profile_intern(profile, frame->file),
-                                        frame->line,
-                                        profile_intern(profile, instruction->callee)};
+        bool is_in_same_code =
+            last_frame && frame->name == last_frame->name && frame->file == last_frame->file;
+        last_frame = frame;
+        struct instruction_line line = {
+            binary->module,
+            instruction->address,
+            is_in_same_code ? last.function : profile_intern(profile, frame->name),
+            is_in_same_code ? last.file : profile_intern(profile, frame->file),
+            frame->line,
+            profile_intern(profile, instruction->callee)};
         if (line.function != last.function || line.file != last.file || line.line != last.line ||
             line.callee || line.address < last.address ||
             line.address > last.address + LONGEST_INSTRUCTION_BYTES)

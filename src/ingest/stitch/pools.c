@@ -14,11 +14,17 @@ static pool_id pool_of_package(struct profile *profile, string_id file) {
     return package ? FIRST_PYTHON_POOL + profile_intern(profile, package) : NO_POOL;
 }
 
-static pool_id pool_of_function(struct profile *profile, function_id id) {
+static pool_id pool_of_function(struct profile *profile, function_id id,
+                                struct id_map *pool_of_file) {
     const struct function *function = &profile->functions.items[id];
     role_set roles = function_roles(profile, id);
-    if (function->language == LANGUAGE_PYTHON)
-        return pool_of_package(profile, function->file);
+    if (function->language == LANGUAGE_PYTHON) {
+        uint32_t pool;
+        if (!id_map_get(pool_of_file, function->file, &pool))
+            id_map_set(pool_of_file, function->file,
+                       pool = pool_of_package(profile, function->file));
+        return pool;
+    }
     if (function->language != LANGUAGE_NATIVE || (function->flags & FUNCTION_INTERPRETER) ||
         (roles & (SYSTEM_ROLES | ROLE_BACKGROUND | ROLE_COMMUNICATION)))
         return NO_POOL;
@@ -99,8 +105,9 @@ void pools_find(struct pools *pools, struct profile *profile) {
                             .node_count = profile->nodes.count,
                             .stacks = NEW_ARRAY(struct pool_stack, profile->nodes.count),
                             .of_function = NEW_ARRAY(pool_id, profile->functions.count)};
+    SCOPED(id_map_deinit) struct id_map pool_of_file = {0};
     for (function_id id = 1; id < profile->functions.count; id++)
-        pools->of_function[id] = pool_of_function(profile, id);
+        pools->of_function[id] = pool_of_function(profile, id, &pool_of_file);
     for (node_id node = 1; node < pools->node_count; node++)
         pools->stacks[node] = step_down(pools, node);
     if (pools->with_workers.count)
