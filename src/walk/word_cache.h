@@ -85,8 +85,20 @@ static inline struct word_cache_entry *word_cache_place_(struct word_cache *cach
     return &word_cache_set_(word_cache_view(cache), key)[hash_u64(key) % WORD_CACHE_WAYS];
 }
 
-static inline void word_cache_put(struct word_cache *cache, uint64_t key, uint64_t value) {
-    struct word_cache_entry *entry = word_cache_place_(cache, key);
+static inline void word_cache_store_(struct word_cache_entry *entry, uint64_t key, uint64_t value) {
     atomic_store_explicit(&entry->key_xor_value, key ^ value, memory_order_relaxed);
     atomic_store_explicit(&entry->value, value, memory_order_release);
+}
+
+static inline void word_cache_put(struct word_cache *cache, uint64_t key, uint64_t value) {
+    word_cache_store_(word_cache_place_(cache, key), key, value);
+}
+
+// Adds one to the key's value, which begins at 0, and returns it. Threads may lose each other's.
+static inline uint64_t word_cache_count(struct word_cache *cache, uint64_t key) {
+    struct word_cache_entry *entry = word_cache_place_(cache, key);
+    uint64_t value = entry->value;
+    value = (entry->key_xor_value ^ value) == key ? value + 1 : 1;
+    word_cache_store_(entry, key, value);
+    return value;
 }

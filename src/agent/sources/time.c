@@ -30,8 +30,8 @@ static bool is_resting(const struct thread *thread, struct clock_charge charge, 
            (!charge.in_kernel || REST_FACTOR * thread->cost.last_ns > agent.tick_ns);
 }
 
-static bool record_and_pay(struct thread *thread, const ucontext_t *context,
-                           struct source_reading reading, struct sample_cost *cost) {
+static ALWAYS_INLINE bool record_and_pay(struct thread *thread, const ucontext_t *context,
+                                         struct source_reading reading, struct sample_cost *cost) {
     if (!sample_record(thread, context, reading))
         return false;
     // The lesser of two costs, since one alone may be a page fault or another task's turn.
@@ -42,8 +42,8 @@ static bool record_and_pay(struct thread *thread, const ucontext_t *context,
     return true;
 }
 
-static void sample_or_carry(struct thread *thread, const ucontext_t *context,
-                            struct clock_charge charge, int64_t now_ns) {
+static ALWAYS_INLINE void sample_or_carry(struct thread *thread, const ucontext_t *context,
+                                          struct clock_charge charge, int64_t now_ns) {
     int64_t *carried_ns = &thread->carried_ns[charge.in_kernel];
     charge.weight_ns = *carried_ns += charge.weight_ns;
     bool is_early =
@@ -66,8 +66,8 @@ static struct clock_charge charge_signal(struct thread *thread, const siginfo_t 
     return clocks_charge_gated(&thread->clocks, signal, keeps, thread->entry != NULL);
 }
 
-static void on_clock_signal(struct thread *thread, const siginfo_t *signal,
-                            const ucontext_t *context, int64_t now_ns) {
+static ALWAYS_INLINE void on_clock_signal(struct thread *thread, const siginfo_t *signal,
+                                          const ucontext_t *context, int64_t now_ns) {
     struct clock_charge charge = charge_signal(thread, signal);
     if (thread->entry)
         thread->entry->signal_count++;

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+// For the path of a sample, where every return that follows a system call is mispredicted.
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UNUSED __attribute__((unused))

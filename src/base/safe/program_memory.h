@@ -41,11 +41,14 @@ static inline const void *memory_view(struct memory *memory, uint64_t address, s
     return memory->view(memory, address, size);
 }
 
+static inline const void *memory_window_at(const struct memory *memory, uint64_t address) {
+    return (const void *)(address + ((uintptr_t)memory->window_bytes - memory->window_start));
+}
+
 // The word must lie inside the window.
 static inline uint64_t memory_window_word(const struct memory *memory, uint64_t address) {
     uint64_t word;
-    uintptr_t bias = (uintptr_t)memory->window_bytes - memory->window_start;
-    memcpy(&word, (const void *)(address + bias), sizeof word);
+    memcpy(&word, memory_window_at(memory, address), sizeof word);
     return word;
 }
 

@@ -4,6 +4,7 @@
 enum {
     WORD_BYTES = sizeof(uint64_t),
     STACK_ALIGNMENT_BYTES = 16,
+    PREFETCH_BYTES = 320, // a few frames ahead
     // How far up a frame pointer is believed when no rule vouches for it.
     MAX_UNRULED_FRAME_BYTES = 16 << 20,
 };
@@ -127,6 +128,7 @@ static __attribute__((noinline)) void take_common_steps(struct unwinder *unwinde
     struct recent_rule only = {0}, *recents = space.recent_rules ? space.recent_rules->at : &only;
     size_t recent_mask = space.recent_rules ? ARRAY_COUNT(space.recent_rules->at) - 1 : 0;
     for (; frame < last; frame++) {
+        __builtin_prefetch(memory_window_at(&memory, sp + PREFETCH_BYTES));
         uint64_t key = rule_key(&space, pc, true);
         struct recent_rule *recent = &recents[sp / STACK_ALIGNMENT_BYTES & recent_mask];
         union unwind_rule rule = {.word = recent->word};

@@ -169,8 +169,7 @@ static bool count_visit(struct word_cache *counts, struct python_thread *thread,
     if (!frame->address)
         return false;
     uint64_t key = hash_combine(hash_u64(frame->frame.place), frame->frame.owner);
-    visit->number = word_cache_get(counts, key) + 1;
-    word_cache_put(counts, key, visit->number);
+    visit->number = word_cache_count(counts, key);
     return UNLIKELY(is_due(visit->number, reads_pairs)) && is_afforded(thread, visit);
 }
 

@@ -100,8 +100,8 @@ static __attribute__((noinline)) enum frame_reading read_code(struct chain *chai
                : FRAME_IS_WRONG;
 }
 
-static inline __attribute__((always_inline)) bool add_frame(struct chain *chain, uint64_t address,
-                                                            const uint8_t *frame, uint8_t owner) {
+static ALWAYS_INLINE bool add_frame(struct chain *chain, uint64_t address, const uint8_t *frame,
+                                    uint8_t owner) {
     const struct python_layout *layout = &chain->runtime->layout;
     uint64_t code = word_field(frame, layout->frame_code) & ~(uint64_t)REFERENCE_TAG_MASK;
     uint64_t key = key_of_frame(layout, frame, code, owner == OWNED_BY_GENERATOR);
@@ -135,7 +135,7 @@ bool python_stack_add_suspended(struct address_space *space, struct python_runti
            add_frame(&chain, address, frame, OWNED_BY_GENERATOR);
 }
 
-static bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous) {
+static ALWAYS_INLINE bool read_frame(struct chain *chain, uint64_t address, uint64_t *previous) {
     const struct python_layout *layout = &chain->runtime->layout;
     struct memory *memory = chain->space->memory;
     size_t size = layout->frame_owner ? layout->frame_owner + 1 : layout->frame_position + 4;
@@ -209,7 +209,7 @@ static __attribute__((noinline)) uint64_t take_common_frames(struct chain *chain
 }
 
 // Adds the whole chain, or nothing.
-static bool read_chain(struct chain *chain, uint64_t frame) {
+static ALWAYS_INLINE bool read_chain(struct chain *chain, uint64_t frame) {
     struct python_stack *stack = chain->stack;
     size_t count_before = chain->first_unmarked = stack->count;
     const struct python_layout *layout = &chain->runtime->layout;
@@ -231,7 +231,7 @@ static bool read_chain(struct chain *chain, uint64_t frame) {
     return true;
 }
 
-static bool read_thread_state(struct chain *chain, uint64_t state) {
+static ALWAYS_INLINE bool read_thread_state(struct chain *chain, uint64_t state) {
     const struct python_layout *layout = &chain->runtime->layout;
     struct memory *memory = chain->space->memory;
     uint64_t top = memory_word(memory, state + layout->thread_frame);
@@ -276,7 +276,8 @@ static void read_interpreter_state(const struct chain *chain, uint64_t state) {
 }
 
 // Adds the frames of `state` if it is this thread's. Returns whether there were any.
-static bool try_thread_state(struct chain *chain, struct python_thread *thread, uint64_t state) {
+static ALWAYS_INLINE bool try_thread_state(struct chain *chain, struct python_thread *thread,
+                                           uint64_t state) {
     struct python_stack *stack = chain->stack;
     uint32_t pthread_offset = chain->runtime->layout.thread_pthread;
     if (memory_word(chain->space->memory, state + pthread_offset) != thread->pthread)
