@@ -289,6 +289,20 @@ main()
         assert findings_of(tmp_path / "r")[0]["line"] == 3
 
 
+def test_processes_too_short_to_sample_count_for_the_line_that_starts_them(tmp_path):
+    (tmp_path / "m.py").write_text("""import subprocess
+for _ in range(1500):
+    subprocess.run(["true"])
+""")
+    record(tmp_path / "r", PYTHON, tmp_path / "m.py")
+    rows = ask("top", tmp_path / "r", "--limit", "0")["rows"]
+    unsampled_pct = sum(row["self_pct"] for row in rows if row["function"] == "[unsampled]")
+    finding = findings_of(tmp_path / "r")[0]
+    with statistically():
+        assert (finding["line"], finding["best_speedup"]) == (3, None)
+        assert finding["share_pct"] > unsampled_pct > 10
+
+
 def test_stacks_from_another_profiler(tmp_path):
     stacks = tmp_path / "py-spy.folded"
     stacks.write_text(

@@ -9,7 +9,13 @@
 #include "profile/model/metrics.h"
 
 // What a finding takes besides the sites that fit.
-enum inclusion { INCLUDES_NOTHING, INCLUDES_CALLBACKS, INCLUDES_LOOP, INCLUDES_FUNCTION };
+enum inclusion {
+    INCLUDES_NOTHING,
+    INCLUDES_CALLBACKS,
+    INCLUDES_PROCESSES,
+    INCLUDES_LOOP,
+    INCLUDES_FUNCTION
+};
 
 // One way to recognise a cause. All its conditions must hold; the cheapest stand first.
 struct alternative {

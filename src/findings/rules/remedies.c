@@ -8,6 +8,8 @@
 #define MIN_SITE_PCT 0.1
 // Of all that they would take along. Less than this is not the cause of it.
 #define MIN_FITTING_FRACTION 0.25
+// Of [unsampled], which also holds what known threads lost.
+#define MIN_UNMET_FRACTION 0.9
 enum { MOST_STACKS_ASKED = 32 };
 
 struct choosing {
@@ -143,6 +145,33 @@ static void include_steps(struct choosing *choosing, enum inclusion includes) {
         choosing->fitting.count = count;
 }
 
+static void keep_unmet_sum(const struct track_sum *sum, void *unmet) {
+    *(struct track_sum *)unmet = *sum;
+}
+
+// A process that lives for a millisecond is seldom sampled, but the kernel counts its time.
+static struct finding *emit_with_short_processes(struct choosing *choosing,
+                                                 struct candidates *candidates, double min_pct) {
+    struct rule_context *context = choosing->context;
+    struct amount sampled = candidates_amount(context, candidates);
+    if (!context_is_notable(context, sampled, min_pct))
+        return NULL;
+    struct profile *profile = context->selection->profile;
+    struct track_sum unmet = {0};
+    for (track_id track = 0; track < profile->tracks.count; track++)
+        if (profile->tracks.items[track].tid == NO_THREAD && !choosing->matcher.error)
+            choosing->matcher.error =
+                profile_visit_track_sums(profile, track, keep_unmet_sum, &unmet);
+    double weight = unmet.node ? node_unclaimed(context, unmet.node) : 0;
+    if (weight > 0 && unmet.amount.weight >= MIN_UNMET_FRACTION * weight)
+        candidates_add(context, candidates, unmet.node, candidates->list.items[0].blamed, "");
+    struct finding *finding = emit_finding(context, candidates, min_pct);
+    struct share share = share_of(context->selection, sampled); // the rest has no sampling error
+    finding->share.low = share.low + (finding->share.pct - share.pct);
+    finding->share.high = share.high + (finding->share.pct - share.pct);
+    return finding;
+}
+
 static struct finding *emit_from_stacks(struct choosing *choosing, const struct remedy *remedy) {
     struct rule_context *context = choosing->context;
     if (remedy->includes == INCLUDES_LOOP || remedy->includes == INCLUDES_FUNCTION)
@@ -156,7 +185,9 @@ static struct finding *emit_from_stacks(struct choosing *choosing, const struct 
         }
     vector_for_each (site, &choosing->fitting)
         set_taken(choosing, *site, false);
-    return emit_finding(context, &candidates, remedy->from_pct);
+    return remedy->includes == INCLUDES_PROCESSES
+               ? emit_with_short_processes(choosing, &candidates, remedy->from_pct)
+               : emit_finding(context, &candidates, remedy->from_pct);
 }
 
 static struct finding *emit_from_rows(struct choosing *choosing, const struct remedy *remedy,
