@@ -49,13 +49,13 @@ def commands() -> dict[str, Command]:
 
 
 def measure() -> Iterator[Row]:
-    floor = ["env", f"LD_PRELOAD={build(PROGRAMS / 'floor.c', '-shared', '-fPIC')}",
-             f"FLOOR={RATE_HZ}"]
+    floor = profilers.floor()
     for what, command in commands().items():
         def own_pause_us() -> float:
             return median_gap_us(profilers.auger().wrap(command, RATE_HZ))
-        ours, theirs = alternate(ROUNDS, own_pause_us, partial(median_gap_us, [*floor, *command]))
-        yield compared(what, "µs", ours, "the floor", theirs, at_most=1.25)
+        ours, theirs = alternate(ROUNDS, own_pause_us,
+                                 partial(median_gap_us, floor.wrap(command, RATE_HZ)))
+        yield compared(what, "µs", ours, floor.name, theirs, at_most=1.15)
         for peer, pause_us in [
                 (profilers.PERF, partial(median_gap_us, profilers.PERF.wrap(command, RATE_HZ))),
                 (profilers.GPERFTOOLS, partial(gperftools_pause_us, command))]:

@@ -2,7 +2,7 @@
 import ctypes.util
 from typing import Callable, NamedTuple
 
-from harness import AUGER, SCIENCE_PYTHON, Command, find, find_python, new_path
+from harness import AUGER, PROGRAMS, SCIENCE_PYTHON, Command, build, find, find_python, new_path
 
 
 class Profiler(NamedTuple):
@@ -19,15 +19,22 @@ def auger(*options: object) -> Profiler:
         *command])
 
 
+def floor() -> Profiler:
+    """What the signals alone cost: its handler does nothing."""
+    library = build(PROGRAMS / "floor.c", "-shared", "-fPIC")
+    return Profiler("the floor", True, lambda command, rate: [
+        "env", f"LD_PRELOAD={library}", f"FLOOR={rate}", *command])
+
+
 PERF = Profiler("perf", bool(find("perf")), lambda command, rate: [
     "perf", "record", "-q", "-e", "cpu-clock:u", "-F", rate, "--call-graph", "dwarf", "-o",
     "perf.data", *command])
 
 # Its timer cannot go faster than the kernel's tick, whatever is asked. It can deadlock while the
-# program throws a C++ exception, which ends the benchmark: run it again.
+# program throws a C++ exception, so it is given up after 20 s.
 GPERFTOOLS = Profiler("gperftools", bool(ctypes.util.find_library("profiler")),
                       lambda command, rate: [
-    "timeout", 120, "env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.prof",
+    "timeout", "-s", "KILL", 20, "env", "LD_PRELOAD=libprofiler.so.0", "CPUPROFILE=gperftools.prof",
     f"CPUPROFILE_FREQUENCY={min(rate, 4000)}", *command])
 
 # It ends with an error now and then, when it finds that the program has.

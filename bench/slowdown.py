@@ -4,7 +4,8 @@ The time until the prompt returns. For auger that includes naming the functions,
 database and printing the summary; perf, and gperftools without its pprof, leave naming for later.
 auger and Scalene have their default rates; py-spy is asked for 100 Hz, and the others for 1000.
 "imports" is `import pandas, scipy.stats`. The wait is from the program's end to the prompt, as a
-share of the run. Plain runs of one program differ by several per cent on a virtual machine.
+share of the run. The floor is a signal handler that does nothing.
+Plain runs of one program differ by several per cent on a virtual machine.
 """
 import os
 import time
@@ -14,7 +15,7 @@ from typing import Iterator, NamedTuple
 from harness import (PROGRAMS, SCIENCE_PYTHON, TEST_PROGRAMS, Command, alternate, build, find,
                      find_python, run, timer)
 from profilers import (CPROFILE, GPERFTOOLS, GPERFTOOLS_AND_PPROF, PERF, PY_SPY, PYTHON_SAMPLER,
-                       SCALENE, Profiler, auger)
+                       SCALENE, Profiler, auger, floor)
 from table import Row, alone, compared, skipped
 
 ROUNDS = 7
@@ -41,7 +42,7 @@ def mpi_command() -> Command:
 
 
 def workloads() -> list[Workload]:
-    for_python = [PERF, GPERFTOOLS, GPERFTOOLS_AND_PPROF, PY_SPY]
+    for_python = [floor(), PERF, GPERFTOOLS, GPERFTOOLS_AND_PPROF, PY_SPY]
     return [
         Workload("IMP", imp_command(), [*for_python, CPROFILE], 1.05),
         Workload("imports", [find(str(SCIENCE_PYTHON)), PROGRAMS / "large_imports.py"],
@@ -62,9 +63,14 @@ def wait_pct(command: Command) -> float:
 
 
 def measure_workload(workload: Workload) -> Iterator[Row]:
-    def seconds_under(profiler: Profiler) -> float:
+    def seconds_under(profiler: Profiler, tries: int = 4) -> float:
         rate_hz = 0 if profiler.name.startswith("auger") else 100 if profiler is PY_SPY else 1000
-        return run(*profiler.wrap(workload.command, rate_hz)).seconds
+        try:
+            return run(*profiler.wrap(workload.command, rate_hz)).seconds
+        except RuntimeError:
+            if tries == 1 or profiler not in (GPERFTOOLS, GPERFTOOLS_AND_PPROF):
+                raise
+            return seconds_under(profiler, tries - 1)
 
     peers = [peer for peer in workload.peers if peer.is_installed]
     plain, ours, *others = alternate(ROUNDS, timer(*workload.command),
