@@ -51,11 +51,14 @@ void *heap_extend(size_t size) {
     return block ? in_huge_pages(block, size) : NULL;
 }
 
-void *heap_release(void *block, size_t touched_bytes) {
+void heap_release(void *block, size_t touched_bytes) {
+    // The part before the first huge page is never freed, since small pages would then be used.
+    static UNUSED void *volatile edge;
+    if (!block)
+        return;
     size_t edge_bytes = HUGE_PAGE_BYTES - (uintptr_t)block % HUGE_PAGE_BYTES;
-    if (block)
-        explicit_bzero((char *)block + edge_bytes, touched_bytes);
-    return block ? realloc(block, edge_bytes) : NULL;
+    explicit_bzero((char *)block + edge_bytes, touched_bytes);
+    edge = realloc(block, edge_bytes);
 }
 
 char *string_copy(const char *text) {

@@ -25,6 +25,5 @@ enum { HUGE_PAGE_BYTES = 2 << 20 };
 // A block of under 64 MB from this thread's heap, or NULL. It is in huge pages where the kernel has
 // them, and once it is released the heap keeps them, until heap_keep_little().
 void *heap_extend(size_t size);
-// Touches that much of it, which leaves out a huge page or more. Returns the part before the first
-// huge page, which is best not freed while the heap is in use.
-void *heap_release(void *block, size_t touched_bytes);
+// Gives it to the heap, with that much faulted in: at least a huge page less than its size.
+void heap_release(void *block, size_t touched_bytes);

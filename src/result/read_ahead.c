@@ -59,10 +59,8 @@ static bool may_go_on(void *context) {
 static void prepare_heaps(struct read_ahead *ahead) {
     if (!ahead->answer_heap)
         return;
-    static void *volatile unused_edges[2];
-    unused_edges[0] = heap_release(TAKE(ahead->answer_heap), ANSWER_HEAP_BYTES - HUGE_PAGE_BYTES);
-    unused_edges[1] = heap_release(heap_extend(OWN_HEAP_BYTES), 0);
-    (void)unused_edges;
+    heap_release(TAKE(ahead->answer_heap), ANSWER_HEAP_BYTES - HUGE_PAGE_BYTES);
+    heap_release(heap_extend(OWN_HEAP_BYTES), 0);
 }
 
 static void *work(void *context) {

@@ -19,6 +19,10 @@ static void varints_round_trip_and_fail_when_cut(UNUSED void **state) {
         cursor_varint(&cut);
         cursor_zigzag(&cut);
         assert_true(cut.failed);
+        uint8_t same[VARINT_MAX_BYTES];
+        size = put_varint_unpredictable(same, value) - same;
+        assert_int_equal(size, put_varint(bytes, value) - bytes);
+        assert_memory_equal(same, bytes, size);
     }
 }
 

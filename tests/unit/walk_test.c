@@ -163,6 +163,8 @@ static void a_cache_gives_the_last_value_or_nothing(UNUSED void **state) {
         assert_int_equal(word_cache_get(cache, key), key + 2);
         uint64_t older = word_cache_get(cache, key / 2);
         assert_true(older == 0 || older == key / 2 + 2);
+        assert_int_equal(word_cache_count(cache, key + (1 << 20)), 1);
+        assert_int_equal(word_cache_count(cache, key + (1 << 20)), 2);
     }
 }
 
