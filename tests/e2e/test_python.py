@@ -108,6 +108,22 @@ def test_trampolines_for_perf_change_nothing(python, tmp_path):
         assert top(tmp_path / "r")["complete_pct"] > 90
 
 
+@pytest.mark.parametrize("name", [name for name in PYTHONS if name.startswith("3.11")])
+def test_a_sample_on_entering_the_interpreter_moves_no_caller(name, tmp_path):
+    (tmp_path / "m.py").write_text("""def leaf(x): return x
+def middle(x): return sum(map(leaf, range(50)))
+def main():
+    for _ in range(6000): max(map(middle, range(100)))
+main()
+""")
+    record(tmp_path / "r", PYTHONS[name], tmp_path / "m.py", options=["-F", "10000"])
+    loops_above_main = {
+        ";".join(frames).split("main (m.py")[0].count("_PyEval_EvalFrameDefault")
+        for frames, _ in stacks(tmp_path / "r", "--all-frames")
+        if frames[0] != "[incomplete]" and any("main (m.py" in frame for frame in frames)}
+    assert loops_above_main == {1}
+
+
 def test_the_interpreter_is_folded_away_unless_asked_for(tmp_path):
     record(tmp_path / "r", SYSTEM_PYTHON, "-c", "def f():\n for i in range(5000000): pass\nf()")
     assert seconds_under(stacks(tmp_path / "r"), "_PyEval_EvalFrameDefault") == 0

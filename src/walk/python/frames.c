@@ -231,6 +231,19 @@ static ALWAYS_INLINE bool read_chain(struct chain *chain, uint64_t frame) {
     return true;
 }
 
+// 3.11 may show a loop's _PyCFrame before its first frame is there and marked as the entry. Every
+// frame would then be taken for that of the next loop inwards.
+static bool is_entering_loop(const struct chain *chain, uint64_t cframe) {
+    const struct python_layout *layout = &chain->runtime->layout;
+    struct memory *memory = chain->space->memory;
+    uint64_t outer = memory_word(memory, cframe + layout->cframe_previous);
+    uint64_t caller = outer ? memory_word(memory, outer + layout->cframe_frame) : 0;
+    uint64_t address = memory_word(memory, cframe + layout->cframe_frame);
+    const uint8_t *frame = caller ? memory_view(memory, address, layout->frame_owner + 1) : NULL;
+    return frame && (address == caller || (word_field(frame, layout->frame_previous) == caller &&
+                                           !frame[layout->frame_is_entry]));
+}
+
 static ALWAYS_INLINE bool read_thread_state(struct chain *chain, uint64_t state) {
     const struct python_layout *layout = &chain->runtime->layout;
     struct memory *memory = chain->space->memory;
@@ -238,6 +251,8 @@ static ALWAYS_INLINE bool read_thread_state(struct chain *chain, uint64_t state)
     chain->chunk = layout->thread_chunk ? memory_word(memory, state + layout->thread_chunk) : 0;
     if (!layout->cframe_previous)
         return read_chain(chain, top);
+    if (layout->frame_is_entry && is_entering_loop(chain, top))
+        top = memory_word(memory, top + layout->cframe_previous);
     // The loop publishes its _PyCFrame just before it fills it in: then the one outside holds.
     for (int tries = 0; tries < 2 && top; tries++) {
         chain->cframe = top;
