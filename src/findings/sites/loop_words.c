@@ -4,7 +4,6 @@
 #include "profile/model/facts.h"
 
 #define LEAST_FRACTION_OF_ONE_KIND 0.6
-// With less, the compiler may only have paired some operations within one round.
 #define LEAST_DIVIDING_FRACTION 0.4
 
 // A scalar loop's kind is its obstacle, and a vector loop's comes after those, by its width.
