@@ -44,6 +44,8 @@ bool registers_from_signal_frame(struct memory *memory, uint64_t sp, struct regi
 // If the code at `address` only drops its frame and returns, as CPython's perf trampolines do: the
 // frame's size, with the return address. Else 0.
 uint32_t epilogue_frame_bytes(struct memory *memory, uint64_t address, bool *restores_fp);
+// What the PLT's first entry has pushed by `address`, where the linker gives it no rules. Else 0.
+uint32_t plt_header_frame_bytes(struct memory *memory, uint64_t address);
 // Whether the return address is in Go's mstart or mcall, which begin a stack. Older Go
 // leaves a frame pointer of some other thread or goroutine in place there.
 bool begins_go_stack(struct memory *memory, uint64_t address);

@@ -70,6 +70,27 @@ def test_generated_code_stands_under_its_callers(flags, tmp_path):
             if frames.count("[generated code]")} == {("main", "hot_spot", "[generated code]")}
 
 
+ALWAYS_BINDING = """
+#include <stdlib.h>
+__attribute__((noipa)) int inner(const char *digits) { return atoi(digits) + 1; }
+__attribute__((noipa)) int outer(const char *digits) { return inner(digits) + 1; }
+int main(void) {
+    for (int i = 0; i < 200000; i++)
+        outer("1");
+}
+"""
+
+
+@pytest.mark.parametrize("flags", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_the_lazy_binder_stands_under_its_callers(flags, tmp_path):
+    result = record_there(ALWAYS_BINDING, tmp_path, flags, SIGNED, "-Wl,-z,lazy",
+                          options=["-singlestep", "-E", "LD_BIND_NOT=1"])
+    below = [(frames, seconds) for frames, seconds in stacks(result) if "inner" in frames]
+    assert {tuple(frames[:frames.index("inner")]) for frames, _ in below} == {("main", "outer")}
+    assert all(frames.count("inner") == 1 for frames, _ in below)
+    assert sum(seconds for frames, seconds in below if "ld-linux" in frames[-1]) > 0.2
+
+
 def test_a_nest_with_pages_of_64_kb(tmp_path):
     result = record_there(NEST.replace("512", "500"), tmp_path, "-fno-tree-vectorize", SIGNED,
                           options=["-p", "65536"])

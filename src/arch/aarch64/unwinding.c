@@ -58,6 +58,15 @@ uint32_t epilogue_frame_bytes(struct memory *memory, uint64_t address, bool *res
     return *restores_fp ? 2 * sizeof(uint64_t) : 0;
 }
 
+uint32_t plt_header_frame_bytes(struct memory *memory, uint64_t address) {
+    enum { INSTRUCTIONS_AFTER_PUSH = 4 };
+    const uint32_t push_pair = 0xa9bf7bf0; // stp x16, x30, [sp, #-16]!
+    for (uint64_t back = 1; back <= INSTRUCTIONS_AFTER_PUSH; back++)
+        if (instruction_at(memory, address - back * INSTRUCTION_BYTES) == push_pair)
+            return 2 * sizeof(uint64_t);
+    return 0;
+}
+
 bool begins_go_stack(UNUSED struct memory *memory, UNUSED uint64_t address) {
     return false;
 }

@@ -97,6 +97,10 @@ uint32_t epilogue_frame_bytes(struct memory *memory, uint64_t address, bool *res
     return adds ? ENTRY_FRAME_BYTES + bytes[3] : 0;
 }
 
+uint32_t plt_header_frame_bytes(UNUSED struct memory *memory, UNUSED uint64_t address) {
+    return 0;
+}
+
 bool begins_go_stack(struct memory *memory, uint64_t address) {
     enum { CALL_BYTES = 5, FUNCTION_ALIGNMENT = 32 };
     static const uint8_t mcall[] = {0x41, 0xff, 0xd4, 0x58, 0xe9}; // call *%r12; pop %rax; jmp

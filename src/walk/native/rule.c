@@ -35,6 +35,35 @@ static enum rule_kind simplify(const struct cfi_row *row, union unwind_rule *rul
     return cfa->base_register == REGISTER_FP ? RULE_FROM_FP : RULE_COMPLEX;
 }
 
+// On aarch64 the PLT pushes a pair of words for glibc's lazy binder, whose rules leave them out of
+// its frame. No other function keeps its return address above the CFA.
+static bool is_lazy_binder(const struct cfi_row *row) {
+    const struct cfi_rule *pc = &row->registers[REGISTER_RETURN];
+    return HAS_LINK_REGISTER && pc->kind == CFI_AT_CFA_OFFSET && pc->offset == WORD_BYTES &&
+           row->cfa.kind == CFI_IS_REGISTER_OFFSET && row->cfa.base_register == REGISTER_SP;
+}
+
+static void include_pushed_pair(struct cfi_row *row) {
+    row->cfa.offset += 2 * WORD_BYTES;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (row->registers[number].kind == CFI_AT_CFA_OFFSET)
+            row->registers[number].offset -= 2 * WORD_BYTES;
+    if (row->cfa.offset == 0) // it has popped the pair again
+        row->registers[REGISTER_RETURN].kind = CFI_UNCHANGED;
+}
+
+static bool read_true_row(const struct fde *fde, uint64_t address, struct cfi_row *row) {
+    // The binder's rules may begin only after its landing pad.
+    bool is_at_pad = HAS_LINK_REGISTER && address == fde->start &&
+                     cfi_row_at(fde, address + sizeof(uint32_t), row) && is_lazy_binder(row) &&
+                     row->cfa.offset == 0;
+    if (!is_at_pad && !cfi_row_at(fde, address, row))
+        return false;
+    if (is_lazy_binder(row))
+        include_pushed_pair(row);
+    return true;
+}
+
 static bool is_entry_stub(struct address_space *space, const struct eh_frame *tables, uint64_t pc) {
     struct fde fde;
     uint64_t target;
@@ -59,6 +88,11 @@ static enum rule_kind read_epilogue(struct memory *memory, uint64_t pc, union un
     return rule->cfa_offset ? RULE_FROM_SP : RULE_NONE;
 }
 
+static enum rule_kind read_plt_header(struct memory *memory, uint64_t pc, union unwind_rule *rule) {
+    rule->cfa_offset = plt_header_frame_bytes(memory, pc);
+    return rule->cfa_offset ? RULE_FROM_SP : RULE_NONE;
+}
+
 union unwind_rule rule_compute(struct address_space *space, uint64_t pc, bool is_return_address) {
     uint64_t address = instruction_address(pc, is_return_address);
     union unwind_rule rule = {.kind = RULE_NONE, .module = space->find_module(space, address)};
@@ -70,10 +104,12 @@ union unwind_rule rule_compute(struct address_space *space, uint64_t pc, bool is
         rule.kind = RULE_SIGNAL_RETURN;
     else if (is_return_address && (!has_fde || fde.end == pc) && is_entry_stub(space, tables, pc))
         rule.kind = RULE_ENTRY_STUB;
-    else if (has_fde && cfi_row_at(&fde, address, &row))
+    else if (has_fde && read_true_row(&fde, address, &row))
         rule.kind = simplify(&row, &rule);
     else if (is_return_address && rule.module == GENERATED_CODE)
         rule.kind = read_epilogue(space->memory, pc, &rule);
+    else if (!is_return_address && rule.module != GENERATED_CODE)
+        rule.kind = read_plt_header(space->memory, pc, &rule);
     return rule;
 }
 
@@ -81,5 +117,5 @@ bool rule_read_row(const struct address_space *space, union unwind_rule rule, ui
                    struct cfi_row *row) {
     struct fde fde;
     return eh_frame_find(tables_for(space, rule, address), address, &fde) &&
-           cfi_row_at(&fde, address, row);
+           read_true_row(&fde, address, row);
 }
