@@ -137,9 +137,8 @@ static bool run_extended(struct line_machine *machine, struct cursor *program) {
     return opcode == DW_LNE_end_sequence;
 }
 
-static inline __attribute__((always_inline)) bool run_instruction(const struct line_table *table,
-                                                                  struct line_machine *machine,
-                                                                  struct cursor *program) {
+static ALWAYS_INLINE bool run_instruction(const struct line_table *table,
+                                          struct line_machine *machine, struct cursor *program) {
     uint8_t opcode = cursor_u8(program);
     if (opcode >= table->opcode_base) {
         uint8_t step = opcode - table->opcode_base;

@@ -62,9 +62,8 @@ static new_function *runtime_function(const char *name, const void *caller) {
     return function;
 }
 
-static inline __attribute__((always_inline)) void *allocate(struct next_operator *next,
-                                                            bool is_aligned, size_t size,
-                                                            size_t second, size_t third) {
+static ALWAYS_INLINE void *allocate(struct next_operator *next, bool is_aligned, size_t size,
+                                    size_t second, size_t third) {
     enum operator_kind kind = kind_of(next);
     new_function *function = next->function;
     if (kind == OPERATOR_NOT_GLOBAL) {

@@ -17,6 +17,7 @@ static struct error *find_idle_threads(const struct selection *selection, struct
     TRY(selection_create(selection->profile, &filters, &waits));
     digest->idle = waits->idle;
     waits->idle = (struct idle_threads){0};
+    digest->idle_stacks = TAKE(waits->idle_stacks);
     return NULL;
 }
 
@@ -52,6 +53,7 @@ void digest_deinit(struct digest *digest) {
     vector_deinit(&digest->folded_nodes);
     free(digest->folded_of_node);
     idle_threads_deinit(&digest->idle);
+    free(digest->idle_stacks);
     vector_deinit(&digest->tracks);
     vector_deinit(&digest->lanes);
     vector_deinit(&digest->records);

@@ -59,7 +59,8 @@ struct digest {
     double omitted_pct; // callers of branches under this share became MARKER_OMITTED; or 0
 
     struct idle_threads idle;
-    VECTOR(track_id) tracks; // those with any weight, by rank and process
+    struct idle_stack *idle_stacks; // by node_id, if any thread is idle
+    VECTOR(track_id) tracks;        // those with any weight, by rank and process
     VECTOR(struct lane) lanes;
     VECTOR(struct digest_record) records; // by lane, then by time
     int64_t step_ns;                      // 0 if the records have no times

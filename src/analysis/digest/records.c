@@ -43,7 +43,7 @@ static void add_record(struct lane_reader *reader, struct digest_record record) 
         (digest->step_ns && digest->records.count > 2 * digest->limits.record_count))
         return;
     record.is_idle = digest->idle.count && digest->idle.is_idle[reader->track] &&
-                     work_wait_of(digest->profile, digest->idle.stacks, reader->track, record.node,
+                     work_wait_of(digest->profile, digest->idle_stacks, reader->track, record.node,
                                   record.state);
     record.node = reader->part->node_of_view[view];
     record.metric = selection->metric;

@@ -115,17 +115,16 @@ static void mark_idle(const struct profile *profile, struct idle_threads *idle,
     idle->waited_ns += life->waited_ns[WORK_WAIT_MAYBE] + life->waited_ns[WORK_WAIT_SURE];
 }
 
-struct error *idle_threads_find(struct profile *profile, const uint8_t *layers,
+struct error *idle_threads_find(struct profile *profile, const struct idle_stack *stacks,
                                 const bool *keeps_track, struct idle_threads *idle) {
     metric_id wall, wait;
     if (!profile_find_metric(profile, METRIC_WALL, &wall) ||
         !profile_find_metric(profile, METRIC_WAIT, &wait))
         return NULL;
-    idle->stacks = idle_stacks_of(profile, layers);
     SCOPED_VECTOR(struct life) unsure = {0};
     SCOPED_FREE uint32_t *unsure_count_at = NEW_ARRAY(uint32_t, profile->nodes.count);
     for (track_id track = 0; track < profile->tracks.count; track++) {
-        struct life life = {profile, idle->stacks, profile->metrics.items[wall].parts};
+        struct life life = {profile, stacks, profile->metrics.items[wall].parts};
         if (keeps_track[track])
             TRY(profile_visit_track_sums(profile, track, add_to_life, &life));
         if (life.waited_ns[WORK_WAIT_SURE] > LEAST_IDLE_FRACTION * life.total_ns) {
@@ -144,5 +143,4 @@ struct error *idle_threads_find(struct profile *profile, const uint8_t *layers,
 
 void idle_threads_deinit(struct idle_threads *idle) {
     free(idle->is_idle);
-    free(idle->stacks);
 }

@@ -32,10 +32,9 @@ struct idle_threads {
     size_t count;
     double waited_ns;
     bool *is_idle; // by track; NULL if there is none
-    struct idle_stack *stacks;
 };
 
 // `idle` starts zeroed. Only the tracks with keeps_track[track] are looked at.
-MUST_CHECK struct error *idle_threads_find(struct profile *profile, const uint8_t *layers,
+MUST_CHECK struct error *idle_threads_find(struct profile *profile, const struct idle_stack *stacks,
                                            const bool *keeps_track, struct idle_threads *idle);
 void idle_threads_deinit(struct idle_threads *idle);

@@ -106,7 +106,7 @@ static bool keeps(const struct selection *selection, metric_id metric, node_id n
 static bool is_idle_wait(const struct selection *selection, track_id track, node_id node,
                          uint8_t state) {
     return selection_track_is_idle(selection, track) &&
-           work_wait_of(selection->profile, selection->idle.stacks, track, node, state);
+           work_wait_of(selection->profile, selection->idle_stacks, track, node, state);
 }
 
 struct error *selection_visit_spans(struct selection *selection, track_id track,

@@ -219,7 +219,7 @@ struct error *selection_match_filters(struct selection *selection) {
         TRY(match_regions(selection));
     if (filters->omits_idle_threads && !filters->threads.count && !filters->focus.count &&
         selection_has_waits(selection))
-        TRY(idle_threads_find(selection->profile, selection->layers, selection->keeps_track,
-                              &selection->idle));
+        TRY(idle_threads_find(selection->profile, selection_idle_stacks(selection),
+                              selection->keeps_track, &selection->idle));
     return filters->focus.count || filters->ignore.count ? match_stacks(selection) : NULL;
 }

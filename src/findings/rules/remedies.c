@@ -145,8 +145,11 @@ static void include_steps(struct choosing *choosing, enum inclusion includes) {
         choosing->fitting.count = count;
 }
 
-static void keep_unmet_sum(const struct track_sum *sum, void *unmet) {
-    *(struct track_sum *)unmet = *sum;
+// Each rank of a merged job has such a track, and they share the one node.
+static void add_unmet_sum(const struct track_sum *sum, void *context) {
+    struct track_sum *unmet = context;
+    unmet->node = sum->node;
+    amount_add(&unmet->amount, sum->amount);
 }
 
 // A process that lives for a millisecond is seldom sampled, but the kernel counts its time.
@@ -161,7 +164,7 @@ static struct finding *emit_with_short_processes(struct choosing *choosing,
     for (track_id track = 0; track < profile->tracks.count; track++)
         if (profile->tracks.items[track].tid == NO_THREAD && !choosing->matcher.error)
             choosing->matcher.error =
-                profile_visit_track_sums(profile, track, keep_unmet_sum, &unmet);
+                profile_visit_track_sums(profile, track, add_unmet_sum, &unmet);
     double weight = unmet.node ? node_unclaimed(context, unmet.node) : 0;
     if (weight > 0 && unmet.amount.weight >= MIN_UNMET_FRACTION * weight)
         candidates_add(context, candidates, unmet.node, candidates->list.items[0].blamed, "");

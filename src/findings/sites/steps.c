@@ -77,9 +77,10 @@ static bool has_small_operands(struct rule_context *context, struct site *site) 
 
 // Such as str() of a float: however small its operands, it has work of its own to do.
 static bool is_costly_builtin(struct rule_context *context, struct site *site) {
+    if (100 * site->amount.weight < COSTLY_BUILTIN_PCT * context->notable_of)
+        return false;
     const char *call = site_evidence(context, site)->call;
-    return call && name_matches(call, NAMES("round", "str", "repr", "format", "print")) &&
-           100 * site->amount.weight >= COSTLY_BUILTIN_PCT * context->notable_of;
+    return call && name_matches(call, NAMES("round", "str", "repr", "format", "print"));
 }
 
 bool site_is_step(struct rule_context *context, struct site *site) {

@@ -70,8 +70,8 @@ static inline struct slice json_text(const struct json_value *value) {
 }
 
 // Inlined, a constant key is compared as a number.
-__attribute__((always_inline)) static inline const struct json_value *json_get(
-    const struct json_value *object, const char *key) {
+static ALWAYS_INLINE const struct json_value *json_get(const struct json_value *object,
+                                                       const char *key) {
     if (!object || object->type != JSON_OBJECT)
         return NULL;
     size_t length = strlen(key);
@@ -84,8 +84,7 @@ __attribute__((always_inline)) static inline const struct json_value *json_get(
     return NULL;
 }
 
-__attribute__((always_inline)) static inline struct slice json_get_text(
-    const struct json_value *object, const char *key) {
+static ALWAYS_INLINE struct slice json_get_text(const struct json_value *object, const char *key) {
     return json_text(json_get(object, key));
 }
 
