@@ -1,6 +1,7 @@
 #include "analysis/select/names.h"
 
 #include "base/suggest.h"
+#include "base/wildcards.h"
 #include "profile/model/ownership.h"
 #include "profile/model/stitching.h"
 #include "runtimes/roles.h"
@@ -235,4 +236,15 @@ const char *path_for_people(const char *path) {
         for (name--; name > path && name[-1] != '/';)
             name--;
     return name;
+}
+
+size_t name_length_before_comprehension(const char *name) {
+    const char *inner = name;
+    while ((inner = strchr(inner, '<')) &&
+           !name_matches(inner, NAMES("<genexpr>*", "<listcomp>*", "<dictcomp>*", "<setcomp>*")))
+        inner++;
+    size_t length = inner ? (size_t)(inner - name) : strlen(name), scope = strlen(".<locals>.");
+    return inner && length > scope && string_starts_with(inner - scope, ".<locals>.")
+               ? length - scope
+               : strlen(name);
 }

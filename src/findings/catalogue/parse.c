@@ -130,8 +130,9 @@ static const char *set_property(struct remedy *remedy, const char *key, const ch
     if (string_equals(key, "kind")) {
         is_right = remedy->is_tuned = string_equals(value, "tuned");
     } else if (string_equals(key, "includes")) {
-        int index =
-            index_of_word(NAMES("nothing", "callbacks", "processes", "loop", "function"), value);
+        int index = index_of_word(NAMES("nothing", "callbacks", "processes", "library",
+                                        "innermost-loop", "loop", "function"),
+                                  value);
         is_right = index >= 0;
         remedy->includes = MAX(index, 0);
     } else if (string_equals(key, "metric")) {

@@ -24,13 +24,33 @@ static void set_words(struct finding *finding) {
     finding->advice = "this is paid once by each process, so do more in one run.";
 }
 
-static const char *package_of(struct rule_context *context, struct string_pool *names,
+// Each name is kept once, so its address can stand for it.
+struct packages {
+    struct string_pool names;
+    const char **of_function;
+};
+
+static void packages_deinit(struct packages *packages) {
+    string_pool_deinit(&packages->names);
+    free(packages->of_function);
+}
+
+static const char *package_named(struct packages *packages, const char *name, size_t length) {
+    return string_pool_get(&packages->names,
+                           string_pool_intern_bytes(&packages->names, name, length));
+}
+
+static const char *package_of(const struct rule_context *context, struct packages *packages,
                               node_id node) {
-    const char *path =
-        profile_string(context->profile, profile_node_function(context->profile, node)->file);
-    size_t length;
-    const char *package = python_package_of(path, &length);
-    return string_pool_get(names, string_pool_intern_bytes(names, package, length));
+    const char **known = &packages->of_function[node_function_id(context, node)];
+    if (!*known) {
+        const struct profile *profile = context->profile;
+        size_t length;
+        const char *name = python_package_of(
+            profile_string(profile, profile_node_function(profile, node)->file), &length);
+        *known = package_named(packages, name, length);
+    }
+    return *known;
 }
 
 static bool is_in_package(const struct rule_context *context, node_id node, const char *package) {
@@ -102,8 +122,52 @@ static bool is_named_in_running_code(struct rule_context *context,
     return false;
 }
 
+// Those that run afterwards, and those that the user's file imports itself.
+static void list_needed(struct rule_context *context, struct packages *packages,
+                        struct marks imports, string_id file, struct id_map *needed) {
+    vector_for_each (leaf, &context->leaves)
+        if (context->stacks[*leaf].own && !mark_of(imports, *leaf))
+            id_map_set(needed,
+                       (uintptr_t)package_of(context, packages, context->stacks[*leaf].python), 0);
+    read_imports(context, file);
+    vector_for_each (import, &context->imports)
+        if (import->file == file)
+            id_map_set(needed,
+                       (uintptr_t)package_named(packages, import->name, strcspn(import->name, ".")),
+                       0);
+}
+
+// A package is charged for all that it is the first to load, and some of that would have to stay.
+static double removable_weight(struct rule_context *context, struct packages *packages,
+                               struct marks imports, const struct detail_tally *package) {
+    SCOPED(id_map_deinit) struct id_map needed = {0};
+    list_needed(context, packages, imports, context->lines.items[package->line].file, &needed);
+    double weight = 0;
+    vector_for_each (leaf, &context->leaves) {
+        bool is_in_idle = false, is_in_needed = false;
+        for (node_id node = *leaf; mark_of(imports, *leaf) && node != context->stacks[*leaf].own;
+             node = node_parent(context, node)) {
+            if (!string_equals(node_name(context, node), "<module>"))
+                continue;
+            uint32_t unused;
+            const char *loaded = package_of(context, packages, node);
+            is_in_idle = string_equals(loaded, package->detail); // the outermost decides
+            is_in_needed |= !is_in_idle && id_map_get(&needed, (uintptr_t)loaded, &unused);
+        }
+        weight += is_in_idle && !is_in_needed ? stack_self(context->selection, *leaf).weight : 0;
+    }
+    return fmin(weight, package->weight);
+}
+
+static bool is_worth_removing(const struct rule_context *context, const struct finding *finding,
+                              double weight) {
+    return weight >= MIN_IDLE_FRACTION * finding->amount.weight &&
+           is_noticeable(context, 2 * weight);
+}
+
 static void describe(struct rule_context *context, struct finding *finding,
-                     const struct candidates *candidates, struct marks imports) {
+                     const struct candidates *candidates, struct marks imports,
+                     struct packages *packages) {
     set_words(finding);
     finding->evidence = "Python was finding, reading and running modules for this line and others.";
     finding->is_aside = true;
@@ -114,16 +178,20 @@ static void describe(struct rule_context *context, struct finding *finding,
     // loaded by nearly every other package, whether or not it is named.
     bool gets_to_work = finding->amount.weight < MAX_IMPORT_FRACTION * context->notable_of &&
                         !run_failed(context->profile);
-    vector_for_each (package, &candidates->details)
-        if (!idle && gets_to_work && !string_equals(package->detail, "numpy") &&
-            package->weight >= MIN_IDLE_FRACTION * finding->amount.weight &&
-            is_noticeable(context, 2 * package->weight) && is_written(context, package) &&
-            !is_named_in_running_code(context, package) &&
-            !is_used_later(context, imports, package))
+    double saved = 0;
+    vector_for_each (package, &candidates->details) {
+        if (idle || !gets_to_work || string_equals(package->detail, "numpy") ||
+            !is_worth_removing(context, finding, package->weight) ||
+            !is_written(context, package) || is_named_in_running_code(context, package) ||
+            is_used_later(context, imports, package))
+            continue;
+        saved = removable_weight(context, packages, imports, package);
+        if (is_worth_removing(context, finding, saved))
             chosen = idle = package;
+    }
     finding_point_at(finding, context, context->lines.items[chosen->line].node);
     finding->is_aside = !idle;
-    finding->kept_fraction = idle ? fmax(1 - idle->weight / finding->amount.weight, 0) : 0;
+    finding->kept_fraction = idle ? fmax(1 - saved / finding->amount.weight, 0) : 0;
     if (idle)
         finding->advice = context_format(context,
                                          "this run hardly uses %s: remove the import if you can, "
@@ -141,20 +209,17 @@ static struct error *evaluate(struct rule_context *context) {
     if (!imports.outermost)
         return NULL;
     SCOPED_MARKS bodies = mark_stacks(context, module_bodies, BELOW_OWN_CODE);
-    SCOPED(string_pool_deinit) struct string_pool names = {0};
-    SCOPED_FREE const char **packages = NEW_ARRAY(const char *, context->profile->functions.count);
+    SCOPED(packages_deinit)
+    struct packages packages = {.of_function =
+                                    NEW_ARRAY(const char *, context->profile->functions.count)};
     SCOPED_CANDIDATES candidates = {0};
-    vector_for_each (leaf, &context->leaves) {
-        node_id body = mark_of(bodies, *leaf);
-        if (!mark_of(imports, *leaf))
-            continue;
-        const char **package = &packages[node_function_id(context, body)];
-        *package = *package ?: package_of(context, &names, body);
-        candidates_add(context, &candidates, *leaf, *leaf, *package);
-    }
+    vector_for_each (leaf, &context->leaves)
+        if (mark_of(imports, *leaf))
+            candidates_add(context, &candidates, *leaf, *leaf,
+                           package_of(context, &packages, mark_of(bodies, *leaf)));
     struct finding *finding = emit_finding(context, &candidates, MIN_FINDING_PCT);
     if (finding && is_noticeable(context, finding->amount.weight))
-        describe(context, finding, &candidates, imports);
+        describe(context, finding, &candidates, imports, &packages);
     else if (finding)
         context_drop_finding(context);
     return NULL;

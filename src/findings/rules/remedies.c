@@ -2,21 +2,18 @@
 #include "findings/candidates.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/match.h"
-#include "findings/sites/steps.h"
+#include "findings/sites/surroundings.h"
 
 // Smaller sites are not looked at, but `includes` may take them along.
 #define MIN_SITE_PCT 0.1
-// Of all that they would take along. Less than this is not the cause of it.
-#define MIN_FITTING_FRACTION 0.25
 // Of [unsampled], which also holds what known threads lost.
 #define MIN_UNMET_FRACTION 0.9
-enum { MOST_STACKS_ASKED = 32 };
 
 struct choosing {
     struct rule_context *context;
     struct sites sites;
     struct site_matcher matcher;
-    VECTOR(struct site *) fitting;
+    site_list fitting;
     VECTOR(struct remedy_words) words; // for the first of those; the rest were taken along
     bool *is_taken; // by node, while one entry chooses: sites with callbacks may share stacks
 };
@@ -80,71 +77,6 @@ static struct site *find_fitting(struct choosing *choosing, const struct remedy 
     return chief;
 }
 
-// Marks the site's function, or the loops that repeat it: a function may be called from several.
-static void mark_surroundings(struct rule_context *context, const struct site *site,
-                              enum inclusion includes, struct id_map *marked) {
-    if (includes == INCLUDES_FUNCTION || !site->evidence->loop.first)
-        id_map_set(marked, site->function, 1);
-    for (size_t i = 0; includes == INCLUDES_LOOP && i < site->stacks.count;
-         i += 1 + site->stacks.count / MOST_STACKS_ASKED) {
-        uint64_t loop = repeating_loop(context, site->stacks.items[i].own);
-        if (loop)
-            id_map_set(marked, loop, 1);
-    }
-}
-
-static bool is_in_statement(const struct site *site, uint32_t line) {
-    return line == site->line || (line >= site->evidence->statement_lines.first &&
-                                  line <= site->evidence->statement_lines.last);
-}
-
-// An operator beside a fitting one, as in the rest of a formula, has the same cause. A call may
-// not, nor a library's iterator.
-static bool shares_statement(const struct choosing *choosing, size_t count,
-                             const struct site *site) {
-    if (site->expression && site->expression->operation == OPERATION_ITERATE &&
-        choosing->context->traits[site->called] & TRAIT_PYTHON)
-        return false;
-    for (size_t i = 0;
-         i < count && site->expression && site->expression->operation != OPERATION_CALL; i++)
-        if (choosing->fitting.items[i]->function == site->function &&
-            is_in_statement(choosing->fitting.items[i], site->line))
-            return true;
-    return false;
-}
-
-// Any loop has these, so they speak neither for nor against a cause.
-static bool is_bookkeeping(const struct site *site) {
-    uint32_t operations = 1u << OPERATION_OTHER | 1u << OPERATION_VARIABLE | 1u << OPERATION_TEST |
-                          1u << OPERATION_ITERATE | 1u << OPERATION_RETURN;
-    return site->expression && operations & 1u << site->expression->operation;
-}
-
-static void include_steps(struct choosing *choosing, enum inclusion includes) {
-    struct rule_context *context = choosing->context;
-    SCOPED(id_map_deinit) struct id_map marked = {0};
-    size_t count = choosing->fitting.count;
-    double fitting = 0, included = 0;
-    vector_for_each (site, &choosing->fitting) {
-        fitting += (*site)->amount.weight;
-        mark_surroundings(context, *site, includes, &marked);
-    }
-    vector_for_each (site, &choosing->sites.list) {
-        uint32_t unused;
-        if (!site->function || site->is_claimed)
-            continue;
-        bool is_near = id_map_get(&marked, site->function, &unused) ||
-                       (includes == INCLUDES_LOOP &&
-                        id_map_get(&marked, repeating_loop(context, site->node), &unused));
-        if (is_near && (site_is_step(context, site) || shares_statement(choosing, count, site))) {
-            vector_push(&choosing->fitting, site);
-            included += is_bookkeeping(site) ? 0 : site->amount.weight;
-        }
-    }
-    if (fitting < MIN_FITTING_FRACTION * included)
-        choosing->fitting.count = count;
-}
-
 // Each rank of a merged job has such a track, and they share the one node.
 static void add_unmet_sum(const struct track_sum *sum, void *context) {
     struct track_sum *unmet = context;
@@ -177,8 +109,8 @@ static struct finding *emit_with_short_processes(struct choosing *choosing,
 
 static struct finding *emit_from_stacks(struct choosing *choosing, const struct remedy *remedy) {
     struct rule_context *context = choosing->context;
-    if (remedy->includes == INCLUDES_LOOP || remedy->includes == INCLUDES_FUNCTION)
-        include_steps(choosing, remedy->includes);
+    if (includes_surroundings(remedy->includes))
+        include_surroundings(context, &choosing->sites, remedy->includes, &choosing->fitting);
     SCOPED_CANDIDATES candidates = {0};
     vector_for_each (site, &choosing->fitting)
         vector_for_each (stack, &(*site)->stacks) {
@@ -253,7 +185,7 @@ static void apply(struct choosing *choosing, const struct remedy *remedy) {
         return;
     vector_for_each (site, &choosing->fitting)
         (*site)->is_claimed = true;
-    if (remedy->includes >= INCLUDES_LOOP && !context->selection->is_estimated) {
+    if (includes_surroundings(remedy->includes) && !context->selection->is_estimated) {
         size_t central = index_of_central(choosing, finding);
         chief = choosing->fitting.items[central];
         words = choosing->words.items[central];

@@ -144,13 +144,13 @@ static int loops_around(struct rule_context *context, const struct frame *frame)
     return depth;
 }
 
-uint64_t repeating_loop(struct rule_context *context, node_id own) {
+uint64_t repeating_loop(struct rule_context *context, node_id own, enum nest_level level) {
     for (int i = 0; own && i < MOST_CALLERS; i++, own = node_own_caller(context, own)) {
         const struct frame *frame = profile_node_frame(context->profile, own);
+        const struct expression *at = &context->profile->expressions.items[frame->expression];
         if (loops_around(context, frame) > 0)
-            return key_of_pair(
-                frame->function,
-                context->profile->expressions.items[frame->expression].outer_loop_line);
+            return key_of_pair(frame->function,
+                               level == INNERMOST_LOOP ? at->loop_line : at->outer_loop_line);
     }
     return 0;
 }

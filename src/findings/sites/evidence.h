@@ -32,8 +32,9 @@ struct site_evidence {
 };
 
 struct site_evidence *site_evidence(struct rule_context *context, struct site *site);
-// A key for the loop that repeats the user's frame `own`: the outermost of the nearest function
-// that has one. 0 if there is none.
-uint64_t repeating_loop(struct rule_context *context, node_id own);
+enum nest_level { OUTERMOST_LOOP, INNERMOST_LOOP };
+// A key for a loop that repeats the user's frame `own`, in the nearest function that has one. 0 if
+// there is none.
+uint64_t repeating_loop(struct rule_context *context, node_id own, enum nest_level level);
 // The text that a regular expression with that key is searched in, or NULL.
 const char *site_source(struct rule_context *context, struct site *site, enum condition_key key);

@@ -2,6 +2,7 @@
 
 #include "base/wildcards.h"
 #include "findings/sites/calls.h"
+#include "findings/sites/frames.h"
 
 #include <ctype.h>
 
@@ -102,6 +103,66 @@ static const char *next_name(const char *code, const char *at, size_t *length) {
     return NULL;
 }
 
+// As `name[i] = x`, `name.count += 1` and `name.add(x)` do.
+static bool changes_in_place(const char *statement, const char *name) {
+    size_t length = strlen(name);
+    return strncmp(statement, name, length) == 0 && statement[length] &&
+           strchr(".[", statement[length]);
+}
+
+static bool draws_at_random(const char *statement) {
+    for (const char *const *word = NAMES("random", "rand", "rng"); *word; word++)
+        if (find_word(statement, *word))
+            return true;
+    return false;
+}
+
+static bool has_effects(struct code_file file, struct line_span function) {
+    SCOPED_TEXT heading = {0}, text = {0};
+    for (uint32_t line = function.first; line <= function.last; line++) {
+        struct line_span span = code_statement(file, (struct line_span){line, line});
+        text_truncate(&text, 0);
+        text_append_code(&text, file, span, " ");
+        line = span.last;
+        const char *statement = text_string(&text), *parameters = text_string(&heading);
+        if (string_starts_with(statement, "def ") && !heading.length) {
+            text_append(&heading, strchrnul(statement, '('));
+            continue;
+        }
+        if (string_starts_with(statement, "global ") || draws_at_random(statement))
+            return true;
+        size_t length;
+        for (const char *at = parameters; (at = next_name(parameters, at, &length)); at += length) {
+            SCOPED_FREE char *name = string_copy_bytes(at, length);
+            if (changes_in_place(statement, name))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Whether the user's functions that the site calls do more than compute a value.
+static bool calls_code_with_effects(struct rule_context *context, const struct site *site) {
+    if (!site->has_callbacks || !site->expression || site->expression->operation != OPERATION_CALL)
+        return false;
+    SCOPED_FREE double *fractions = site_fractions_below(context, site);
+    for (function_id id = 1; id < context->profile->functions.count; id++) {
+        const struct function *function = &context->profile->functions.items[id];
+        if (!(fractions[id] > 0) || context->selection->layers[id] != LAYER_USER ||
+            *context->short_names[id] == '<') // a lambda or a comprehension
+            continue;
+        struct code_file file = code_file_of(&context->sources, function->file);
+        if (file.syntax != SYNTAX_PYTHON || !code_has_line(file, function->line))
+            continue;
+        uint32_t line = function->line; // that of its first decorator, if it has any
+        while (line < file.text.count && !find_word(file.text.lines[line - 1], "def"))
+            line++;
+        if (has_effects(file, code_function(file, 0, line)))
+            return true;
+    }
+    return false;
+}
+
 enum answer site_keeps_invariant(struct rule_context *context, struct site *site,
                                  const char *code) {
     const struct site_evidence *evidence = site_evidence(context, site);
@@ -125,5 +186,5 @@ enum answer site_keeps_invariant(struct rule_context *context, struct site *site
             (!is_function && is_changed_in(evidence->code, span, name, evidence->expression)))
             return ANSWER_NO;
     }
-    return ANSWER_YES;
+    return calls_code_with_effects(context, site) ? ANSWER_NO : ANSWER_YES;
 }

@@ -83,6 +83,13 @@ static bool is_costly_builtin(struct rule_context *context, struct site *site) {
     return call && name_matches(call, NAMES("round", "str", "repr", "format", "print"));
 }
 
+// These take no longer for a large operand than for a small one.
+static bool is_quick_builtin(struct rule_context *context, struct site *site) {
+    const char *call = site_evidence(context, site)->call;
+    return call && !(context->traits[site->called] & TRAIT_PYTHON) &&
+           name_matches(call, NAMES("zip", "enumerate", "range", "reversed", "len", "isinstance"));
+}
+
 bool site_is_step(struct rule_context *context, struct site *site) {
     if (!site->node || site->has_callbacks)
         return false;
@@ -99,6 +106,8 @@ bool site_is_step(struct rule_context *context, struct site *site) {
         return true;
     if (is_costly_builtin(context, site))
         return false;
+    if (is_quick_builtin(context, site))
+        return true;
     bool calls_python = context->traits[site->called] & TRAIT_PYTHON;
     switch (site->expression->operation) {
     case OPERATION_CALL:

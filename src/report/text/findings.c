@@ -61,10 +61,14 @@ void text_append_close_findings(struct text *text, const struct selection *selec
 }
 
 // "pay_wages, model.py:59" or "set off by model.py:74"
+static char *written_name(const struct profile *profile, function_id function) {
+    const char *name = function ? name_of_function(profile, function) : "";
+    return string_copy_bytes(name, name_length_before_comprehension(name));
+}
+
 static void append_place(struct text *text, const struct output *out,
                          const struct selection *selection, const struct finding *finding) {
-    const char *name =
-        finding->function ? name_of_function(selection->profile, finding->function) : "";
+    SCOPED_FREE char *name = written_name(selection->profile, finding->function);
     SCOPED_TEXT place = {0};
     SCOPED_TEXT words = {0};
     text_append_place(&place, selection->profile, finding->file, finding->line,
@@ -144,12 +148,10 @@ static void print_heading(struct output *out, const struct selection *selection,
 }
 
 // The operands go on a line of their own where there is no room beside the carets.
-static void print_underline(struct output *out, struct source_text *sources,
-                            const struct finding *finding, size_t margin) {
+static void print_underline(struct output *out, const char *underline, size_t margin) {
     SCOPED_TEXT line = {0};
     text_append_blanks(&line, margin);
-    if (!text_append_underline_unindented(&line, sources, finding->expression))
-        return;
+    text_append(&line, underline);
     size_t width = out->terminal.width, end = strrchr(line.bytes, '^') + 1 - line.bytes;
     if (display_width(line.bytes) <= width) {
         fprintf(out->terminal.file, "%s\n", line.bytes);
@@ -162,17 +164,33 @@ static void print_underline(struct output *out, struct source_text *sources,
                     line.bytes + end + strspn(line.bytes + end, " "));
 }
 
+// How much of a long line's start to leave out, so that the underlined part shows.
+static size_t columns_to_skip(const char *underline, size_t line_width, size_t room) {
+    enum { CONTEXT_COLUMNS = 20 };
+    size_t first = strspn(underline, " "), length = strspn(underline + first, "^");
+    if (line_width <= room || first + length < room)
+        return 0;
+    size_t before = length + CONTEXT_COLUMNS < room ? CONTEXT_COLUMNS : 1;
+    return MIN(line_width - room, first - MIN(first, before));
+}
+
 static void print_source(struct output *out, struct source_text *sources,
                          const struct finding *finding) {
-    SCOPED_TEXT whole = {0};
-    SCOPED_TEXT fitted = {0};
-    text_printf(&whole, "%*s%u | ", BODY_INDENT, "", finding->line);
-    size_t margin = whole.length;
-    text_append_printable(&whole, finding->source);
-    text_append_fitted(&fitted, whole.bytes, out->terminal.width, CUT_END);
-    fprintf(out->terminal.file, "%s\n", text_string(&fitted));
+    SCOPED_TEXT code = {0}, underline = {0}, whole = {0}, fitted = {0};
+    text_append_printable(&code, finding->source);
     if (finding->expression && finding->expression->line == finding->line)
-        print_underline(out, sources, finding, margin);
+        text_append_underline_unindented(&underline, sources, finding->expression);
+    text_printf(&whole, "%*s%u | ", BODY_INDENT, "", finding->line);
+    size_t margin = whole.length, width = out->terminal.width;
+    size_t code_width = display_width(text_string(&code));
+    size_t skipped =
+        columns_to_skip(text_string(&underline), code_width, width - MIN(width, margin));
+    text_append_fitted(&whole, text_string(&code), code_width - skipped, CUT_START);
+    skipped = code_width - display_width(whole.bytes + margin); // a wide letter goes whole
+    text_append_fitted(&fitted, whole.bytes, width, CUT_END);
+    fprintf(out->terminal.file, "%s\n", text_string(&fitted));
+    if (underline.length)
+        print_underline(out, underline.bytes + MIN(skipped, strspn(underline.bytes, " ")), margin);
 }
 
 static double place_pct(const struct finding *finding, double weight) {
@@ -223,20 +241,27 @@ static void append_other_lines(struct text *text, const struct selection *select
 static bool append_functions(struct text *text, const struct output *out,
                              const struct selection *selection, const struct finding *finding) {
     SCOPED_LIST(place_list) functions = {0};
+    SCOPED(string_pool_deinit) struct string_pool names = {0};
+    SCOPED(id_map_deinit) struct id_map first_of_name = {0};
     double in_few_lines = 0;
     for (size_t i = 0; i < finding->place_count; i++) {
         in_few_lines += i <= MOST_OTHER_PLACES ? finding->places[i].weight : 0;
-        if (finding->places[i].function)
-            place_list_add(&functions, (struct place){finding->places[i].function,
-                                                      .weight = finding->places[i].weight});
+        const struct place *place = &finding->places[i];
+        SCOPED_FREE char *name = written_name(selection->profile, place->function);
+        uint64_t key = key_of_pair(place->file, string_pool_intern(&names, name));
+        function_id function = place->function;
+        if (!id_map_get(&first_of_name, key, &function))
+            id_map_set(&first_of_name, key, function);
+        if (function)
+            place_list_add(&functions, (struct place){function, .weight = place->weight});
     }
     if (functions.count < 2 || in_few_lines > finding->amount.weight / 2)
         return false;
     place_list_sort(&functions);
     for (size_t i = 0; i < MIN(functions.count, MOST_OTHER_PLACES); i++) {
         text_append(text, i ? ", " : "");
-        text_append_name(text, out,
-                         name_of_function(selection->profile, functions.items[i].function));
+        SCOPED_FREE char *name = written_name(selection->profile, functions.items[i].function);
+        text_append_name(text, out, name);
         text_printf(text, " (%s)",
                     words_for_pct(place_pct(finding, functions.items[i].weight)).text);
     }

@@ -256,4 +256,16 @@ def case_map_a_dict():
     TABLE["key"].map({0: 1.0, 1: 2.0, 2: 4.0})
 
 
+def visit(counts):
+    for place in range(len(counts)):
+        counts[place] += place % 3
+    return counts[-1]
+
+
+def case_a_call_that_changes_its_argument():
+    counts, totals = NUMBERS[:200], [0] * 50
+    for turn in range(50):
+        totals[turn] += visit(counts)
+
+
 run_cases(globals())

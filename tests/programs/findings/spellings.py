@@ -299,4 +299,9 @@ def case_map_text():
     TABLE["town"].map(lambda name: name.upper().strip())  # pandas-apply-elements
 
 
+def case_a_tiny_matrix_inverted_for_each_point(covariance=SQUARE[:3, :3].copy()):
+    for point in POINTS[:200]:
+        point @ linalg.pinv(covariance) @ point  # same-work-each-round
+
+
 run_cases(globals())

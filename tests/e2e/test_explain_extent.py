@@ -1,0 +1,91 @@
+"""A finding counts only the time that its remedy would save, and shows the code that it means."""
+from catalogue.examples import ENVIRONMENT
+from harness import PROJECT, ask, auger, record
+from quiet import statistically
+
+
+def recorded(python, folder, source):
+    (folder / "m.py").write_text(source)
+    record(folder / "r", python, folder / "m.py", env=ENVIRONMENT)
+    return folder / "r"
+
+
+def share_and_lines_pct(result, remedy, lines):
+    """The share of the remedy's finding in work(), and that of the lines with all that they call."""
+    finding = next((finding for finding in ask("explain", result, "--focus", "^work$")["findings"]
+                    if finding["remedy"] == remedy), {"share_pct": 0})
+    rows = ask("top", result, "--by", "line", "--focus", "^work$", "--limit", "0")["rows"]
+    return finding["share_pct"], sum(row["total_pct"] for row in rows
+                                     if row["function"] == "work" and row["line"] in lines)
+
+
+def test_binning_does_not_take_in_a_loop_over_a_bin_s_members(libraries_python, tmp_path):
+    result = recorded(libraries_python, tmp_path, """import numpy as np
+def work(depth, speed, bins):
+    for j in range(bins):
+        inside = (j / bins < depth) & (depth < (j + 1) / bins)
+        members = speed[inside]
+        speed[inside] = members[::-1]
+        total = 0
+        for k in range(1500):
+            total += k * k % 7
+work(*np.random.default_rng(1).random((2, 300_000)), 2000)
+""")
+    share_pct, masks_pct = share_and_lines_pct(result, "mask-for-each-bin", {4, 5, 6})
+    with statistically():
+        assert masks_pct < 90 and abs(share_pct - masks_pct) < 4
+
+
+def test_redrawing_takes_in_the_plotting_but_not_the_computing(libraries_python, tmp_path):
+    result = recorded(libraries_python, tmp_path, """import matplotlib.pyplot as plt
+def work(axes):
+    for step in range(25):
+        total = 0
+        for k in range(200_000):
+            total += k * k % 7
+        axes.cla()
+        axes.set_xticks(range(step, step + 9))
+        axes.figure.canvas.draw()
+work(plt.subplots(dpi=40)[1])
+""")
+    share_pct, drawing_pct = share_and_lines_pct(result, "redraw-at-every-step", {7, 8, 9})
+    with statistically():
+        assert drawing_pct < 90 and abs(share_pct - drawing_pct) < 4
+
+
+def test_an_import_is_not_needless_for_what_it_is_the_first_to_load(libraries_python, tmp_path):
+    result = recorded(libraries_python, tmp_path, """import numpy
+from mpl_toolkits.mplot3d import Axes3D
+from matplotlib.figure import Figure
+for _ in range(6):
+    figure = Figure()
+    figure.subplots().plot(numpy.arange(9))
+    figure.savefig("/dev/null", format="raw")
+""")
+    words = " ".join(auger("explain", result).stdout.split())
+    assert "Importing modules" in words and "hardly uses" not in words
+
+
+def test_a_long_line_is_cut_so_that_its_costly_part_shows(libraries_python, tmp_path):
+    result = recorded(libraries_python, tmp_path, f"""numbers = list(range(50_000))
+for turn in range(1000):
+    answer = ("{"é" * 120}", turn, sum(numbers), "{"and more " * 9}")
+""")
+    for width in 50, 100:
+        lines = auger("explain", result, env={"COLUMNS": str(width)}).stdout.splitlines()
+        code, carets = next(pair for pair in zip(lines, lines[1:]) if "3 | " in pair[0])
+        assert max(len(code), len(carets)) <= width
+        assert code[carets.index("^"):carets.rindex("^") + 1] == "sum(numbers)"
+
+
+def test_a_function_and_its_generator_expression_are_one_place(libraries_python, tmp_path):
+    result = recorded(libraries_python, tmp_path, """rows = [[1.5] * 4] * 3
+def add_up():
+    for _ in range(400_000):
+        [sum(row[i] for row in rows) for i in range(4)]
+add_up()
+""")
+    text = auger("explain", result, "--catalogue", PROJECT / "remedies/h5py.txt").stdout
+    assert "genexpr" not in text + auger("explain", result).stdout
+    with statistically():
+        assert text.count("Work in add_up") == 1 and "Time in range" not in text
