@@ -1,5 +1,6 @@
 #include "analysis/tables/expressions.h"
 
+#include "base/wildcards.h"
 enum { SHORTEST_TELLING = 100 };
 
 const char *operation_key(enum operation operation) {
@@ -198,6 +199,12 @@ static bool has_telling_size(const struct profile *profile, const struct operand
                                  !(string_equals(type, "str") || string_equals(type, "tuple")));
 }
 
+// Its type is Python's own business, and says nothing of what it yields.
+static bool is_iterator(const struct profile *profile, const struct operand *operand) {
+    return name_matches(profile_string(profile, operand->type),
+                        NAMES("*iterator", "generator", "enumerate", "zip", "map", "reversed"));
+}
+
 bool expression_append_operands(struct text *text, const struct profile *profile,
                                 const struct expression *expression) {
     enum { MOST_NAMED = 3 };
@@ -210,7 +217,8 @@ bool expression_append_operands(struct text *text, const struct profile *profile
     for (size_t i = 0; i < expression->operand_count && count < MOST_NAMED; i++)
         if (any_has_size
                 ? has_telling_size(profile, &operands[i])
-                : operands[i].type && !operands[i].name && operands[i].role != OPERAND_CALLEE)
+                : operands[i].type && !operands[i].name && operands[i].role != OPERAND_CALLEE &&
+                      !is_iterator(profile, &operands[i]))
             named[count++] = &operands[i];
     for (size_t i = 0; i < count; i++) {
         const char *before_item = i && named[i - 1]->length == 1 ? ": " : ", among them ";

@@ -3,6 +3,7 @@
 #include "findings/sites/calls.h"
 #include "findings/sites/evidence.h"
 #include "findings/sites/steps.h"
+#include "profile/model/ownership.h"
 
 // Of all that they would take along. Less than this is not the cause of it.
 #define MIN_FITTING_FRACTION 0.25
@@ -69,6 +70,20 @@ static bool calls_same_package(const struct profile *profile, const struct site 
     return a_length && a_length == b_length && memcmp(a_name, b_name, a_length) == 0;
 }
 
+// However little such a call takes, no remedy for NumPy or for another package does away with it.
+static bool calls_other_package(const struct profile *profile, struct site *const *fitting,
+                                size_t count, const struct site *site) {
+    size_t length;
+    const char *package = path_python_package(
+        profile_string(profile, profile->functions.items[site->called].file), &length);
+    if (!package || string_starts_with(package, "numpy/"))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (calls_same_package(profile, fitting[i], site))
+            return false;
+    return true;
+}
+
 // Any loop has these, so they speak neither for nor against a cause.
 static bool is_bookkeeping(const struct site *site) {
     uint32_t operations = 1u << OPERATION_OTHER | 1u << OPERATION_VARIABLE | 1u << OPERATION_TEST |
@@ -88,10 +103,12 @@ void include_surroundings(struct rule_context *context, struct sites *sites,
     vector_for_each (site, &sites->list) {
         if (!site->function || site->is_claimed || !is_marked(context, site, includes, &marked))
             continue;
-        bool goes_along = includes == INCLUDES_LIBRARY
-                              ? calls_same_package(context->profile, fitting->items[0], site)
-                              : site_is_step(context, site) ||
-                                    shares_statement(context, fitting->items, count, site);
+        bool goes_along =
+            includes == INCLUDES_LIBRARY
+                ? calls_same_package(context->profile, fitting->items[0], site)
+                : (site_is_step(context, site) &&
+                   !calls_other_package(context->profile, fitting->items, count, site)) ||
+                      shares_statement(context, fitting->items, count, site);
         if (goes_along) {
             vector_push(fitting, site);
             included_weight += is_bookkeeping(site) ? 0 : site->amount.weight;
