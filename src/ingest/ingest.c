@@ -69,6 +69,7 @@ static void ingest_deinit(struct ingest *ingest) {
     vector_deinit(&ingest->unreadable_streams);
     vector_deinit(&ingest->coverages);
     id_map_deinit(&ingest->coverage_of_track);
+    id_map_deinit(&ingest->split_frames);
     id_map_deinit(&ingest->twins_of_function);
     ingest_memory_destroy(ingest->memory);
     ingest_waits_deinit(ingest->waits);

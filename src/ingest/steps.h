@@ -132,6 +132,7 @@ struct ingest {
     struct ingest_waits *waits;        // NULL without --wall
     VECTOR(struct coverage) coverages; // of samples/weights.c
     struct id_map coverage_of_track;
+    struct id_map split_frames;      // the set of those in an f.part.0
     struct id_map twins_of_function; // a string_id: the names that share its code
     struct ingest_memory *memory;
     struct side_job closing; // the binaries that were opened ahead

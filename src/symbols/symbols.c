@@ -48,6 +48,7 @@ static void tell_apart(struct open_binary *binary, uint64_t address, struct symb
     const struct code_range *symbol = code_ranges_find(&binary->symbols.symbols, address);
     if (!symbol)
         return;
+    frame->is_split_part = strstr(symbol->name, ".part.");
     if (!*frame->definition_file && symbol_table_has_namesake(&binary->symbols, symbol))
         frame->definition_file =
             string_equals(path_base_name(frame->file), path_base_name(symbol->unit))

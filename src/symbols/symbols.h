@@ -68,6 +68,7 @@ struct symbol_frame {
     uint32_t line;       // executing; in an outer frame, the line of the inlined call
     bool is_unnamed;     // no symbol covers it: `name` is module+0xSTART
     bool is_unoptimized; // its compile unit was built at -O0
+    bool is_split_part;  // f.part.0: what is left of f after the tests that gcc inlines
 };
 
 enum binary_status {

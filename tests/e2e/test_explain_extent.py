@@ -1,6 +1,9 @@
 """A finding counts only the time that its remedy would save, and shows the code that it means."""
+import os
+
+import pytest
 from catalogue.examples import ENVIRONMENT
-from harness import PROJECT, ask, auger, record
+from harness import PROJECT, ask, auger, build, record
 from quiet import statistically
 
 
@@ -89,3 +92,40 @@ add_up()
     assert "genexpr" not in text + auger("explain", result).stdout
     with statistically():
         assert text.count("Work in add_up") == 1 and "Time in range" not in text
+
+
+@pytest.mark.parametrize("formula, is_advised", [("(y[i] / s + 1) / t", True),
+                                                 ("1 / (1 + y[i] / (y[i] / s + 2))", False)])
+def test_a_reciprocal_is_advised_only_if_it_ends_most_divisions(tmp_path, formula, is_advised):
+    (tmp_path / "a.c").write_text(f"""double x[2000], y[2000];
+__attribute__((noipa)) void step(int n, double s, double t) {{
+    for (int i = 0; i < n; i++)
+        x[i] = {formula};
+}}
+int main(void) {{
+    for (int round = 0; round < 100000; round++)
+        step(2000, 3 + round, 7);
+}}
+""")
+    record(tmp_path / "r", build(tmp_path / "a.c", tmp_path / "a"))
+    remedies = [finding["remedy"] for finding in ask("explain", tmp_path / "r")["findings"]]
+    with statistically():
+        assert ("division-by-same-number" in remedies) == is_advised
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="libgomp spins only on its own core")
+def test_a_short_wait_at_the_end_of_a_region_is_called_one(tmp_path):
+    (tmp_path / "a.c").write_text("""#include <omp.h>
+int main(void) {
+    double start = omp_get_wtime();
+    #pragma omp parallel num_threads(2)
+    while (omp_get_wtime() - start < (omp_get_thread_num() ? 1 : 0.85))
+        for (volatile int i = 0; i < 10000; i++);
+}
+""")
+    record(tmp_path / "r", build(tmp_path / "a.c", tmp_path / "a", "-fopenmp"),
+           env={"OMP_WAIT_POLICY": "active"})
+    text = auger("explain", tmp_path / "r").stdout
+    assert "Time in GOMP" not in text
+    with statistically():
+        assert "Waiting for the other threads" in text or "spinning while they wait" in text

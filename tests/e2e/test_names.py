@@ -156,3 +156,32 @@ def test_source_with_a_prefix_map(tmp_path, prefix):
                       f"-ffile-prefix-map={tmp_path}={prefix}"))
     shutil.rmtree("src")
     assert LOOP in source_line("main", 2)
+
+
+SPLIT = """#include <stdio.h>
+#include <stdlib.h>
+volatile long sink;
+void work(int depth) {
+    if (__builtin_expect(depth < 0, 1))
+        return;
+    for (long i = 0; i < 100000000; i++)
+        sink += i;
+    printf("%d %ld %ld %ld %ld\\n", depth, sink, sink * 3, sink * 5, sink * 7);
+    printf("%d %ld %ld %ld %ld\\n", depth, sink, sink * 2, sink * 4, sink * 6);
+    work(depth - 1);
+    sink++;
+}
+int main(int count, char **words) {
+    work(atoi(words[1]));
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("calls", [1, 3])
+def test_a_function_that_gcc_splits_is_on_the_stack_once_for_each_call(tmp_path, calls):
+    (tmp_path / "a.c").write_text(SPLIT)
+    program = build(tmp_path / "a.c", tmp_path / "a")
+    assert "work.part." in run("nm", program).stdout
+    record(tmp_path / "r", program, calls - 1)
+    assert max(frames.count("work") for frames, _ in stacks(tmp_path / "r")) == calls

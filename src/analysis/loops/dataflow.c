@@ -199,7 +199,7 @@ static void follow_addresses(const struct routine *routine, struct machine_loop 
         memset(outer, 0, sizeof outer);
     struct array_walk arrays[MOST_ARRAYS];
     size_t count = 0;
-    uint32_t vector_writes = 0;
+    uint32_t vector_writes = 0, division_count = 0, constant_count = 0;
     vector_for_each (each, body)
         vector_writes |= (*each)->vector_writes;
     vector_for_each (each, round) {
@@ -218,17 +218,20 @@ static void follow_addresses(const struct routine *routine, struct machine_loop 
             arrays[at].covered_bytes += instruction->access_bytes;
             note_unrolling(&arrays[at], instruction->access);
         }
-        if (instruction->traits & IS_DIVISION)
-            loop->has_constant_divisor |= instruction->access_bytes
-                                              ? is_still(here.inner)
-                                              : is_still(inner[instruction->general_divisor]) &&
-                                                    !(instruction->vector_divisor & vector_writes);
+        if (instruction->traits & IS_DIVISION) {
+            division_count++;
+            constant_count += instruction->access_bytes
+                                  ? is_still(here.inner)
+                                  : is_still(inner[instruction->general_divisor]) &&
+                                        !(instruction->vector_divisor & vector_writes);
+        }
         apply(inner, instruction);
         apply(outer, instruction);
     }
     for (size_t i = 0; i < count; i++)
         judge_array(loop, &arrays[i]);
     loop->is_transposed &= loop->is_crossed;
+    loop->has_constant_divisor = 2 * constant_count > division_count;
 }
 
 // A few vectors that copy something, or that lie on a rare path, make no vector loop.

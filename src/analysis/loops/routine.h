@@ -52,8 +52,9 @@ struct machine_loop {
     int64_t longest_stride_bytes;
     bool is_crossed;    // an array has a long or variable stride here, and the unit one outside
     bool is_transposed; // another has those the other way round
-    bool has_reduction, has_recurrence, has_constant_divisor;
-    bool has_sum_in_memory; // one that each round loads and stores again
+    bool has_reduction, has_recurrence;
+    bool has_constant_divisor; // in most of its divisions
+    bool has_sum_in_memory;    // one that each round loads and stores again
     // It is scalar, but the compiler made a vector loop of the same source too. This one does the
     // rounds that are left over, or all of them if a test at run time says so.
     bool has_vector_twin;

@@ -287,7 +287,10 @@ static void emit_groups(struct rule_context *context, struct sites *sites,
             grouping == BY_OWN_FUNCTION ? NULL : site_evidence(context, group.items[0])->call;
         bool starts_workers = call && is_in_workers(context, group.items[0]);
         struct finding *finding = emit_group(context, &group);
-        if (finding && starts_workers)
+        if (finding && call && mostly_spins(context, group.items[0]) &&
+            function_roles(context->profile, group.items[0]->called) & ROLE_OPENMP)
+            finding->title = "Waiting for the other threads of an OpenMP region";
+        else if (finding && starts_workers)
             finding->title = context_format(context, "Work in the processes that %s started", call);
         else if (finding && grouping == BY_HANDING_LINE)
             title_line(context, finding, group.items[0]);

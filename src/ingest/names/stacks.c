@@ -107,6 +107,16 @@ static bool wraps(const struct ingest *ingest, struct level caller, frame_id cal
                                                profile_frame_function(profile, callee)->name;
 }
 
+// gcc splits a function after its first tests. That the head calls the rest is no recursion.
+static bool calls_own_part(const struct ingest *ingest, node_id caller, frame_id callee) {
+    const struct profile *profile = ingest->profile;
+    frame_id head = profile->nodes.items[caller].frame;
+    uint32_t unused;
+    return profile->frames.items[head].function == profile->frames.items[callee].function &&
+           id_map_get(&ingest->split_frames, callee, &unused) &&
+           !id_map_get(&ingest->split_frames, head, &unused);
+}
+
 static struct level add_native(const struct ingest *ingest, struct level level,
                                const struct binary *binary, struct raw_frame raw) {
     struct profile *profile = ingest->profile;
@@ -122,7 +132,8 @@ static struct level add_native(const struct ingest *ingest, struct level level,
         if (binary->names_its_collector && !level.is_in_collection &&
             (function_roles(profile, profile->frames.items[frame].function) & ROLE_COLLECTOR))
             level = enter_collection(profile, level);
-        if (level.wrapper_depth && wraps(ingest, level, frame))
+        if ((level.wrapper_depth && wraps(ingest, level, frame)) ||
+            calls_own_part(ingest, level.node, frame))
             level.node = profile->nodes.items[level.node].parent;
         level = add_frame(profile, level, frame, i == first[0] && raw.caller_guessed);
         id_map_get(&ingest->wrapper_depth_of_frame, frame, &level.wrapper_depth);

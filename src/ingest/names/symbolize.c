@@ -178,6 +178,8 @@ static void add_frame(struct symbolizer *symbolizer, struct binary *binary, uint
     profile->functions.items[frame.function].flags |=
         (is_interpreter ? FUNCTION_INTERPRETER : 0) | (roles & ROLE_STARTUP ? FUNCTION_STARTUP : 0);
     vector_push(&binary->frames, profile_intern_frame(profile, frame));
+    if (symbol->is_split_part)
+        id_map_set(&symbolizer->ingest->split_frames, *vector_last(&binary->frames), 0);
     if (named.wrapper_depth)
         id_map_set(&symbolizer->ingest->wrapper_depth_of_frame, *vector_last(&binary->frames),
                    named.wrapper_depth);

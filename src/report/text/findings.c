@@ -73,7 +73,9 @@ static void append_place(struct text *text, const struct output *out,
     SCOPED_TEXT words = {0};
     text_append_place(&place, selection->profile, finding->file, finding->line,
                       selection->profile->functions.items[finding->function].module);
-    bool is_named = *name && !string_equals(name, "<module>") &&
+    bool is_region_of_title =
+        strstr(name, OPENMP_REGION_SUFFIX) && strstr(finding->title, "OpenMP region of");
+    bool is_named = *name && !string_equals(name, "<module>") && !is_region_of_title &&
                     !string_ends_with(finding->title, name) &&
                     !(*finding->relation && finding->line);
     if (*finding->relation && (is_named || place.length))
