@@ -129,3 +129,17 @@ int main(void) {
     assert "Time in GOMP" not in text
     with statistically():
         assert "Waiting for the other threads" in text or "spinning while they wait" in text
+
+
+def test_a_hot_spot_does_without_a_library_s_inner_names(libraries_python, tmp_path):
+    result = recorded(libraries_python, tmp_path, """import collections, numpy, pandas
+table = pandas.DataFrame(numpy.ones((20_000, 100)))
+rows, words = numpy.random.default_rng(1).permutation(20_000), ["a", "b"] * 5_000_000
+for _ in range(60):
+    table.loc[rows]
+collections.Counter(words)
+""")
+    text = auger("explain", result).stdout
+    assert "_LocIndexer" not in text and "Counter.update" not in text
+    with statistically():
+        assert "Selecting from table.loc" in text and "Time in collections.Counter" in text

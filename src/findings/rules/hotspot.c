@@ -50,6 +50,10 @@ static function_id commonest_innermost(const struct rule_context *context, const
     return heaviest_index(weights, context->profile->functions.count);
 }
 
+static bool is_method_of(const char *function, const char *class_name) {
+    return string_starts_with(function, class_name) && function[strlen(class_name)] == '.';
+}
+
 // The innermost public function that holds half of the site; below code without a name, the
 // outermost. The insides of MPI and of the C library mean nothing to their users.
 static function_id chief_below(struct rule_context *context, struct site *site, double *fraction) {
@@ -71,7 +75,8 @@ static function_id chief_below(struct rule_context *context, struct site *site, 
     *fraction = fractions[chief];
     const char *call = site_evidence(context, site)->call;
     bool repeats_call =
-        call && string_ends_with(call, name_without_scope(plain_function_name(context, chief)));
+        call && (string_ends_with(call, name_without_scope(plain_function_name(context, chief))) ||
+                 is_method_of(plain_function_name(context, chief), name_without_scope(call)));
     return chief == site->called || repeats_call ||
                    function_roles(context->profile, site->called) & ROLE_MPI_CALL
                ? 0
@@ -167,8 +172,8 @@ static bool hands_work_over(struct rule_context *context, struct site *site) {
 }
 
 // NULL unless it is known what the operation works on.
-static const char *title_of_operation(struct rule_context *context,
-                                      const struct expression *expression) {
+static const char *title_of_operation(struct rule_context *context, struct site *site) {
+    const struct expression *expression = site->expression;
     static const char *const verbs[OPERATION_COUNT] = {
         [OPERATION_BINARY] = "Arithmetic on",  [OPERATION_IN_PLACE] = "Arithmetic on",
         [OPERATION_UNARY] = "Arithmetic on",   [OPERATION_COMPARE] = "Comparing",
@@ -185,6 +190,11 @@ static const char *title_of_operation(struct rule_context *context,
     SCOPED_TEXT noun = {0};
     operand_append_words(&noun, context->profile,
                          &(struct operand){.type = chief->type, .length = UNKNOWN_COUNT});
+    // What stands behind table.loc has a name that only its library knows.
+    if (strstr(text_string(&noun), " _")) {
+        text_truncate(&noun, 0);
+        text_append(&noun, (indexes ? site_evidence(context, site)->receiver : NULL) ?: "");
+    }
     bool builds = (expression->operation == OPERATION_BINARY ||
                    expression->operation == OPERATION_IN_PLACE) &&
                   name_matches(profile_string(context->profile, chief->type),
@@ -208,7 +218,7 @@ static bool is_in_workers(const struct rule_context *context, const struct site 
 static void title_line(struct rule_context *context, struct finding *finding, struct site *chief) {
     const char *call = site_evidence(context, chief)->call;
     if (!call)
-        finding->title = title_of_operation(context, chief->expression) ?: finding->title;
+        finding->title = title_of_operation(context, chief) ?: finding->title;
     else if (chief->amount.weight >= MIN_CHIEF_FRACTION * finding->amount.weight)
         finding->title = context_format(context, "Time in %s", call);
     else

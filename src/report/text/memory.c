@@ -3,6 +3,7 @@
 #include "analysis/select/names.h"
 #include "analysis/tables/expressions.h"
 #include "profile/model/facts.h"
+#include "report/output/next_steps.h"
 #include "report/output/table.h"
 #include "report/output/wording.h"
 
@@ -373,11 +374,6 @@ static void write_figures(struct json *json, const struct memory_story *story) {
 static void print_next_steps(struct output *out, const struct memory_story *story,
                              struct memory_options options) {
     const struct selection *held = story->held.selection;
-    SCOPED_TEXT name = {0};
-    if (options.profile_name) {
-        text_append(&name, " ");
-        text_append_shell_word(&name, options.profile_name);
-    }
     output_blank_line(out);
     if (options.saved_in)
         output_line(out, STYLE_DIM, "Saved in %s.", options.saved_in);
@@ -385,11 +381,16 @@ static void print_next_steps(struct output *out, const struct memory_story *stor
         output_line(out, STYLE_PLAIN,
                     "These lines first touched the memory. To see which hold it at the peak, and "
                     "what leaks, use `auger record --memory`.");
-    else if (!out->sink)
-        output_line(out, STYLE_PLAIN, "Next: auger tree%s --metric %s | auger view%s%s%s%s",
-                    text_string(&name), selection_metric_name(held), text_string(&name),
-                    options.saved_in ? " | auger report" : "",
-                    options.saved_in ? text_string(&name) : "", options.saved_in ? " (time)" : "");
+    if (selection_kind(held) == METRIC_GROWTH || out->sink || out->format != OUTPUT_TEXT)
+        return;
+    SCOPED_TEXT line = {0};
+    SCOPED_FREE char *tree = string_format("tree --metric %s", selection_metric_name(held));
+    next_steps_add(&line, out, tree, NULL, options.profile_name);
+    next_steps_add(&line, out, "view", NULL, options.profile_name);
+    if (options.saved_in)
+        next_steps_add(&line, out, options.profile_name ? "report" : "report (time)", NULL,
+                       options.profile_name);
+    fprintf(out->terminal.file, "%s\n", line.bytes);
 }
 
 void print_memory(struct output *out, const struct memory_story *story,

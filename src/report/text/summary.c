@@ -5,6 +5,7 @@
 #include "analysis/threads/states.h"
 #include "findings/summary.h"
 #include "profile/model/facts.h"
+#include "report/output/next_steps.h"
 #include "report/output/table.h"
 #include "report/output/thread_wording.h"
 #include "report/output/wording.h"
@@ -241,30 +242,6 @@ static void print_notes(struct output *out, const struct profile *profile) {
     table_end(&table);
 }
 
-// A command to copy is never broken across lines.
-static void append_step(struct text *line, const struct output *out, const char *command,
-                        const char *name, const char *profile_name) {
-    enum { INDENT = 6 };
-    SCOPED_TEXT step = {0};
-    SCOPED_TEXT printable = {0};
-    text_printf(&step, "auger %s", command);
-    const char *words[] = {name, profile_name};
-    for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
-        text_append(&step, words[i] ? " " : "");
-        if (words[i])
-            text_append_shell_word(&step, words[i]);
-    }
-    text_append_printable(&printable, step.bytes);
-    size_t width = out->terminal.width;
-    const char *last_line = strrchr(line->bytes, '\n') ?: line->bytes;
-    if (line->length > INDENT &&
-        display_width(last_line) + 3 + display_width(printable.bytes) > width)
-        text_printf(line, "\n%*s", INDENT, "");
-    else if (line->length > INDENT)
-        text_append(line, " | ");
-    text_append_wrapped(line, printable.bytes, INDENT, width);
-}
-
 static void print_next_steps(struct output *out, const struct summary *summary,
                              struct summary_options options) {
     if (out->format != OUTPUT_TEXT)
@@ -272,19 +249,18 @@ static void print_next_steps(struct output *out, const struct summary *summary,
     if (options.saved_in)
         output_line(out, STYLE_DIM, "Saved in %s.", options.saved_in);
     SCOPED_TEXT line = {0};
-    text_append(&line, "Next: ");
     if (summary->source_to_open)
-        append_step(&line, out, "source", summary->source_to_open, options.profile_name);
+        next_steps_add(&line, out, "source", summary->source_to_open, options.profile_name);
     else
-        append_step(&line, out, "top", NULL, options.profile_name);
-    append_step(&line, out, summary->lists_findings ? "explain" : "tree", NULL,
-                options.profile_name);
+        next_steps_add(&line, out, "top", NULL, options.profile_name);
+    next_steps_add(&line, out, summary->lists_findings ? "explain" : "tree", NULL,
+                   options.profile_name);
     if (summary->findings.speak_of_loops)
-        append_step(&line, out, "loops", NULL, options.profile_name);
+        next_steps_add(&line, out, "loops", NULL, options.profile_name);
     if (selection_has_waits(summary->selection))
-        append_step(&line, out, "threads", NULL, options.profile_name);
-    append_step(&line, out, "view", NULL, options.profile_name);
-    append_step(&line, out, "diff (after your change)", NULL, NULL);
+        next_steps_add(&line, out, "threads", NULL, options.profile_name);
+    next_steps_add(&line, out, "view", NULL, options.profile_name);
+    next_steps_add(&line, out, "diff (after your change)", NULL, NULL);
     fprintf(out->terminal.file, "%s\n", line.bytes);
 }
 
