@@ -209,6 +209,8 @@ static const char *add_library_names(struct call_names *names, const struct site
         if (!string_starts_with(name, "_gfortran_"))
             return name;
         name += strlen("_gfortran_"); // "matmul" of _gfortran_matmul_r8
+        if (name_matches(name, NAMES("random_r*", "arandom_r*")))
+            return "random_number";
         return name_matches(name, NAMES("st_*", "transfer_*"))
                    ? "input and output"
                    : kept(context,

@@ -277,6 +277,11 @@ def case_column_then_cell():
     return sum(SHORT["value"][i] for i in range(len(SHORT)))  # pandas-cell-access
 
 
+def case_two_cells_compared(bars=SHORT):
+    for n in range(1, 100):
+        bars["key"][n] == bars["key"][n - 1]  # pandas-cell-access
+
+
 def spread(values):
     return values.max() - values.min()
 
