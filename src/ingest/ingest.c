@@ -179,8 +179,13 @@ void ingest_work_ahead(const char *raw_folder, const struct ingest_options *opti
     if (error)
         return;
     ingest_open_binaries(&ingest, pace);
-    vector_for_each (function, &ingest.profile->functions)
-        installers_read_ahead(profile_string(ingest.profile, function->file));
+    SCOPED(installer_records_deinit) struct installer_records records = {0};
+    string_id last_file = 0;
+    vector_for_each (function, &ingest.profile->functions) {
+        if (function->file != last_file)
+            installers_read_ahead(&records, profile_string(ingest.profile, function->file));
+        last_file = function->file;
+    }
 }
 
 struct error *ingest_streams(const char *raw_folder, const struct ingest_options *options,

@@ -136,3 +136,21 @@ def test_windows_paths(tmp_path):
         "   ncalls  tottime  percall  cumtime  percall filename:lineno(function)\n" +
         "".join(f"        1    1.000    1.000    1.000    1.000 {path}:4(f)\n" for path in layers))
     assert {row["file"]: row["layer"] for row in top(tmp_path / "listing")["rows"]} == layers
+
+
+def test_a_package_that_the_program_installs_from_its_folder_is_the_user_s(tmp_path):
+    site = tmp_path / "lib/python3.11/site-packages"
+    install(site, "wheel")
+    install(tmp_path / "staged", "late", {"dir_info": {}, "url": "file:///home/ada/project"})
+    (tmp_path / "run.py").write_text(f"""import importlib, os, time, wheel
+wheel.wheel_work()
+time.sleep(0.5)
+for name in os.listdir("staged"):
+    os.rename("staged/" + name, "{site}/" + name)
+importlib.invalidate_caches()
+import late
+late.late_work()
+""")
+    auger("record", "-o", "r", "--", SYSTEM_PYTHON, "run.py", cwd=tmp_path,
+          env={"PYTHONPATH": str(site)})
+    assert owners(tmp_path / "r") == {"late"}

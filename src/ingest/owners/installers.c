@@ -1,6 +1,7 @@
 #include "ingest/owners/installers.h"
 
 #include "base/file.h"
+#include "base/safe/clock.h"
 #include "base/wildcards.h"
 #include "profile/model/ownership.h"
 
@@ -12,6 +13,7 @@ void installer_records_deinit(struct installer_records *records) {
     id_map_deinit(&records->is_installation);
     id_map_deinit(&records->is_python_library);
     id_map_deinit(&records->packaged_files);
+    id_map_deinit(&records->seen_sites);
 }
 
 static uint64_t key_of_path(const char *path) {
@@ -111,27 +113,39 @@ static void read_site_folder(const char *site, struct id_map *locally_built_file
     }
 }
 
+// Installing a package changes the time of its folder.
+static uint64_t key_of_site(const char *site) {
+    struct stat status = {0};
+    stat(site, &status);
+    return hash_combine(key_of_path(site), timespec_to_ns(status.st_mtim));
+}
+
 // A folder may hold hundreds of packages, on a slow file system. So it is read once for all of a
 // job's ranks, and while the program still runs.
-static bool is_of_local_package(const char *path, const char *package) {
+static bool is_of_local_package(struct installer_records *records, const char *path,
+                                const char *package) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct id_map read_sites, locally_built_files;
     SCOPED_FREE char *site = string_copy_bytes(path, package - 1 - path);
+    uint32_t unused;
     pthread_mutex_lock(&lock);
-    if (!set_holds(&read_sites, site)) {
-        id_map_set(&read_sites, key_of_path(site), 0);
-        read_site_folder(site, &locally_built_files);
+    if (!set_holds(&records->seen_sites, site)) {
+        id_map_set(&records->seen_sites, key_of_path(site), 0);
+        uint64_t key = key_of_site(site);
+        if (!id_map_get(&read_sites, key, &unused))
+            read_site_folder(site, &locally_built_files);
+        id_map_set(&read_sites, key, 0);
     }
     bool is_local = set_holds(&locally_built_files, path);
     pthread_mutex_unlock(&lock);
     return is_local;
 }
 
-void installers_read_ahead(const char *path) {
+void installers_read_ahead(struct installer_records *records, const char *path) {
     size_t length;
     const char *package = *path == '/' ? path_python_package(path, &length) : NULL;
     if (package)
-        is_of_local_package(path, package);
+        is_of_local_package(records, path, package);
 }
 
 // Python itself knows its library by os.py.
@@ -172,7 +186,7 @@ enum owner installer_records_owner(struct installer_records *records, const char
         return OWNER_UNKNOWN;
     const char *package = path_python_package(path, &length), *python = path_python_folder(path);
     if (package)
-        return is_of_local_package(path, package) ? OWNER_USER : OWNER_UNKNOWN;
+        return is_of_local_package(records, path, package) ? OWNER_USER : OWNER_UNKNOWN;
     if (python && is_only_named_like_python(records, path, python))
         return is_in_installation(records, path) ? OWNER_LIBRARY : OWNER_USER;
     if (path_looks_like_library(path))
