@@ -3,7 +3,7 @@ import os
 
 import pytest
 from catalogue.examples import ENVIRONMENT
-from harness import PROJECT, ask, auger, build, record
+from harness import PROJECT, SYSTEM_PYTHON, ask, auger, build, record
 from quiet import statistically
 
 
@@ -143,3 +143,27 @@ collections.Counter(words)
     assert "_LocIndexer" not in text and "Counter.update" not in text
     with statistically():
         assert "Selecting from table.loc" in text and "Time in collections.Counter" in text
+
+
+def test_a_library_s_own_calls_of_compiled_code_are_not_the_user_s_to_batch(tmp_path):
+    site = tmp_path / "lib/python3.11/site-packages"
+    site.mkdir(parents=True)
+    (site / "plots.py").write_text("""import ctypes
+labs = ctypes.CDLL(None).labs
+def size(x):
+    return labs(x)
+def lay_out():
+    return sum(map(size, range(1_000_000)))
+def save():
+    lay_out()
+""")
+    rules = {}
+    for name, code in {"deep": "plots.save()",
+                       "thin": "for x in range(1_000_000):\n    plots.size(x)"}.items():
+        (tmp_path / f"{name}.py").write_text(f"import plots\n{code}\n")
+        record(tmp_path / name, SYSTEM_PYTHON, tmp_path / f"{name}.py",
+               env={"PYTHONPATH": str(site)})
+        rules[name] = {finding["rule"] for finding in ask("explain", tmp_path / name)["findings"]}
+    assert "binding-overhead" not in rules["deep"]
+    with statistically():
+        assert "binding-overhead" in rules["thin"]

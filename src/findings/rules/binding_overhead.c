@@ -8,6 +8,9 @@
 // glue has this much of its time in the interpreter, converting and looking up.
 #define MIN_INTERPRETER_FRACTION 0.1
 
+// More of a library's Python functions than this are no thin wrapper: the calls are its own affair.
+enum { MOST_WRAPPERS = 2 };
+
 static const struct {
     const char *name;
     const struct code_pattern *patterns;
@@ -34,8 +37,9 @@ static const struct {
 struct glue {
     uint8_t *generator_of_function; // its index plus 1, or 0
     struct glue_state {
-        node_id caller;    // the user's innermost Python frame that is not generated
-        uint8_t generator; // not 0 if the stack ends in glue
+        node_id caller;        // the user's innermost Python frame that is not generated
+        uint8_t generator;     // not 0 if the stack ends in glue
+        uint8_t wrapper_count; // a library's Python frames since `caller`
     } * of_node;
 };
 
@@ -96,12 +100,15 @@ static void follow_stacks(const struct rule_context *context, struct glue *glue)
         struct glue_state state = glue->of_node[parent];
         uint8_t generator = glue->generator_of_function[node_function_id(context, node)];
         if (generator) {
-            state.generator = generator;
+            state.generator = state.wrapper_count <= MOST_WRAPPERS ? generator : 0;
         } else if (!node_has_trait(context, node, TRAIT_SUPPORT) ||
                    (state.generator && is_call_gate(context, parent))) {
             state.generator = 0;
-            if (context->stacks[node].own == node && node_has_trait(context, node, TRAIT_PYTHON))
-                state.caller = node;
+            if (node_has_trait(context, node, TRAIT_PYTHON) && context->stacks[node].own == node)
+                state = (struct glue_state){.caller = node};
+            else if (node_has_trait(context, node, TRAIT_PYTHON) &&
+                     state.wrapper_count <= MOST_WRAPPERS)
+                state.wrapper_count++;
         }
         glue->of_node[node] = state;
     }

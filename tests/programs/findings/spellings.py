@@ -282,6 +282,12 @@ def case_two_cells_compared(bars=SHORT):
         bars["key"][n] == bars["key"][n - 1]  # pandas-cell-access
 
 
+def case_elements_by_item(grid=SQUARE[:20, :20].copy()):
+    total = 0
+    for k in range(2000):
+        total += grid.item(k % 20, 3) * grid.item(4, k % 19)  # array-by-element
+
+
 def spread(values):
     return values.max() - values.min()
 
