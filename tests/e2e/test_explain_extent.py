@@ -167,3 +167,33 @@ def save():
     assert "binding-overhead" not in rules["deep"]
     with statistically():
         assert "binding-overhead" in rules["thin"]
+
+
+ALREADY_MENDED = {
+    "strcat-grows": """for (char *end = text; end < text + 9000; ) {
+        strcat(end, word);
+        end += 3;
+    }
+    *text = 0;""",
+    "search-by-strcmp": """for (int bucket = 0; bucket < 3000; bucket++)
+        for (int i = bucket % 5; i < 5; i++)
+            if (strcmp(names[i], word) == 0)
+                break;"""}
+
+
+@pytest.mark.parametrize("remedy", ALREADY_MENDED)
+def test_c_that_has_the_remedy_already_is_not_told_it(tmp_path, remedy):
+    (tmp_path / "a.c").write_text(f"""#include <string.h>
+#include <time.h>
+char text[10000], names[5][8];
+__attribute__((noipa)) void work(const char *word) {{
+    {ALREADY_MENDED[remedy]}
+    text[1]++;
+}}
+int main(void) {{
+    while (clock() < 300000)
+        work("abc");
+}}
+""")
+    record(tmp_path / "r", build(tmp_path / "a.c", tmp_path / "a", "-fno-builtin"))
+    assert remedy not in {found["remedy"] for found in ask("explain", tmp_path / "r")["findings"]}

@@ -22,7 +22,7 @@ static const char *const reasons[OBSTACLE_UNKNOWN + 1] = {
     [OBSTACLE_BRANCH] = ", and branches",
     [OBSTACLE_INDIRECT] = ", and reaches its data through indices or pointers",
     [OBSTACLE_STRIDE] = ", and does not take neighbouring elements in turn",
-    [OBSTACLE_REDUCTION] = ", adding them in order",
+    [OBSTACLE_REDUCTION] = ", for a running sum, minimum or maximum",
 };
 
 // OBSTACLE_NONE where there is nothing to say.

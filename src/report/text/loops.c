@@ -141,7 +141,7 @@ static void append_contents(struct text *text, const struct machine_loop *loop,
     append_item(text, obstacle == OBSTACLE_TWIN, "scalar twin of a vector loop");
     append_item(text, obstacle == OBSTACLE_RECURRENCE, "needs the round before");
     append_item(text, obstacle == OBSTACLE_REDUCTION,
-                loop->has_sum_in_memory ? "sums in memory" : "sums in order");
+                loop->has_sum_in_memory ? "sums in memory" : "combines in order");
     append_count(text, loop->atomic_count, "atomic", pct_of_loop(loop, loop->atomic_weight));
     append_count(text, loop->division_count, "division", pct_of_loop(loop, loop->division_weight));
     append_count(text, loop->root_count, "square root", 0);
