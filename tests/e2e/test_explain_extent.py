@@ -14,7 +14,7 @@ def recorded(python, folder, source):
 
 
 def share_and_lines_pct(result, remedy, lines):
-    """The share of the remedy's finding in work(), and that of the lines with all that they call."""
+    """The share of the remedy's finding in work(), and that of the lines with what they call."""
     finding = next((finding for finding in ask("explain", result, "--focus", "^work$")["findings"]
                     if finding["remedy"] == remedy), {"share_pct": 0})
     rows = ask("top", result, "--by", "line", "--focus", "^work$", "--limit", "0")["rows"]
@@ -178,7 +178,7 @@ ALREADY_MENDED = {
     "search-by-strcmp": """for (int bucket = 0; bucket < 3000; bucket++)
         for (int i = bucket % 5; i < 5; i++)
             if (strcmp(names[i], word) == 0)
-                break;"""}
+                text[0]++;"""}
 
 
 @pytest.mark.parametrize("remedy", ALREADY_MENDED)
@@ -188,7 +188,6 @@ def test_c_that_has_the_remedy_already_is_not_told_it(tmp_path, remedy):
 char text[10000], names[5][8];
 __attribute__((noipa)) void work(const char *word) {{
     {ALREADY_MENDED[remedy]}
-    text[1]++;
 }}
 int main(void) {{
     while (clock() < 300000)
@@ -196,4 +195,7 @@ int main(void) {{
 }}
 """)
     record(tmp_path / "r", build(tmp_path / "a.c", tmp_path / "a", "-fno-builtin"))
-    assert remedy not in {found["remedy"] for found in ask("explain", tmp_path / "r")["findings"]}
+    answer = ask("explain", tmp_path / "r")
+    assert remedy not in {found["remedy"] for found in answer["findings"]}
+    with statistically():
+        assert any(spot["title"].startswith("Time in str") for spot in answer["hotspots"])
