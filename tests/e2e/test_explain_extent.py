@@ -199,3 +199,10 @@ int main(void) {{
     assert remedy not in {found["remedy"] for found in answer["findings"]}
     with statistically():
         assert any(spot["title"].startswith("Time in str") for spot in answer["hotspots"])
+
+
+def test_a_call_without_columns_is_named_as_it_is_written(tmp_path):
+    (tmp_path / "m.py").write_text("import numpy as np\nt = np.exp(h - np.max(h))\n")
+    (tmp_path / "p.folded").write_text(
+        f"<module> ({tmp_path}/m.py:2);max (/env/site-packages/numpy/core/fromnumeric.py:9) 900\n")
+    assert ask("explain", tmp_path / "p.folded")["hotspots"][0]["title"] == "Time in np.max"

@@ -241,6 +241,17 @@ static enum recursion find_recursion(struct rule_context *context, const struct 
     return recursive <= all / 2 ? RECURSION_NO : branches ? RECURSION_BRANCHING : RECURSION_YES;
 }
 
+// "np.max" for a library's max, which alone would read as Python's own.
+static const char *as_written(struct rule_context *context, const char *statement,
+                              const char *name) {
+    const char *start = find_word(statement, name), *end = start ? start + strlen(name) : NULL;
+    if (!start || *end != '(' || find_word(end, name))
+        return name;
+    while (start > statement && strchr(NAME_BYTES ".", start[-1]))
+        start--;
+    return *start == '.' ? name : keep(context, start, end - start);
+}
+
 struct site_evidence *site_evidence(struct rule_context *context, struct site *site) {
     if (site->evidence)
         return site->evidence;
@@ -250,6 +261,9 @@ struct site_evidence *site_evidence(struct rule_context *context, struct site *s
     evidence->languages = languages_of(context, site, evidence->code);
     read_text(context, site, evidence);
     evidence->call_names = names_of_call(context, site, evidence->callee, &evidence->call);
+    if (!evidence->callee && evidence->call && evidence->statement &&
+        evidence->languages & 1 << SITE_PYTHON)
+        evidence->call = as_written(context, evidence->statement, evidence->call);
     evidence->recursion = find_recursion(context, site);
     count_loops(context, site, evidence);
     find_own_loops(context, site, evidence);
