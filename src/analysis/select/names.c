@@ -238,13 +238,26 @@ const char *path_for_people(const char *path) {
     return name;
 }
 
-size_t name_length_before_comprehension(const char *name) {
-    const char *inner = name;
-    while ((inner = strchr(inner, '<')) &&
-           !name_matches(inner, NAMES("<genexpr>*", "<listcomp>*", "<dictcomp>*", "<setcomp>*")))
-        inner++;
-    size_t length = inner ? (size_t)(inner - name) : strlen(name), scope = strlen(".<locals>.");
-    return inner && length > scope && string_starts_with(inner - scope, ".<locals>.")
-               ? length - scope
-               : strlen(name);
+// The length of "dot" in "dot.<locals>.<genexpr>"; 0 for any other kind of name.
+static size_t length_before_comprehension(const char *name) {
+    for (const char *at = name; (at = strstr(at, ".<locals>.<")); at++)
+        if (name_matches(at, NAMES(".<locals>.<genexpr>*", ".<locals>.<listcomp>*",
+                                   ".<locals>.<dictcomp>*", ".<locals>.<setcomp>*")))
+            return at - name;
+    return 0;
+}
+
+function_id function_as_written(const struct profile *profile, function_id id) {
+    const struct function *inner = &profile->functions.items[id], *found = NULL;
+    const char *name = profile_string(profile, inner->name);
+    size_t length = length_before_comprehension(name);
+    for (function_id each = 1; length && each < profile->functions.count; each++) {
+        const struct function *outer = &profile->functions.items[each];
+        const char *outer_name = profile_string(profile, outer->name);
+        if (outer->file == inner->file && outer->line <= inner->line &&
+            (!found || outer->line > found->line) && strncmp(outer_name, name, length) == 0 &&
+            !outer_name[length])
+            found = outer;
+    }
+    return found ? (function_id)(found - profile->functions.items) : id;
 }

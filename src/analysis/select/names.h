@@ -42,8 +42,8 @@ MUST_CHECK struct error *error_no_such_function(const struct profile *profile, c
 
 // "evaluate" of "IMP::Restraint::evaluate" or "Restraint.evaluate".
 const char *name_without_scope(const char *name);
-// That of "dot" in "dot.<locals>.<genexpr>", which to its author is part of dot. Else all of it.
-size_t name_length_before_comprehension(const char *name);
+// dot for dot.<locals>.<genexpr>, which to its author is part of it. Any other function is itself.
+function_id function_as_written(const struct profile *profile, function_id id);
 // Whether `ending` is the whole path, or its last components.
 bool path_ends_with(const char *path, const char *ending);
 // The end of the path: its file's name, or from a Python package on, which says more than

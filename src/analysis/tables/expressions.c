@@ -1,6 +1,7 @@
 #include "analysis/tables/expressions.h"
 
 #include "base/wildcards.h"
+
 enum { SHORTEST_TELLING = 100 };
 
 const char *operation_key(enum operation operation) {

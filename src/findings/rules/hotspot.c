@@ -12,7 +12,6 @@
 #include "findings/sites/frames.h"
 #include "findings/sites/loop_words.h"
 #include "findings/sites/steps.h"
-#include "profile/model/ownership.h"
 #include "profile/model/roles.h"
 
 #define MIN_HOTSPOT_PCT 5.0
@@ -84,7 +83,8 @@ static function_id chief_below(struct rule_context *context, struct site *site, 
 }
 
 static const char *title_of_work(struct rule_context *context, function_id function) {
-    const char *name = name_of_function(context->profile, function);
+    const char *name =
+        name_of_function(context->profile, function_as_written(context->profile, function));
     int length = (int)strcspn(name, ".");
     if (length && (function_roles(context->profile, function) & ROLE_PARALLEL_REGION))
         return context_format(context, "Work in an OpenMP region of %.*s", length, name);
@@ -92,8 +92,7 @@ static const char *title_of_work(struct rule_context *context, function_id funct
         return "Other work in the top-level code";
     if (function_roles(context->profile, function) & (ROLE_LIBC | ROLE_MATH))
         name = plain_function_name(context, function);
-    return context_format(context, "Work in %.*s", (int)name_length_before_comprehension(name),
-                          name);
+    return context_format(context, "Work in %s", name);
 }
 
 static const char *evidence_of(struct rule_context *context, const site_group *group,
@@ -242,26 +241,13 @@ static void title_installed(struct rule_context *context, struct finding *findin
 // In the order in which they take sites.
 enum site_grouping { BY_CALL_NAME, BY_HANDING_LINE, BY_OWN_FUNCTION, SITE_GROUPING_COUNT };
 
-// A number that a Python function shares with the comprehensions written in it.
-static uint32_t written_function(const struct profile *profile, function_id id,
-                                 struct string_pool *keys) {
-    const struct function *function = &profile->functions.items[id];
-    const char *name = name_of_function(profile, id);
-    SCOPED_FREE char *key =
-        function_is_python(profile, function) && *name != '<'
-            ? string_format("%.*s %u", (int)name_length_before_comprehension(name), name,
-                            function->file)
-            : string_format("%u", id);
-    return string_pool_intern(keys, key);
-}
-
 // 0 for none.
 static uint32_t group_of(struct rule_context *context, struct site *site,
                          enum site_grouping grouping, struct string_pool *calls) {
     if (site->is_claimed || !site->function)
         return 0;
     if (grouping == BY_OWN_FUNCTION)
-        return written_function(context->profile, site->function, calls);
+        return function_as_written(context->profile, site->function);
     if (!hands_work_over(context, site))
         return 0;
     if (grouping == BY_HANDING_LINE)

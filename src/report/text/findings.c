@@ -61,14 +61,10 @@ void text_append_close_findings(struct text *text, const struct selection *selec
 }
 
 // "pay_wages, model.py:59" or "set off by model.py:74"
-static char *written_name(const struct profile *profile, function_id function) {
-    const char *name = function ? name_of_function(profile, function) : "";
-    return string_copy_bytes(name, name_length_before_comprehension(name));
-}
-
 static void append_place(struct text *text, const struct output *out,
                          const struct selection *selection, const struct finding *finding) {
-    SCOPED_FREE char *name = written_name(selection->profile, finding->function);
+    function_id function = function_as_written(selection->profile, finding->function);
+    const char *name = function ? name_of_function(selection->profile, function) : "";
     SCOPED_TEXT place = {0};
     SCOPED_TEXT words = {0};
     text_append_place(&place, selection->profile, finding->file, finding->line,
@@ -243,27 +239,21 @@ static void append_other_lines(struct text *text, const struct selection *select
 static bool append_functions(struct text *text, const struct output *out,
                              const struct selection *selection, const struct finding *finding) {
     SCOPED_LIST(place_list) functions = {0};
-    SCOPED(string_pool_deinit) struct string_pool names = {0};
-    SCOPED(id_map_deinit) struct id_map first_of_name = {0};
     double in_few_lines = 0;
     for (size_t i = 0; i < finding->place_count; i++) {
         in_few_lines += i <= MOST_OTHER_PLACES ? finding->places[i].weight : 0;
-        const struct place *place = &finding->places[i];
-        SCOPED_FREE char *name = written_name(selection->profile, place->function);
-        uint64_t key = key_of_pair(place->file, string_pool_intern(&names, name));
-        function_id function = place->function;
-        if (!id_map_get(&first_of_name, key, &function))
-            id_map_set(&first_of_name, key, function);
+        function_id function = function_as_written(selection->profile, finding->places[i].function);
         if (function)
-            place_list_add(&functions, (struct place){function, .weight = place->weight});
+            place_list_add(&functions,
+                           (struct place){function, .weight = finding->places[i].weight});
     }
     if (functions.count < 2 || in_few_lines > finding->amount.weight / 2)
         return false;
     place_list_sort(&functions);
     for (size_t i = 0; i < MIN(functions.count, MOST_OTHER_PLACES); i++) {
         text_append(text, i ? ", " : "");
-        SCOPED_FREE char *name = written_name(selection->profile, functions.items[i].function);
-        text_append_name(text, out, name);
+        text_append_name(text, out,
+                         name_of_function(selection->profile, functions.items[i].function));
         text_printf(text, " (%s)",
                     words_for_pct(place_pct(finding, functions.items[i].weight)).text);
     }
