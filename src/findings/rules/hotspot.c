@@ -22,8 +22,6 @@
 #define MIN_KERNEL_FRACTION 0.3
 #define MIN_NARROW_PCT 30.0
 
-typedef VECTOR(struct site *) site_group;
-
 // A name that a user could look up: no stub or inner helper, and to Python no native function.
 static bool is_public(struct rule_context *context, function_id function, bool is_for_python) {
     return !(context->traits[function] & TRAIT_UNNAMED) &&
@@ -95,7 +93,7 @@ static const char *title_of_work(struct rule_context *context, function_id funct
     return context_format(context, "Work in %s", name);
 }
 
-static const char *evidence_of(struct rule_context *context, const site_group *group,
+static const char *evidence_of(struct rule_context *context, const site_list *group,
                                double weight) {
     double in_kernel = 0, in_faults = 0, fraction = 0;
     vector_for_each (site, group)
@@ -128,7 +126,7 @@ static bool mostly_spins(const struct rule_context *context, const struct site *
 }
 
 // The group's heaviest site stands first.
-static struct finding *emit_group(struct rule_context *context, const site_group *group) {
+static struct finding *emit_group(struct rule_context *context, const site_list *group) {
     SCOPED_CANDIDATES candidates = {0};
     vector_for_each (site, group)
         vector_for_each (stack, &(*site)->stacks)
@@ -273,7 +271,7 @@ static void emit_groups(struct rule_context *context, struct sites *sites,
     for (uint32_t id = 1; id < weights.count; id++) {
         if (100 * weights.items[id] < MIN_HOTSPOT_PCT * context->notable_of)
             continue;
-        SCOPED_LIST(site_group) group = {0};
+        SCOPED_LIST(site_list) group = {0};
         for (size_t i = 0; i < sites->list.count; i++)
             if (groups[i] == id)
                 vector_push(&group, &sites->list.items[i]);
@@ -283,14 +281,16 @@ static void emit_groups(struct rule_context *context, struct sites *sites,
             grouping == BY_OWN_FUNCTION ? NULL : site_evidence(context, group.items[0])->call;
         bool starts_workers = call && is_in_workers(context, group.items[0]);
         struct finding *finding = emit_group(context, &group);
-        if (finding && call && mostly_spins(context, group.items[0]) &&
+        if (!finding)
+            continue;
+        if (call && mostly_spins(context, group.items[0]) &&
             function_roles(context->profile, group.items[0]->called) & ROLE_OPENMP)
             finding->title = "Waiting for the other threads of an OpenMP region";
-        else if (finding && starts_workers)
+        else if (starts_workers)
             finding->title = context_format(context, "Work in the processes that %s started", call);
-        else if (finding && grouping == BY_HANDING_LINE)
+        else if (grouping == BY_HANDING_LINE)
             title_line(context, finding, group.items[0]);
-        else if (finding && grouping == BY_CALL_NAME)
+        else if (grouping == BY_CALL_NAME)
             finding->title = context_format(context, "Time in %s", call);
     }
 }
@@ -306,7 +306,7 @@ static struct error *evaluate(struct rule_context *context) {
     vector_for_each (site, &sites.list) {
         if (site->function || !site->called || context->traits[site->called] & TRAIT_INTERPRETER)
             continue;
-        struct finding *finding = emit_group(context, &(site_group){(struct site *[]){site}, 1});
+        struct finding *finding = emit_group(context, &(site_list){(struct site *[]){site}, 1});
         if (finding)
             title_installed(context, finding, site->called);
         // Too little for the rule on spinning, as when OpenBLAS loads.

@@ -27,6 +27,8 @@ struct site {
     struct site_evidence *evidence; // gathered when first asked for
 };
 
+typedef VECTOR(struct site *) site_list;
+
 struct sites {
     VECTOR(struct site) list;    // no time is in two; heaviest first
     VECTOR(struct site) calling; // the larger ones again, each with its callbacks; lightest first

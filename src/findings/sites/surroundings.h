@@ -4,8 +4,6 @@
 #include "findings/catalogue/catalogue.h"
 #include "findings/sites/sites.h"
 
-typedef VECTOR(struct site *) site_list;
-
 static inline bool includes_surroundings(enum inclusion includes) {
     return includes >= INCLUDES_LIBRARY;
 }
